@@ -1,0 +1,1 @@
+"""Labelled samples, their splits and the feature cache."""

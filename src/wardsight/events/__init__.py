@@ -1,0 +1,1 @@
+"""Tracks and a model to events, for one source or many."""

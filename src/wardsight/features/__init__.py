@@ -1,0 +1,1 @@
+"""What the networks read: skeleton features and appearance embeddings."""

@@ -1,0 +1,1 @@
+"""Fusers and calibration: scikit-learn estimators that know nothing of video."""

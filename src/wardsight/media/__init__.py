@@ -1,0 +1,1 @@
+"""Frames and pictures from files, streams and webcams."""

@@ -1,0 +1,33 @@
+"""The frame that every later stage reads."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from wardsight.arrays import Pixels
+
+FPS = 10
+"""Ticks a second. Every stage counts time in ticks."""
+
+MAX_SIDE = 1280
+"""Larger pictures are shrunk to this longer side for analysis."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One upright picture with square pixels.
+
+    pixels: (height, width, 3) RGB, C-contiguous. Its shape stays the same within a source for as long as the
+        source keeps its aspect ratio, so that tracks survive a change of resolution.
+    tick: tenths of a second since the first frame. Ticks rise strictly, and skip where the source has no picture.
+    number: the frame's place among all of the source's frames, from 1, as MOTChallenge files count.
+    size: width and height as displayed, which is what boxes in the output refer to.
+    utc: when a live source delivered the picture.
+    dropped: pictures discarded just before this one because analysis was slower than a live source.
+    """
+
+    pixels: Pixels
+    tick: int
+    number: int
+    size: tuple[int, int]
+    utc: datetime | None = None
+    dropped: int = 0

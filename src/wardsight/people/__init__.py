@@ -1,0 +1,1 @@
+"""Detector, pose, tracker, motion regions and the track file."""

@@ -1,0 +1,1 @@
+"""Methods that fit on labelled clips and return a model, and the folder that stores one."""

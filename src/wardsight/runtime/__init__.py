@@ -1,0 +1,1 @@
+"""Pretrained weights, and the engine that runs networks."""
