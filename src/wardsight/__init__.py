@@ -1,1 +1,39 @@
-"""wardsight"""
+"""Per-person events from ordinary cameras."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Both libraries report usage when imported unless told otherwise. Child processes inherit these.
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+from wardsight.errors import InputError, WardsightError
+
+if TYPE_CHECKING:
+    from wardsight.api.classify import Classification, classify
+    from wardsight.api.models import models
+    from wardsight.api.train import train
+    from wardsight.api.watch import watch, watch_records
+    from wardsight.events.records import Event, Gap, Summary, Visit
+
+# Imported on first use, which keeps `wardsight --help` quick.
+_HOMES = {
+    "api.classify": ("Classification", "classify"),
+    "api.models": ("models",),
+    "api.train": ("train",),
+    "api.watch": ("watch", "watch_records"),
+    "events.records": ("Event", "Gap", "Summary", "Visit"),
+}
+
+__all__ = [
+    "Classification", "Event", "Gap", "InputError", "Summary", "Visit", "WardsightError",
+    "classify", "models", "train", "watch", "watch_records",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"wardsight.{home}"), name)
+    raise AttributeError(f"module 'wardsight' has no attribute {name!r}")

@@ -1,5 +1,6 @@
-"""Writing a file so that readers see all of it or none of it."""
+"""Writing a file or folder so that readers see all of it or none of it."""
 
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,4 +16,6 @@ def whole_file(path: Path) -> Iterator[Path]:
         yield scratch
         scratch.replace(path)
     finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
         scratch.unlink(missing_ok=True)

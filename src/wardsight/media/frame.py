@@ -11,6 +11,9 @@ FPS = 10
 MAX_SIDE = 1280
 """Larger pictures are shrunk to this longer side for analysis."""
 
+MAX_PIXELS = 8192 * 8192
+"""Larger pictures are refused."""
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -31,3 +34,15 @@ class Frame:
     size: tuple[int, int]
     utc: datetime | None = None
     dropped: int = 0
+
+
+def clock(seconds: float) -> str:
+    """As a video player shows a time: 0:07.5 or 1:02:07.5."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{tenths / 10:04.1f}"
+
+
+def analysis_size(width: int, height: int) -> tuple[int, int]:
+    zoom = min(1, MAX_SIDE / max(width, height))
+    return max(1, round(width * zoom)), max(1, round(height * zoom))

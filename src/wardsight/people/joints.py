@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from wardsight.arrays import Floats
+
 COUNT = 33
 NOSE = 0
 EYES, EARS, MOUTH = [2, 5], [7, 8], [9, 10]
@@ -20,3 +22,13 @@ BONES = [
 
 SEEN = 0.5
 """The confidence from which a joint counts as seen."""
+
+_FLESH = np.where(np.arange(COUNT) <= EARS[1], 0.13, 0.07)[:, None]  # metres around each joint
+
+
+def box_around(poses: Floats, metre: Floats) -> Floats:
+    """(..., 4) boxes around the joints seen in (..., 33, 4) poses, or around the surest where none is."""
+    seen = poses[..., 3:] >= np.minimum(SEEN, poses[..., 3:].max(-2, keepdims=True))
+    xy, flesh = poses[..., :2], _FLESH * metre[..., None, None]
+    low, high = (xy - flesh).min(-2, where=seen, initial=np.inf), (xy + flesh).max(-2, where=seen, initial=-np.inf)
+    return np.concatenate([low, high], -1)

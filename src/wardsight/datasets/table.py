@@ -1,0 +1,103 @@
+"""Reading labels from a CSV table, as spreadsheets save it and people type it."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from wardsight.datasets.samples import OTHER, Sample, clean_label, read_class_folders
+from wardsight.errors import InputError
+
+MARGIN = 5.0
+"""Seconds on either side of a timed action that are taken to hold none."""
+HELD_OUT = {"": False, "train": False, "training": False} | dict.fromkeys(
+    ("test", "testing", "val", "valid", "validation"), True
+)
+_COLUMNS = ("file", "label", "subject", "split", "start", "end")
+
+
+def read_samples(data: Path) -> list[Sample]:
+    """From a table, a folder with `labels.csv`, or a folder with one subfolder for each class."""
+    if data.is_dir():
+        tables = [path for path in data.iterdir() if path.name.lower() == "labels.csv"]
+        return read_table(tables[0]) if tables else read_class_folders(data)
+    return read_table(data)
+
+
+def read_table(path: Path) -> list[Sample]:
+    samples: dict[Sample, None] = {}
+    for line, row in _rows(path):
+        try:
+            samples[_sample(path.parent, row)] = None
+        except (ValueError, OSError) as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+    if not samples:
+        raise InputError(f"{path}: has no rows below its header")
+    spans = defaultdict(list)
+    for sample in samples:
+        if sample.span:
+            spans[sample.file].append(sample.span)
+    return [_with_margin(sample, spans[sample.file]) for sample in samples]
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f'{path}: is not UTF-8 text; save it as "CSV UTF-8"') from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    # The header is the first line that names both required columns, under whichever separator shows them.
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != "\t")
+        try:
+            lines = ([cell.strip() for cell in cells] for cells in reader)
+            names = ([cell.lower() for cell in cells] for cells in lines)
+            if not (header := next((cells for cells in names if {"file", "label"} <= set(cells)), None)):
+                continue
+            if twice := [name for name in _COLUMNS if header.count(name) > 1]:
+                raise InputError(f"{path}: has two columns named {twice[0]}")
+            for cells in lines:
+                if any(cells[len(header) :]):
+                    raise InputError(f"{path}, line {reader.line_num}: more cells than columns; is a comma unquoted?")
+                if any(cells) and [cell.lower() for cell in cells] != header:
+                    yield reader.line_num, dict.fromkeys(_COLUMNS, "") | dict(zip(header, cells, strict=False))
+            return
+        except csv.Error as error:
+            raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+    raise InputError(f"{path}: needs a header line with the columns file and label")
+
+
+def _sample(folder: Path, row: dict[str, str]) -> Sample:
+    for name in ("file", "label"):
+        if not row[name]:
+            raise ValueError(f"the {name} is empty")
+    file = folder / row["file"].replace("\\", "/")
+    if not file.is_file():
+        raise ValueError(f"no such file: {file}")
+    if row["split"].lower() not in HELD_OUT:
+        raise ValueError(f"the split {row['split']!r} is neither train nor test")
+    span = None
+    if row["start"] or row["end"]:
+        span = _seconds(row["start"], "start"), _seconds(row["end"], "end")
+        if span[1] <= span[0]:
+            raise ValueError(f"the end {row['end']} is not after the start {row['start']}")
+    return Sample(file, clean_label(row["label"]), row["subject"].lower() or None, HELD_OUT[row["split"].lower()], span)
+
+
+def _seconds(text: str, column: str) -> float:
+    if not re.fullmatch(r"(\d{1,3}:){0,2}(\d{1,7}([.,]\d*)?|[.,]\d+)", text):
+        raise ValueError(f"the {column} {text!r} is not a time such as 62.5 or 1:02.5")
+    return sum(float(part) * 60**power for power, part in enumerate(reversed(text.replace(",", ".").split(":"))))
+
+
+def _with_margin(sample: Sample, spans: list[tuple[float, float]]) -> Sample:
+    if not sample.span or sample.label == OTHER:
+        return replace(sample, around=sample.span)
+    start, end = sample.span
+    first = max([start - MARGIN, 0, *(min(after, start) for before, after in spans if before < start)])
+    last = min([end + MARGIN, *(max(before, end) for before, after in spans if after > end)])
+    return replace(sample, around=(first, last))

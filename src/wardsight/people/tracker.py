@@ -1,0 +1,233 @@
+"""Following several people through a source, with as few runs of the detector as will do.
+
+The pose network follows each person from their last pose, and optical flow those without one. The detector is
+called when something moves that they do not explain, when a pose is lost, when people cross, and now and then.
+"""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+
+import numpy as np
+
+from wardsight.arrays import Floats, Pixels
+from wardsight.media.frame import FPS, Frame
+from wardsight.people import boxes, joints, motion
+from wardsight.people.detector import SURE, Detections, detect
+from wardsight.people.people import People
+from wardsight.people.person import Person, best_pairs, look_of, overlap_fit, return_fit
+from wardsight.people.pose import Pose, find_pose, read_pose
+from wardsight.runtime.threads import POOL
+
+# Ticks between runs of the detector.
+URGENT = 2  # someone has just lost their pose, or is yet to be confirmed
+CROWDED = 4  # people pass each other, or something has begun to move
+UNSURE = 10  # movement goes on in which the detector finds nobody new
+ROUTINE = 5 * FPS  # everyone is accounted for
+EMPTY = 60 * FPS  # nobody is there and nothing moves
+
+AHEAD = 3
+"""Frames read ahead, so that a detection which can be foreseen runs beside the poses before it."""
+REMEMBERED = 5 * FPS
+"""Ticks for which someone hidden keeps their number."""
+REMEMBERED_AT_EDGE = FPS + FPS // 2
+"""The same for someone last seen at the picture's edge, who has probably left: the next to enter is another."""
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._people: list[Person] = []
+        self._numbers = itertools.count(1)
+        self._detected = -EMPTY
+        self._fruitless = 0  # detections in a row that found nobody new
+
+    def follow(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, People]]:
+        """The people in each of a stretch of frames. The result does not depend on how threads are scheduled."""
+        planned: tuple[int, Future[Detections]] | None = None
+        before: motion.Thumbnail | None = None
+        shape = None
+        for frame, later in _with_later(frames):
+            now = motion.Thumbnail.of(frame.pixels)
+            if before is None or frame.pixels.shape != shape:
+                if shape is not None:
+                    self._people.clear()
+                before, shape, changes, due = now, frame.pixels.shape, motion.Changes(now), frame.tick
+                self._follow_poses(frame, before, now)
+            else:
+                self._follow_poses(frame, before, now)
+                changes.update(now, self._boxes())
+                due = self._detected + self._pause(frame.tick, changes)
+            if planned and planned[0] == frame.tick:
+                found, planned = planned[1].result(), None
+            else:
+                found = detect(frame.pixels) if frame.tick >= due and not self._can_wait(planned, due) else None
+            if found:
+                changes = motion.Changes(now)
+                changes.explain(self._boxes())
+                self._reconcile(frame, found)
+                changes.explain(self._boxes())
+            elif not planned and later.tick >= due:
+                planned = later.tick, POOL.submit(detect, later.pixels)
+            self._people = [person for person in self._people if not _forgotten(person, frame)]
+            before = now
+            yield frame, self._in_view(frame)
+
+    def _can_wait(self, planned: tuple[int, Future[Detections]] | None, due: int) -> bool:
+        return planned is not None and planned[0] - due <= 1
+
+    def _visible(self) -> list[Person]:
+        return [person for person in self._people if not person.hidden]
+
+    def _boxes(self) -> Floats:
+        return np.array([person.box for person in self._visible()]).reshape(-1, 4)
+
+    def _pause(self, tick: int, changes: motion.Changes) -> int:
+        """How long the detector may rest after its last run."""
+        visible, xyxy = self._visible(), self._boxes()
+        if any(not person.number or (not person.pose and tick - person.posed <= FPS // 2) for person in visible):
+            return URGENT
+        touching = (boxes.shared_area(xyxy[:, None], xyxy) > 0).sum(1) > 1
+        moving = np.array([changes.within(box) for box in xyxy], bool)
+        if (touching & moving).any() or any(p.hidden and tick - p.placed <= FPS for p in self._people):
+            return CROWDED
+        if changes.elsewhere() or any(moves and not person.pose for person, moves in zip(visible, moving, strict=True)):
+            return CROWDED if self._fruitless < 2 else UNSURE
+        if any(person.misses for person in visible):
+            return UNSURE
+        return ROUTINE if self._people else EMPTY
+
+    def _follow_poses(self, frame: Frame, before: motion.Thumbnail, now: motion.Thumbnail) -> None:
+        tick, visible = frame.tick, self._visible()
+        passing = self._passing(tick)
+        posed = [person for person in visible if person.pose]
+        regions = [person.pose.region for person in posed if person.pose]
+        for person, pose in zip(posed, _each(read_pose, frame.pixels, regions), strict=True):
+            # Where people pass each other, the network tends to slide from the one behind to the one in front.
+            slid = pose and person in passing and not person.on_course(pose.box, tick)
+            person.pose = pose if pose and not slid and boxes.iou(pose.box, person.box) > 0.1 else None
+        for one, other in itertools.combinations(posed, 2):
+            if one.pose and other.pose and _same_body(one.pose, other.pose):
+                box, look = one.pose.box[None], look_of(frame.pixels, one.pose.box)[None]
+                min(one, other, key=lambda person: overlap_fit(person, tick, box, look)[0]).pose = None
+        for person in visible:
+            if person.pose:
+                box, person.posed = person.pose.box, tick
+            elif person in passing:
+                box = person.expected(tick)
+            else:
+                box = person.box + np.tile(motion.shift(before, now, person.box), 2)
+            if boxes.covered(box, boxes.clipped(box, frame.pixels.shape)) < 0.5:
+                person.hidden = True
+                continue
+            person.place(box, tick)
+            if person not in passing:
+                person.steer(box, tick)
+
+    def _passing(self, tick: int) -> set[Person]:
+        """Those whose boxes overlap another's."""
+        people = [person for person in self._people if person.number and tick - person.placed <= FPS]
+        xyxy = np.array([person.expected(tick) for person in people]).reshape(-1, 4)
+        overlaps = (boxes.covered(xyxy[:, None], xyxy) > 0.15) & ~np.eye(len(people), dtype=bool)
+        return set(itertools.compress(people, overlaps.any(0) | overlaps.any(1)))
+
+    def _reconcile(self, frame: Frame, found: Detections) -> None:
+        """Bring the tracked people into line with what the detector sees."""
+        tick, known = frame.tick, len(self._people)
+        looks = np.array([look_of(frame.pixels, box) for box in found.xyxy])
+        owners, passing = self._owners(tick, found, looks), self._passing(tick)
+        for person in self._visible():
+            if person not in owners.values():
+                person.misses += 1
+                # The detector misses people on the floor whom the pose network still follows, so they get longer.
+                if person.misses >= (4 if person.pose else 2) or not person.number:
+                    person.pose, person.hidden = None, True
+        for index in np.flatnonzero(found.scores >= SURE):
+            # The detector often gives someone lying down as several nested boxes, none of them quite sure.
+            nested = boxes.nested(found.xyxy[index], found.xyxy[list(owners)]) > 0.75
+            if index not in owners and (found.scores[index] >= 0.98 or not nested.any()):
+                owners[index] = Person(found.xyxy[index], looks[index], placed=tick, detected=-1)
+                self._people.append(owners[index])
+        astray = [i for i, p in owners.items() if not p.pose or boxes.iou(p.pose.box, found.xyxy[i]) < 0.5]
+        for index, pose in zip(astray, _each(find_pose, frame.pixels, list(found.xyxy[astray])), strict=True):
+            person, box = owners[index], found.xyxy[index]
+            if pose and any(p.pose and p is not person and _same_body(pose, p.pose) for p in self._people):
+                pose = None
+            if pose or not person.pose or boxes.covered(person.pose.box, box) < 0.6:
+                person.pose = pose
+            person.place(person.pose.box if person.pose else box, tick)
+        for index, person in owners.items():
+            if person in passing:
+                person.steer(found.xyxy[index], tick, trust=0.45)
+            else:
+                person.steer(person.box, tick)
+                blend = 0.7 * person.look + 0.3 * looks[index]
+                person.look = blend / max(float(np.linalg.norm(blend)), 1e-6)
+            if person.pose:
+                person.posed = tick
+            if not person.number and (person.pose or person.detected >= 0):
+                person.number = next(self._numbers)
+            person.detected, person.misses, person.hidden = tick, 0, False
+        self._fruitless = 0 if len(self._people) > known else self._fruitless + 1
+        self._detected = tick
+
+    def _owners(self, tick: int, found: Detections, looks: Floats) -> dict[int, Person]:
+        """Who each box is, by its index. Sure boxes are given out first, and only they bring back the hidden."""
+        owners: dict[int, Person] = {}
+        sure = found.scores >= SURE
+        rounds = [
+            (overlap_fit, sure, [p for p in self._people if tick - p.placed <= FPS]),
+            (overlap_fit, ~sure, [p for p in self._visible() if p.number]),
+            (return_fit, found.scores >= 0.7, [p for p in self._people if p.number and not p.pose]),
+        ]
+        for fit, offered, candidates in rounds:
+            people = [person for person in candidates if person not in owners.values()]
+            free = [int(index) for index in np.flatnonzero(offered) if index not in owners]
+            if people and free:
+                fits = np.array([fit(person, tick, found.xyxy[free], looks[free]) for person in people])
+                owners |= {free[column]: people[row] for row, column in best_pairs(fits)}
+        return owners
+
+    def _in_view(self, frame: Frame) -> People:
+        shown = [person for person in self._visible() if person.number]
+        zoom = frame.size[0] / frame.pixels.shape[1]
+        xyxy = boxes.clipped(np.array([person.box for person in shown]).reshape(-1, 4), frame.pixels.shape)
+        poses = np.zeros((len(shown), joints.COUNT, 4), np.float32)
+        metre = np.zeros(len(shown), np.float32)
+        for row, person in enumerate(shown):
+            if person.pose:
+                poses[row], metre[row] = person.pose.joints * [zoom, zoom, zoom, 1], person.pose.metre * zoom
+        ids = np.array([person.number for person in shown], np.int32)
+        xyxy = (xyxy * zoom).astype(np.float32)
+        return People(frame.tick, frame.number, frame.size, ids, xyxy, poses, metre, frame.utc, frame.dropped)
+
+
+def _with_later(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Frame]]:
+    """Each frame with the one `AHEAD` of it, or with the last."""
+    held: deque[Frame] = deque()
+    for frame in frames:
+        held.append(frame)
+        if len(held) > AHEAD:
+            yield held.popleft(), frame
+    yield from ((frame, held[-1]) for frame in held)
+
+
+def _each(read: Callable[..., Pose | None], pixels: Pixels, places: list[object]) -> list[Pose | None]:
+    if len(places) == 1:
+        return [read(pixels, places[0])]
+    return list(POOL.map(read, itertools.repeat(pixels), places))
+
+
+def _same_body(one: Pose, other: Pose) -> bool:
+    trunk = [joints.NOSE, *joints.SHOULDERS, *joints.HIPS]
+    apart = np.linalg.norm(one.joints[trunk, :2] - other.joints[trunk, :2], axis=1)
+    return bool(np.median(apart) < 0.12 * min(one.metre, other.metre))
+
+
+def _forgotten(person: Person, frame: Frame) -> bool:
+    if not person.hidden:
+        return False
+    height, width = frame.pixels.shape[:2]
+    x1, y1, x2, y2 = person.box
+    at_edge = x1 < 0.02 * width or x2 > 0.98 * width or y1 > 0.85 * height or y2 < 0.15 * height
+    return not person.number or frame.tick - person.placed > (REMEMBERED_AT_EDGE if at_edge else REMEMBERED)

@@ -1,0 +1,54 @@
+"""Movements that labelled clips lack, acted out by their skeletons: busy hands, and falls in every direction."""
+
+import numpy as np
+
+from wardsight.arrays import Floats
+from wardsight.people import joints
+from wardsight.windows.augment import forwards, turn, wander
+from wardsight.windows.window import Window
+
+_DOWN = np.array([0.0, 1.0, 0.0])
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
+
+
+def busy_hands(window: Window, rng: np.random.Generator) -> Window:
+    """Someone idle now handles things, points and gestures, below the shoulders."""
+    poses, metre, ticks = window.poses.copy(), window.metre[:, None], len(window)
+    ahead, period = forwards(poses), rng.uniform(5, 25)
+    for side in [[0], [1], [0, 1]][rng.integers(3)]:
+        outwards = np.cross(ahead, _DOWN) * (1 - 2 * side)
+        curves = wander(rng, ticks, 5, period) * rng.uniform(0.1, 0.8) + rng.uniform(-0.6, 0.6, 5)
+        a, b, c, d, e = curves.T[..., None]
+        upper = _unit(_DOWN + ahead * (0.4 + 0.7 * a) + outwards * (0.3 + 0.4 * b))
+        fore = _unit(ahead + _DOWN * (0.1 + 0.8 * c) + outwards * (d - 0.1))
+        elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.26 * metre
+        share = np.clip(e * 3 + rng.uniform(0.5, 3), 0, 1)
+        limb = (joints.ELBOWS, joints.WRISTS, joints.THUMBS, joints.PINKIES, joints.INDEXES)
+        for joint, length in zip(limb, (0, 0.23, 0.26, 0.29, 0.3), strict=True):
+            poses[:, joint[side], :3] += share * (elbow + fore * length * metre - poses[:, joint[side], :3])
+    return window.with_poses(poses)
+
+
+def going_down(window: Window, rng: np.random.Generator, start: int, ticks: int, falling: bool) -> Window:
+    """Someone upright goes to the floor over these ticks, faster and faster if `falling`, and stays there."""
+    progress = np.clip((np.arange(len(window)) - start) / ticks, 0, 1)
+    progress = progress ** rng.uniform(1.4, 2.2) if falling else progress**2 * (3 - 2 * progress)
+    still = window.at(np.minimum(np.arange(len(window)), start + ticks / 3) + wander(rng, len(window), 1, 6)[:, 0])
+    poses = busy_hands(still, rng).poses if rng.random() < 0.6 else still.poses
+    feet = poses[:, joints.ANKLES, :3].mean(1, keepdims=True)
+    body = poses[..., :3] - feet
+    # The knees give way, which brings everything above them down.
+    sink = np.sqrt(progress)[:, None] * rng.uniform(0, 0.5) * still.metre[:, None]
+    body[:, : joints.KNEES[0], 1] += sink
+    body[:, joints.KNEES] += (sink * (_DOWN / 2 + forwards(poses) * 0.6))[:, None]
+    heading = rng.uniform(0, 2 * np.pi)
+    axis = np.array([np.cos(heading), 0, np.sin(heading)]) * np.radians(rng.uniform(70, 92))
+    poses[..., :3] = body @ np.stack([turn(axis * share) for share in progress]) + feet
+    # The pose network is unsteady on people who lie, and often loses them.
+    poses[..., :3] += rng.normal(0, rng.uniform(0, 0.03), body.shape) * (progress * still.metre)[:, None, None]
+    down = still.with_poses(poses)
+    lost = (progress > rng.uniform(0.6, 1)) & (wander(rng, len(window), 1, 8)[:, 0] > rng.uniform(-1, 1.5))
+    return Window(0, down.xyxy, down.poses * ~lost[:, None, None], down.metre * ~lost)
