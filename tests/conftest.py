@@ -1,8 +1,14 @@
+import json
 import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import wardsight
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -25,3 +31,39 @@ def data(require):
     folder = os.environ.get("WARDSIGHT_DATA")
     require(folder and Path(folder).is_dir(), "the recordings: set WARDSIGHT_DATA")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def clip(data):
+    """One person, one cough."""
+    return data / "awkward/same/clean.mp4"
+
+
+@pytest.fixture(scope="session")
+def command():
+    return str(Path(sys.executable).with_name("wardsight"))
+
+
+@pytest.fixture(scope="session")
+def run(command):
+    """Run the installed command. `.records` holds what `--json` printed."""
+
+    def call(*arguments, **options):
+        done = subprocess.run([command, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
+        if "--json" in arguments:
+            done.records = [json.loads(line) for line in done.stdout.splitlines()]
+        return done
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def ffmpeg(require):
+    program = require(shutil.which("ffmpeg"), "ffmpeg")
+    return lambda *arguments: subprocess.run([program, "-v", "error", *map(str, arguments)], check=True)
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The pose tracks that ship with the package."""
+    return Path(wardsight.__file__).with_name("builtin") / "sample.tracks"

@@ -32,7 +32,9 @@ class View:
         if self.noise:
             grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
             grain = np.random.default_rng(frame.tick).standard_normal(grey.shape, np.float32) * self.noise
-            _, packed = cv2.imencode(".jpg", np.clip(grey + grain, 0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 45])
+            _, packed = cv2.imencode(
+                ".jpg", np.clip(grey + grain, 0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 45]
+            )
             pixels = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
         return replace(frame, pixels=np.asarray(pixels), size=self.size)
 

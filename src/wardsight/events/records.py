@@ -76,7 +76,7 @@ class Summary:
     person_seconds, unreadable_seconds: time in view summed over people, and the part that could not be judged.
     started: the time of a live source's first frame.
     notes: warnings, such as where a damaged file ends.
-    error: why the source could not be watched.
+    error: why the source could not be watched. stopped: a recording was left before its end.
     """
 
     source: str
@@ -89,6 +89,7 @@ class Summary:
     started: datetime | None = None
     notes: tuple[str, ...] = ()
     error: str | None = None
+    stopped: bool = False
 
 
 Record = Event | Visit | Gap | Summary

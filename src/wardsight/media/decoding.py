@@ -25,6 +25,7 @@ class Decoder:
         self.name = source.name
         self._container = _open(source)
         self._reformatter = VideoReformatter()
+        self._size: tuple[int, int] | None = None
         self.damaged = 0
         """Packets that did not decode."""
         cover = av.stream.Disposition.attached_pic
@@ -35,7 +36,9 @@ class Decoder:
         self._stream = stream = videos[0]
         if stream.width * stream.height > MAX_PIXELS:
             self.close()
-            raise InputError(f"{self.name}: {stream.width} x {stream.height} is over the limit of {MAX_PIXELS:,} pixels")
+            raise InputError(
+                f"{self.name}: {stream.width} x {stream.height} is over the limit of {MAX_PIXELS:,} pixels"
+            )
         self.interval = 1 / float(stream.guessed_rate or stream.average_rate or 25)
         """The usual seconds between pictures."""
         self.seconds = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else None
@@ -76,16 +79,15 @@ class Decoder:
         except av.FFmpegError:
             self.damaged += 1
 
-    def upright(self, picture: av.VideoFrame, like: Pixels | None) -> tuple[Pixels, tuple[int, int]]:
-        """A picture's pixels for analysis, shaped `like` the last if the proportions agree, and its displayed size."""
+    def upright(self, picture: av.VideoFrame) -> tuple[Pixels, tuple[int, int]]:
+        """A picture's pixels for analysis, and its displayed size, which a change of resolution leaves as it was."""
         turns = round(picture.rotation / 90) % 4
-        order = slice(None, None, -1 if turns % 2 else 1)
-        width, height = (round(picture.width * (self._stream.sample_aspect_ratio or 1)), picture.height)[order]
-        scaled = analysis_size(width, height)
-        if like is not None and abs(like.shape[1] / like.shape[0] * height / width - 1) < 0.03:
-            scaled = like.shape[1], like.shape[0]
-        rgb = self._reformatter.reformat(picture, *scaled[order], "rgb24", interpolation="AREA", threads=1)
-        return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns), np.uint8), (width, height)
+        width, height = round(picture.width * (self._stream.sample_aspect_ratio or 1)), picture.height
+        if self._size is None or abs(self._size[0] / self._size[1] * height / width - 1) > 0.03:
+            self._size = width, height
+        rgb = self._reformatter.reformat(picture, *analysis_size(*self._size), "rgb24", interpolation="AREA", threads=1)
+        pixels = np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns), np.uint8)
+        return pixels, self._size[::-1] if turns % 2 else self._size
 
 
 def tick_of(seconds: float, interval: float) -> int:

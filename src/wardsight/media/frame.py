@@ -19,11 +19,11 @@ MAX_PIXELS = 8192 * 8192
 class Frame:
     """One upright picture with square pixels.
 
-    pixels: (height, width, 3) RGB, C-contiguous. Its shape stays the same within a source for as long as the
-        source keeps its aspect ratio, so that tracks survive a change of resolution.
+    pixels: (height, width, 3) RGB, C-contiguous.
     tick: tenths of a second since the first frame. Ticks rise strictly, and skip where the source has no picture.
     number: the frame's place among all of the source's frames, from 1, as MOTChallenge files count.
-    size: width and height as displayed, which is what boxes in the output refer to.
+    size: width and height as displayed, which is what boxes in the output refer to. Like a player's window, it
+        stays the same when the resolution changes midway, so that nobody seems to jump.
     utc: when a live source delivered the picture.
     dropped: pictures discarded just before this one because analysis was slower than a live source.
     """

@@ -33,8 +33,7 @@ class LiveFeed:
     def __init__(self, source: Source, decoder: Decoder, stop: threading.Event) -> None:
         self._source, self._decoder, self._stop = source, decoder, stop
         self._origin: tuple[float, datetime] | None = None  # the first frame's arrival, on both clocks
-        self._last: Frame | None = None
-        self._number = 0
+        self._tick, self._number = -1, 0
         self.notes: list[str] = []
 
     @property
@@ -101,7 +100,6 @@ class LiveFeed:
             if offset is None or not decoder.stamped or abs(seconds + offset - now) > DRIFT:
                 offset = now - seconds
             tick = tick_of(seconds + offset, decoder.interval)
-            if self._last is None or tick > self._last.tick:
-                pixels, size = decoder.upright(picture, self._last.pixels if self._last else None)
-                self._last = Frame(pixels, tick, self._number, size, self._origin[1] + timedelta(seconds=tick / FPS))
-                yield self._last
+            if tick > self._tick:
+                self._tick, (pixels, size) = tick, decoder.upright(picture)
+                yield Frame(pixels, tick, self._number, size, self._origin[1] + timedelta(seconds=tick / FPS))

@@ -28,15 +28,15 @@ class Recording:
 
     def frames(self) -> Iterator[Frame]:
         with closing(self._decoder) as decoder:
-            pixels, seconds = None, 0.0
+            seconds = 0.0
             for number, (seconds, picture) in enumerate(decoder, 1):
                 if self._stop.is_set():
                     return
                 if (tick := tick_of(seconds, decoder.interval)) >= self.ticks:
-                    pixels, size = decoder.upright(picture, pixels)
+                    pixels, size = decoder.upright(picture)
                     self.ticks = tick + 1
                     yield Frame(pixels, tick, number, size)
-        if pixels is None:
+        if not self.ticks:
             raise InputError(f"{decoder.name}: no picture in it can be decoded")
         end = seconds + decoder.interval
         if self.seconds and self.seconds - end > 0.5:

@@ -1,4 +1,4 @@
-"""Finding everyone in a picture, which costs as much as reading some forty poses."""
+"""Finding everyone in a picture, which costs as much as reading twenty poses."""
 
 from dataclasses import dataclass
 

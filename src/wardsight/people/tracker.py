@@ -6,7 +6,7 @@ called when something moves that they do not explain, when a pose is lost, when 
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 
 import numpy as np
@@ -39,20 +39,22 @@ class Tracker:
     def __init__(self) -> None:
         self._people: list[Person] = []
         self._numbers = itertools.count(1)
-        self._detected = -EMPTY
+        self._shape: tuple[int, ...] = ()
+        self._tick = self._detected = 0
         self._fruitless = 0  # detections in a row that found nobody new
 
     def follow(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, People]]:
         """The people in each of a stretch of frames. The result does not depend on how threads are scheduled."""
         planned: tuple[int, Future[Detections]] | None = None
         before: motion.Thumbnail | None = None
-        shape = None
+        found: Detections | None
         for frame, later in _with_later(frames):
             now = motion.Thumbnail.of(frame.pixels)
-            if before is None or frame.pixels.shape != shape:
-                if shape is not None:
-                    self._people.clear()
-                before, shape, changes, due = now, frame.pixels.shape, motion.Changes(now), frame.tick
+            if frame.pixels.shape != self._shape or frame.tick - self._tick > REMEMBERED:
+                self._people, before = [], None
+            self._shape, self._tick = frame.pixels.shape, frame.tick
+            if before is None:
+                before, changes, due = now, motion.Changes(now), frame.tick
                 self._follow_poses(frame, before, now)
             else:
                 self._follow_poses(frame, before, now)
@@ -61,7 +63,8 @@ class Tracker:
             if planned and planned[0] == frame.tick:
                 found, planned = planned[1].result(), None
             else:
-                found = detect(frame.pixels) if frame.tick >= due and not self._can_wait(planned, due) else None
+                soon = planned and planned[0] <= due + 1
+                found = detect(frame.pixels) if frame.tick >= due and not soon else None
             if found:
                 changes = motion.Changes(now)
                 changes.explain(self._boxes())
@@ -72,9 +75,6 @@ class Tracker:
             self._people = [person for person in self._people if not _forgotten(person, frame)]
             before = now
             yield frame, self._in_view(frame)
-
-    def _can_wait(self, planned: tuple[int, Future[Detections]] | None, due: int) -> bool:
-        return planned is not None and planned[0] - due <= 1
 
     def _visible(self) -> list[Person]:
         return [person for person in self._people if not person.hidden]
@@ -129,7 +129,7 @@ class Tracker:
         people = [person for person in self._people if person.number and tick - person.placed <= FPS]
         xyxy = np.array([person.expected(tick) for person in people]).reshape(-1, 4)
         overlaps = (boxes.covered(xyxy[:, None], xyxy) > 0.15) & ~np.eye(len(people), dtype=bool)
-        return set(itertools.compress(people, overlaps.any(0) | overlaps.any(1)))
+        return set(itertools.compress(people, (overlaps | overlaps.T).sum(0)))
 
     def _reconcile(self, frame: Frame, found: Detections) -> None:
         """Bring the tracked people into line with what the detector sees."""
@@ -142,7 +142,7 @@ class Tracker:
                 # The detector misses people on the floor whom the pose network still follows, so they get longer.
                 if person.misses >= (4 if person.pose else 2) or not person.number:
                     person.pose, person.hidden = None, True
-        for index in np.flatnonzero(found.scores >= SURE):
+        for index in np.flatnonzero(found.scores >= SURE).tolist():
             # The detector often gives someone lying down as several nested boxes, none of them quite sure.
             nested = boxes.nested(found.xyxy[index], found.xyxy[list(owners)]) > 0.75
             if index not in owners and (found.scores[index] >= 0.98 or not nested.any()):
@@ -212,7 +212,7 @@ def _with_later(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Frame]]:
     yield from ((frame, held[-1]) for frame in held)
 
 
-def _each(read: Callable[..., Pose | None], pixels: Pixels, places: list[object]) -> list[Pose | None]:
+def _each(read: Callable[..., Pose | None], pixels: Pixels, places: Sequence[object]) -> list[Pose | None]:
     if len(places) == 1:
         return [read(pixels, places[0])]
     return list(POOL.map(read, itertools.repeat(pixels), places))

@@ -51,13 +51,20 @@ class TrackWriter:
         print(_Header(format="wardsight-tracks", version=VERSION).model_dump_json(), file=self._file)
 
     def add(self, people: People) -> None:
-        poses, xyxy, metre = (part.astype(float).round(2).tolist() for part in (people.poses, people.xyxy, people.metre))
+        poses, xyxy, metre = (
+            part.astype(float).round(2).tolist() for part in (people.poses, people.xyxy, people.metre)
+        )
         found = [
             _Person(id=number, box=xyxy[row], metre=metre[row], pose=poses[row] if metre[row] else None)
             for row, number in enumerate(people.ids.tolist())
         ]
         line = _Line(
-            tick=people.tick, number=people.number, size=people.size, utc=people.utc, dropped=people.dropped, people=found
+            tick=people.tick,
+            number=people.number,
+            size=people.size,
+            utc=people.utc,
+            dropped=people.dropped,
+            people=found,
         )
         print(line.model_dump_json(exclude_defaults=True), file=self._file)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 import transformers
+from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD, OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
 from wardsight.runtime.weights import Weights
 
@@ -11,10 +12,9 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 
-def _normalised(pictures: torch.Tensor) -> torch.Tensor:
-    """(n, height, width, 3) bytes to (n, 3, height, width) on ImageNet's scale."""
-    mean, deviation = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
-    return ((pictures.float() / 255 - mean) / deviation).permute(0, 3, 1, 2)
+def _normalised(pictures: torch.Tensor, mean: list[float], deviation: list[float]) -> torch.Tensor:
+    """(n, height, width, 3) bytes to (n, 3, height, width)."""
+    return ((pictures.float() / 255 - torch.tensor(mean)) / torch.tensor(deviation)).permute(0, 3, 1, 2)
 
 
 class PersonDetector(torch.nn.Module):
@@ -26,5 +26,19 @@ class PersonDetector(torch.nn.Module):
         self.person = self.model.config.label2id["person"]
 
     def forward(self, pictures: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        found = self.model(pixel_values=_normalised(pictures))
+        found = self.model(pixel_values=_normalised(pictures, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD))
         return found.logits.softmax(-1)[0, :, self.person], found.pred_boxes[0]
+
+
+class FrameEncoder(torch.nn.Module):
+    """X-CLIP's vision tower, with each picture as a video of its own."""
+
+    def __init__(self, weights: Weights) -> None:
+        super().__init__()
+        self.model: Any = transformers.XCLIPModel.from_pretrained(weights.fetch()).vision_model
+        layers: Any = self.model.encoder.layers
+        for layer in layers:
+            layer.num_frames = 1
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        return self.model(pixel_values=_normalised(pictures, OPENAI_CLIP_MEAN, OPENAI_CLIP_STD)).pooler_output

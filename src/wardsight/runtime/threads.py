@@ -18,7 +18,9 @@ POOL = ThreadPoolExecutor(CORES, thread_name_prefix="wardsight")
 """For single network calls, which never wait on other work in this pool."""
 
 
-def merged(jobs: Sequence[Callable[[], Iterable[T]]], workers: int, ahead: int, stop: threading.Event | None = None) -> Generator[T, None, None]:
+def merged(
+    jobs: Sequence[Callable[[], Iterable[T]]], workers: int, ahead: int, stop: threading.Event | None = None
+) -> Generator[T, None, None]:
     """Run up to `workers` jobs at a time on threads, and yield their items as they come, at most `ahead` unread.
 
     A job's exception is raised here. Closing the generator early ends each job at its next item or, for jobs that

@@ -116,3 +116,17 @@ BLAZEPOSE = Weights(
     },
     wheel=True,
 )
+
+XCLIP = Weights(
+    name="xclip-base-patch32",
+    role="tells look-alike actions apart",
+    source="microsoft/xclip-base-patch32",
+    revision="a2e27a78a2b5d802e894b8a1ef14f3a8ce490963",
+    licence="MIT",
+    files={
+        "config.json": "13bb919d1ef16f3b80b03cdf5c575d688dfafd21d12566849cc557b00e058ce3",
+        "model.safetensors": "abf286e8cdd0612761c3e42d3a55eca998382dfa67a04a0f3fdcdfa4f150cdbb",
+    },
+)
+
+PRETRAINED = (DETR, BLAZEPOSE, XCLIP)

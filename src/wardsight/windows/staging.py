@@ -52,3 +52,20 @@ def going_down(window: Window, rng: np.random.Generator, start: int, ticks: int,
     down = still.with_poses(poses)
     lost = (progress > rng.uniform(0.6, 1)) & (wander(rng, len(window), 1, 8)[:, 0] > rng.uniform(-1, 1.5))
     return Window(0, down.xyxy, down.poses * ~lost[:, None, None], down.metre * ~lost)
+
+
+def stooping(window: Window, rng: np.random.Generator, start: int, ticks: int) -> Window:
+    """Someone upright sits, crouches or bends over these ticks, and after a while may rise again."""
+    times = np.arange(len(window)) - start
+    progress = np.clip(np.minimum(times, 2 * ticks + rng.uniform(5, 60) - times) / ticks, 0, 1)
+    progress = progress**2 * (3 - 2 * progress)
+    poses = busy_hands(window, rng).poses if rng.random() < 0.6 else window.poses.copy()
+    ahead, hips = forwards(poses), poses[:, joints.HIPS, :3].mean(1, keepdims=True)
+    # Sitting down bends the trunk forwards on the way, and straightens it again.
+    lean = rng.uniform(0, 1.3) * progress if rng.random() < 0.5 else rng.uniform(0, 0.7) * np.sin(np.pi * progress)
+    turns = np.stack([turn(axis) for axis in np.cross(ahead, _DOWN) * lean[:, None]])
+    poses[:, : joints.HIPS[0], :3] = (poses[:, : joints.HIPS[0], :3] - hips) @ turns + hips
+    sink = (progress * rng.uniform(0, 0.55) * window.metre)[:, None]
+    poses[:, : joints.KNEES[0], :3] += (sink * (_DOWN - ahead * rng.uniform(0, 0.7)))[:, None]
+    poses[:, joints.KNEES, :3] += (sink * ahead * 0.4)[:, None]
+    return window.with_poses(poses)

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SAMPLE := src/wardsight/builtin/sample.tracks
+OUT ?= runs/$(shell date +%Y-%m-%d-%H%M%S)
+
+# The shell reads the name from the environment, so quotes, spaces and $ in it stay text.
+run: export WATCHED := $(or $(value VIDEO),$(SAMPLE))
+unexport VIDEO
+
+.PHONY: run test lint model lock
+
+run: .venv/installed
+	@$(BIN)/wardsight watch --out "$(OUT)" -- "$$WATCHED"
+
+test: .venv/installed
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+model: .venv/installed
+	$(BIN)/python scripts/train_builtin.py
+
+lock:
+	rm -rf .venv && $(PYTHON) -m venv .venv
+	$(BIN)/pip install -e '.[dev]' torch==2.14.1 torchvision==0.29.1
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	touch $@

@@ -1,0 +1,63 @@
+"""`wardsight.classify`."""
+
+import logging
+import threading
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from wardsight.api.inputs import Folder, Locations, model_in, raise_all, sources_of
+from wardsight.datasets.samples import CLIP_SUFFIXES
+from wardsight.errors import InputError
+from wardsight.events.classifying import classify_clip, classify_picture
+from wardsight.media.sources import PICTURE_SUFFIXES, Source
+from wardsight.runtime.threads import CORES
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Classification:
+    """label: a class, or `other`. confidence: its probability. scores: every class's, highest first."""
+
+    source: str
+    label: str
+    confidence: float
+    scores: dict[str, float]
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def classify(
+    paths: Locations, *, model: Folder | None = None, progress: Callable[[int, int], None] | None = None
+) -> Generator[Classification, None, None]:
+    """Yield one label for each clip, picture or track file, in order. A folder stands for the files in it.
+
+    A file that cannot be read does not stop the others: `InputError` is raised once they are done.
+    progress: called with the number of files done, and of all.
+    """
+    sources, trained, stop = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES), model_in(model), threading.Event()
+
+    def run(source: Source) -> Classification:
+        still = source.suffix in PICTURE_SUFFIXES
+        probabilities, notes = classify_picture(source, trained) if still else classify_clip(source, trained, stop)
+        for note in notes:
+            log.warning("%s: %s", source.name, note)
+        label, scores = trained.label(probabilities), trained.named(probabilities)
+        return Classification(source.name, label, scores[label], scores)
+
+    errors, workers = [], ThreadPoolExecutor(CORES)
+    try:
+        for done, result in enumerate([workers.submit(run, source) for source in sources], 1):
+            try:
+                yield result.result()
+            except InputError as error:
+                errors.append(str(error))
+            if progress:
+                progress(done, len(sources))
+    finally:
+        stop.set()
+        workers.shutdown(cancel_futures=True)
+    raise_all(errors)

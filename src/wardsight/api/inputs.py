@@ -1,0 +1,38 @@
+"""What the public calls accept."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from wardsight.errors import InputError
+from wardsight.media.sources import Location, Source, find_sources
+from wardsight.recipes.folder import load_model
+from wardsight.recipes.model import Model
+
+Folder = str | os.PathLike[str]
+Locations = Location | Iterable[Location]
+
+
+def sources_of(locations: Locations, suffixes: frozenset[str]) -> list[Source]:
+    """Each source once, under a name of its own: two cameras may differ only in the query that names leave out."""
+    listed = [locations] if isinstance(locations, str | int | os.PathLike) else locations
+    sources, uses = [], Counter[str]()
+    for source in dict.fromkeys(find_sources(listed, suffixes)):
+        uses[source.name] += 1
+        sources.append(
+            replace(source, name=f"{source.name} ({uses[source.name]})") if uses[source.name] > 1 else source
+        )
+    if not sources:
+        raise InputError("no source was given")
+    return sources
+
+
+def model_in(folder: Folder | None) -> Model:
+    return load_model(None if folder is None else Path(folder))
+
+
+def raise_all(errors: list[str]) -> None:
+    if errors:
+        raise InputError("\n".join(errors))

@@ -1,0 +1,35 @@
+"""`wardsight.models`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wardsight.api.inputs import Folder, model_in
+from wardsight.features import appearance
+from wardsight.people import detector, pose
+from wardsight.recipes.model import Model
+from wardsight.runtime.weights import PRETRAINED, Weights
+
+
+@dataclass(frozen=True)
+class Stored:
+    """verified: every file is in `folder` and matches its checksum."""
+
+    weights: Weights
+    folder: Path
+    verified: bool
+
+
+def models(*, download: bool = True, model: Folder | None = None) -> list[Stored]:
+    """List and verify the pretrained weights. With `download`, first fetch and convert all that `watch` needs."""
+    if download:
+        trained = model_in(model)
+        for weights in PRETRAINED:
+            weights.fetch()
+        warm_up(trained)
+    return [Stored(weights, weights.folder, not weights.missing()) for weights in PRETRAINED]
+
+
+def warm_up(model: Model) -> None:
+    """Load every network now. Otherwise each loads when first needed."""
+    for network in (detector.NETWORK, pose.LANDMARKS, pose.FINDER, appearance.NETWORK, model.network):
+        network.load()

@@ -1,0 +1,32 @@
+"""`wardsight classify`."""
+
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from wardsight.cli.console import Json, ModelFolder, print_json, progress_bar
+from wardsight.cli.rows import Rows
+
+
+def classify(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Clips, pictures, track files or folders.")],
+    model: ModelFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Give each clip or picture one label."""
+    from wardsight.api.classify import classify
+
+    rows = Rows({"Label": 10, "Confidence": 10, "Runner-up": 16, "Source": 0})
+    with progress_bar() as bar:
+        task = bar.add_task("Classifying", total=None)
+        labelled = classify(paths, model=model, progress=lambda done, of: bar.update(task, completed=done, total=of))
+        with closing(labelled):
+            for result in labelled:
+                if as_json:
+                    print_json(result.to_json())
+                else:
+                    second = next(
+                        f"{name} {score:.0%}" for name, score in result.scores.items() if name != result.label
+                    )
+                    rows.add(result.label, f"{result.confidence:.0%}", second, result.source)

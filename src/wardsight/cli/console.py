@@ -1,0 +1,66 @@
+"""What the commands share: results on standard output; progress, warnings and errors on standard error."""
+
+import json
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
+ModelFolder = Annotated[
+    Path | None, typer.Option("--model", metavar="DIR", help="A trained model's folder.", show_default="built-in")
+]
+
+results = Console(soft_wrap=True, highlight=False)
+messages = Console(soft_wrap=True, highlight=False, stderr=True)
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Users' text, which is neither markup nor a terminal's control codes."""
+    return Text("".join(letter if letter.isprintable() else "?" for letter in text), style)
+
+
+def print_json(record: Mapping[str, Any]) -> None:
+    print(json.dumps(record), flush=True)
+
+
+def complain(text: str) -> None:
+    messages.print(plain(f"error: {text}", "red"))
+
+
+def warn(text: str) -> None:
+    messages.print(plain(f"warning: {text}", "yellow"))
+
+
+def progress_bar() -> "Progress":
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(
+        *columns,
+        console=messages,
+        transient=True,
+        disable=not messages.is_terminal,
+        redirect_stdout=results.is_terminal,
+    )
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            warn(record.getMessage())
+        else:
+            messages.print(plain(record.getMessage(), "dim"))
+
+
+def show_logs() -> None:
+    logger = logging.getLogger("wardsight")
+    logger.handlers, logger.propagate = [_Handler()], False
+    logger.setLevel(logging.INFO)

@@ -1,0 +1,47 @@
+"""The `wardsight` command. Its files import the library only once they run, which keeps `--help` quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from wardsight.cli import classify, models, train, watch
+from wardsight.cli.console import complain, show_logs
+from wardsight.errors import InputError, WardsightError
+
+app = typer.Typer(
+    help="Per-person coughs, sneezes, falls and your own activities, from ordinary cameras.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # those print local variables, stream passwords among them
+)
+for command in (watch.watch, classify.classify, train.train, models.models):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("wardsight"))
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    show_logs()
+
+
+def main() -> None:
+    # These libraries' own threads only contend with the networks, for arrays that are all small.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    try:
+        app()
+    except (WardsightError, OSError) as error:
+        for line in str(error).splitlines():
+            complain(line)
+        sys.exit(2 if isinstance(error, InputError) else 1)

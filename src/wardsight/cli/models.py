@@ -1,0 +1,33 @@
+"""`wardsight models`."""
+
+from typing import Annotated
+
+import typer
+
+from wardsight.cli.console import Json, ModelFolder, messages, plain, print_json, results
+
+
+def models(
+    check: Annotated[bool, typer.Option("--check", help="Only list and verify; fail if anything is missing.")] = False,
+    model: ModelFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Download, verify and convert the pretrained weights, so that this machine can work offline."""
+    from rich.table import Table
+
+    from wardsight.api.models import models
+    from wardsight.runtime.cache import cache_folder
+    from wardsight.runtime.engine import precision
+
+    stored, table = models(download=not check, model=model), Table("Weights", "Role", "Revision", "Licence", "State")
+    for entry in stored:
+        weights = entry.weights
+        if as_json:
+            fields = {name: getattr(weights, name) for name in ("name", "role", "source", "revision", "licence")}
+            print_json(fields | {"folder": str(entry.folder), "verified": entry.verified})
+        state = "[green]verified" if entry.verified else "[red]missing or damaged"
+        table.add_row(weights.name, weights.role, weights.revision[:12], weights.licence, state)
+    if not as_json:
+        results.print(table)
+    messages.print(plain(f"Kept in {cache_folder()}. Networks run in {precision()} on this CPU."))
+    raise typer.Exit(0 if all(entry.verified for entry in stored) else 1)

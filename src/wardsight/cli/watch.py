@@ -1,0 +1,112 @@
+"""`wardsight watch`."""
+
+import signal
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wardsight.cli.console import Json, ModelFolder, complain, messages, plain, print_json, progress_bar, warn
+from wardsight.cli.rows import Rows
+
+if TYPE_CHECKING:
+    from wardsight.events.records import Summary
+
+_STYLES = {"fall": "bold red", "cough": "yellow", "sneeze": "yellow"}
+
+
+def watch(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="SOURCE...", help="Videos, folders, RTSP or HTTP streams, webcam numbers or tracks."),
+    ],
+    model: ModelFolder = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write events.jsonl, events.csv and report.html here.")
+    ] = None,
+    save_tracks: Annotated[
+        bool, typer.Option("--save-tracks", help="Also write each source's boxes and poses.")
+    ] = False,
+    annotate: Annotated[
+        bool, typer.Option("--annotate", help="Also write an annotated video, which holds camera pictures.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Report who did what, and when. Ctrl-C ends the run and completes its files."""
+    from wardsight.api.watch import watch_records
+    from wardsight.events.records import Event, Summary
+    from wardsight.media.frame import clock
+
+    rows = Rows({"Start": 9, "End": 9, "Person": 6, "Event": 10, "Confidence": 10, "Source": 0})
+    counts, summaries, shares = Counter[str](), list[Summary](), dict[str, float]()
+    with _stopping() as stop, progress_bar() as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def advance(name: str, done: float, length: float | None, count: int) -> None:
+            shares[name] = min(done / length, 1) if length else 0
+            completed, total = len(summaries) + sum(list(shares.values())), count if length or count > 1 else None
+            bar.update(task, description=f"{plain(name[-40:])} {clock(done)}", completed=completed, total=total)
+
+        records = watch_records(
+            sources, model=model, out=out, save_tracks=save_tracks, annotate=annotate, stop=stop, progress=advance
+        )
+        with closing(records):
+            for record in records:
+                if isinstance(record, Event):
+                    counts[record.label] += 1
+                    if as_json:
+                        print_json(record.to_json())
+                    else:
+                        what = str(record.person), record.label, f"{record.confidence:.0%}", record.source
+                        rows.add(clock(record.start), clock(record.end), *what, style=_STYLES.get(record.label, ""))
+                elif isinstance(record, Summary):
+                    shares.pop(record.source, None)
+                    summaries.append(record)
+                    for note in record.notes:
+                        warn(f"{record.source}: {note}")
+                    if record.error:
+                        complain(record.error)
+    if any(summary.frames for summary in summaries):
+        messages.print(plain(_totals(counts, summaries)))
+        if out:
+            messages.print(plain(f"Report: {out / 'report.html'}"))
+    raise typer.Exit(2 if any(s.error for s in summaries) else 1 if any(s.stopped for s in summaries) else 0)
+
+
+def _totals(counts: Counter[str], summaries: "list[Summary]") -> str:
+    from wardsight.media.frame import clock
+
+    seconds, people, in_view, unreadable, dropped = (
+        sum(getattr(summary, name) for summary in summaries)
+        for name in ("seconds", "people", "person_seconds", "unreadable_seconds", "dropped")
+    )
+    events = ", ".join(f"{count} {label}" for label, count in counts.most_common()) or "No events"
+    text = f"{events} in {clock(seconds)}; {people} {'person' if people == 1 else 'people'}"
+    text += f", too small or hidden to judge {unreadable / in_view:.0%} of their time" if unreadable else ""
+    return text + (f"; {dropped} frames dropped to keep up." if dropped else ".")
+
+
+@contextmanager
+def _stopping() -> Iterator[threading.Event]:
+    """An event that the first Ctrl-C or termination signal sets. A second one is not caught."""
+    stop = threading.Event()
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def wind_up(*_: object) -> None:
+        stop.set()
+        restore()
+
+    for number in before:
+        signal.signal(number, wind_up)
+    try:
+        yield stop
+    finally:
+        restore()

@@ -1,0 +1,78 @@
+"""One source and a model to records."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from wardsight.errors import InputError
+from wardsight.events.feeds import SavedTracks, TrackedVideo, open_feed
+from wardsight.events.presence import Presence
+from wardsight.events.recogniser import Recogniser, Verdict
+from wardsight.events.records import Event, Record
+from wardsight.media.frame import FPS, Frame
+from wardsight.media.sources import Source
+from wardsight.people.people import People
+from wardsight.recipes.model import Model
+from wardsight.windows.bouts import SHORTEST
+
+Observer = Callable[[Frame | None, People, float | None], None]
+"""Called for every frame, with the source's length in seconds if it has one."""
+
+
+class Watcher:
+    """Iterating gives a source's records, and a `Summary` last, even if the source is unreadable."""
+
+    def __init__(self, source: Source, model: Model, stop: threading.Event, observe: Observer) -> None:
+        self._source, self._model, self._stop, self._observe = source, model, stop, observe
+        self._recogniser, self._presence = Recogniser(model), Presence(source.name)
+        self._origin: datetime | None = None
+
+    def __iter__(self) -> Iterator[Record]:
+        feed, error = None, None
+        try:
+            if not self._stop.is_set():
+                feed = open_feed(self._source, self._stop)
+                yield from self._follow(feed)
+        except InputError as failure:
+            error = str(failure)
+        yield from self._events(self._recogniser.finish())
+        yield from self._presence.advance(feed.ticks if feed and feed.live else 0)
+        yield from self._presence.finish()
+        summary, notes = self._presence.summary(), list(feed.notes if feed else ())
+        if stopped := self._stop.is_set() and not (feed and feed.live):
+            notes.append(f"stopped at {summary.seconds:.1f} s; the rest was not watched")
+        elif not error and summary.frames < SHORTEST:
+            notes.append("the video is too short to judge")
+        elif not error and summary.frames < summary.seconds * 1.9:
+            notes.append("fewer than 2 pictures a second came, which is too few to judge")
+        yield replace(summary, notes=tuple(notes), error=error, stopped=stopped)
+
+    def _follow(self, feed: SavedTracks | TrackedVideo) -> Iterator[Record]:
+        for stretch in feed.stretches():
+            for frame, people in stretch:
+                if people.utc:
+                    self._origin = people.utc - timedelta(seconds=people.tick / FPS)
+                self._observe(frame, people, feed.seconds)
+                yield from self._presence.add(people)
+                yield from self._events(self._recogniser.add(frame, people))
+            yield from self._events(self._recogniser.finish())
+
+    def _events(self, verdicts: Iterator[Verdict]) -> Iterator[Event]:
+        for verdict in verdicts:
+            if decision := self._model.decide(verdict.probabilities):
+                yield self._event(verdict, *decision)
+
+    def _event(self, verdict: Verdict, label: str, confidence: float) -> Event:
+        during = verdict.window.cut(verdict.bout.start, verdict.bout.stop)
+        x1, y1, x2, y2 = np.median(during.xyxy[during.present], axis=0).round().astype(int).tolist()
+        times = during.start / FPS, during.stop / FPS
+        start_utc, end_utc = (self._origin and self._origin + timedelta(seconds=seconds) for seconds in times)
+        scores = {name: score for name, score in self._model.named(verdict.probabilities).items() if score >= 0.01}
+        skeleton = verdict.window.poses[..., [0, 1, 3]]
+        return Event(
+            self._source.name, verdict.person, label, *times, round(confidence, 3), scores, (x1, y1, x2, y2),
+            start_utc, end_utc, skeleton,
+        )  # fmt: skip

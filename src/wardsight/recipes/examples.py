@@ -1,0 +1,41 @@
+"""Tracks with a class for every tick: what the skeleton network learns from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from wardsight.arrays import Ints
+from wardsight.datasets.footage import Footage
+from wardsight.networks.training import IGNORED
+from wardsight.people import boxes
+from wardsight.recipes.clips import Clip
+from wardsight.windows.window import Window
+
+
+@dataclass(frozen=True)
+class Example:
+    """One person in one view of a clip. targets: (ticks,) classes, 0 for none, or `IGNORED`."""
+
+    clip: Clip
+    view: Footage
+    person: int
+    window: Window
+    targets: Ints
+
+
+def examples_of(clip: Clip, actor: Window | None = None, targets: Ints | None = None) -> Iterator[Example]:
+    """The `actor` of the plain view, with the same `targets` in every view. Without one, everyone does nothing.
+
+    Bystanders of an action are left out, since they may well be doing it too.
+    """
+    for view in clip.views:
+        for number, track in clip.tracks(view).items():
+            if actor is None or targets is None:
+                yield Example(clip, view, number, track, np.where(track.present, 0, IGNORED))
+                continue
+            window = track.cut(actor.start, actor.stop)
+            both = window.present & actor.present
+            expected = view.view.move(actor.xyxy) if view.view else actor.xyxy
+            if both.sum() >= min(5, len(actor)) and np.median(boxes.iou(window.xyxy, expected)[both]) > 0.3:
+                yield Example(clip, view, number, window, np.where(both, targets, IGNORED))

@@ -1,0 +1,28 @@
+"""Telling the caller how far training has come."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from wardsight.runtime.threads import CORES
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, its steps done (0 as it begins), and all its steps."""
+
+
+def tracked(items: Iterable[T], total: int, stage: str, progress: Progress) -> Iterator[T]:
+    progress(stage, 0, total)
+    for done, item in enumerate(items, 1):
+        yield item
+        progress(stage, done, total)
+
+
+def in_parallel(work: Callable[[T], R], items: Sequence[T], stage: str, progress: Progress) -> list[R]:
+    workers = ThreadPoolExecutor(CORES)
+    try:
+        return list(tracked(workers.map(work, items), len(items), stage, progress))
+    finally:
+        workers.shutdown(cancel_futures=True)

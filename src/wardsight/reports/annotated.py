@@ -1,0 +1,72 @@
+"""The opt-in video with boxes, skeletons and events drawn on it: the only output that holds camera pictures."""
+
+from collections import deque
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from wardsight.arrays import Pixels
+from wardsight.events.records import Event
+from wardsight.media.frame import FPS, Frame, analysis_size
+from wardsight.people import joints
+from wardsight.people.people import People
+from wardsight.windows.bouts import LONGEST
+
+DELAY = LONGEST + 6 * FPS
+"""Ticks for which frames wait, compressed, since an event is known only after its end."""
+_CALM, _ACTING, _UNREADABLE, _BONE = (70, 200, 160), (255, 90, 70), (170, 170, 170), (255, 255, 255)
+
+
+class AnnotatedVideo:
+    def __init__(self, path: Path) -> None:
+        # Fragments keep the file playable if the process is killed.
+        self._container = av.open(
+            f"file:{path}", "w", "mp4", container_options={"movflags": "frag_keyframe+empty_moov"}
+        )
+        self._stream: av.VideoStream | None = None
+        self._waiting: deque[tuple[Pixels, People]] = deque()
+        self._events: list[Event] = []
+
+    def add(self, frame: Frame | None, people: People) -> None:
+        pixels = frame.pixels if frame else np.zeros((*analysis_size(*people.size)[::-1], 3), np.uint8)
+        self._waiting.append((np.asarray(cv2.imencode(".jpg", pixels)[1]), people))
+        while self._waiting[0][1].tick < people.tick - DELAY:
+            self._write(*self._waiting.popleft())
+
+    def mark(self, event: Event) -> None:
+        self._events.append(event)
+
+    def close(self) -> None:
+        while self._waiting:
+            self._write(*self._waiting.popleft())
+        if self._stream:
+            self._container.mux(self._stream.encode())
+        self._container.close()
+
+    def _write(self, packed: Pixels, people: People) -> None:
+        pixels, now = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR)), people.tick / FPS
+        self._events = [event for event in self._events if event.end > now]
+        _draw(pixels, people, {event.person: event for event in self._events if event.start <= now})
+        if self._stream is None:
+            self._stream = self._container.add_stream("libx264", FPS, {"preset": "veryfast", "g": "50", "bf": "0"})
+            self._stream.height, self._stream.width = (side + side % 2 for side in pixels.shape[:2])
+        picture = av.VideoFrame.from_ndarray(pixels, "rgb24")
+        picture.pts, picture.time_base = people.tick, Fraction(1, FPS)
+        self._container.mux(self._stream.encode(picture))
+
+
+def _draw(pixels: Pixels, people: People, acting: dict[int, Event]) -> None:
+    zoom, thickness = pixels.shape[1] / people.size[0], 1 + pixels.shape[1] // 800
+    for person, box, pose, readable in zip(people.ids, people.xyxy, people.poses, people.readable, strict=True):
+        event, (x1, y1, x2, y2) = acting.get(person), (box * zoom).astype(int).tolist()
+        colour = _ACTING if event else _CALM if readable else _UNREADABLE
+        bones = [
+            (bone[:, :2] * zoom).astype(np.int32) for bone in pose[joints.BONES, :] if bone[:, 3].min() >= joints.SEEN
+        ]
+        cv2.polylines(pixels, bones, False, _BONE, thickness, cv2.LINE_AA)
+        cv2.rectangle(pixels, (x1, y1), (x2, y2), colour, thickness)
+        text = f"{person} {event.label} {event.confidence:.0%}" if event else str(person)
+        cv2.putText(pixels, text, (x1, max(y1 - 4, 14)), cv2.FONT_HERSHEY_SIMPLEX, 0.5 * thickness, colour, thickness)

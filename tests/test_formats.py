@@ -1,0 +1,88 @@
+"""Track files and model folders: what is stored opens whole, and damage gets a clear error."""
+
+import contextlib
+import gzip
+import json
+import shutil
+from contextlib import closing
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wardsight
+from wardsight import InputError
+from wardsight.people.trackfile import TrackWriter, read_tracks
+from wardsight.recipes.folder import BUILTIN, load_model, read_manifest, save_model
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(BUILTIN, tmp_path / "model")
+
+
+def test_tracks_round_trip(sample, tmp_path):
+    with closing(TrackWriter(tmp_path / "copy.tracks")) as writer:
+        for people in read_tracks(sample):
+            writer.add(people)
+    assert gzip.decompress((tmp_path / "copy.tracks").read_bytes()) == gzip.decompress(sample.read_bytes())
+
+
+def test_version_1_tracks_open(tmp_path):
+    person = {"id": 4, "box": [1, 2, 3, 4], "metre": 80, "pose": [[5, 6, 7, 0.5]] * 33}
+    lines = [
+        {"format": "wardsight-tracks", "version": 1},
+        {"tick": 2, "number": 6, "size": [64, 48], "people": [person, {"id": 5, "box": [0, 0, 9, 9]}]},
+    ]
+    (tmp_path / "a.tracks").write_bytes(gzip.compress("\n".join(map(json.dumps, lines)).encode()))
+    [people] = read_tracks(tmp_path / "a.tracks")
+    assert (people.tick, people.ids.tolist(), people.readable.tolist()) == (2, [4, 5], [True, False])
+    assert people.poses[0, 32].tolist() == [5, 6, 7, 0.5]
+
+
+def test_tracks_cut_short_are_read_as_far_as_they_go(sample, tmp_path):
+    (tmp_path / "a.tracks").write_bytes(sample.read_bytes()[:-9000])
+    *records, summary = wardsight.watch_records(tmp_path / "a.tracks")
+    assert any(isinstance(record, wardsight.Event) for record in records)
+    assert "cut short" in summary.notes[0]
+
+
+@given(st.data())
+def test_damaged_tracks_never_crash(sample, tmp_path_factory, draw):
+    text = b"".join(gzip.decompress(sample.read_bytes()).splitlines(keepends=True)[:6])
+    place = draw.draw(st.integers(0, len(text)))
+    junk = draw.draw(st.sampled_from([b"", b"-", b"9999", b"e99", b"NaN", b"]", b"\n", b"\xff", b"null"]))
+    path = tmp_path_factory.mktemp("damaged") / "a.tracks"
+    path.write_bytes(gzip.compress(text[:place] + junk + text[place + draw.draw(st.integers(0, 3)) :]))
+    with contextlib.suppress(InputError):
+        assert np.isfinite(next(wardsight.classify(path)).confidence)
+
+
+def test_a_model_round_trips(tmp_path):
+    save_model(load_model(), read_manifest(BUILTIN).training, tmp_path)
+    assert read_manifest(tmp_path) == read_manifest(BUILTIN)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 99}, "model format 99"),
+        ({"classes": ["other", "a"]}, "does not fit"),
+        ({"skeleton": {"members": 2}}, "does not fit"),
+        ({"sha256": "../../etc/passwd"}, "damaged at sha256"),
+        ({"pretrained": {"someone/else": "1"}}, "someone/else"),
+    ],
+)
+def test_an_altered_manifest_is_refused(folder, sample, change, cause):
+    (folder / "model.json").write_text(json.dumps(json.loads((folder / "model.json").read_text()) | change))
+    with pytest.raises(InputError, match=cause):
+        list(wardsight.watch(sample, model=folder))
+
+
+@pytest.mark.parametrize(("pattern", "cause"), [("*.json", "not valid JSON"), ("*.safetensors", "missing or damaged")])
+def test_a_truncated_model_file_is_named(folder, pattern, cause):
+    [path] = folder.glob(pattern)
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(InputError, match=f"{path.name}: {cause}"):
+        load_model(folder)

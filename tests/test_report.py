@@ -1,0 +1,68 @@
+import csv
+import html
+import re
+import shutil
+import subprocess
+
+import pytest
+
+import wardsight
+from wardsight.reports import page
+
+NAME = "=1+1 <img src=x onerror=alert(1)> [bold].tracks"
+
+
+@pytest.fixture
+def out(run, sample, tmp_path):
+    shutil.copy(sample, tmp_path / NAME)
+    done = run("watch", NAME, "--out", "out", cwd=tmp_path)
+    assert NAME in done.stdout
+    return tmp_path / "out"
+
+
+def test_names_stay_text(out):
+    assert next(csv.DictReader((out / "events.csv").read_text().splitlines()))["source"] == f"'{NAME}"
+    assert html.escape(NAME) in (out / "report.html").read_text()
+
+
+def test_the_page_is_self_contained_and_holds_no_picture(out):
+    assert not re.search(r"<(img|video|script|link|iframe)|data:|https?:|url\(", (out / "report.html").read_text())
+
+
+def test_a_browser_draws_a_moving_figure_for_each_event(require, out):
+    probe = """<script>
+      const shapes = [...document.querySelectorAll("figure svg")].map(svg => {
+        svg.pauseAnimations();
+        const lengths = [0.1, 0.6, 1.1].map(time => (svg.setCurrentTime(time), svg.firstElementChild.getTotalLength()));
+        return new Set(lengths).size > 1 && Math.min(...lengths) > 30;
+      });
+      const bars = [...document.querySelectorAll(".lane a")].filter(a => a.offsetWidth > 3 && document.querySelector(a.hash));
+      document.title = `${shapes.filter(Boolean).length} figures, ${bars.length} bars`;
+    </script>"""
+    text = re.sub('<meta http-equiv="Content-Security-Policy".*', "", (out / "report.html").read_text())
+    (out / "probed.html").write_text(
+        text + probe.replace("<script>", "<script>onload = () => {").replace("</s", "}</s")
+    )
+    browser = [
+        require(shutil.which("chromium"), "chromium"),
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+    ]
+    shown = subprocess.run(
+        [*browser, "--dump-dom", (out / "probed.html").as_uri()], capture_output=True, text=True, timeout=90
+    )
+    count = len((out / "events.jsonl").read_text().splitlines())
+    assert f"<title>{count} figures, {count} bars</title>" in shown.stdout
+
+
+def test_a_long_run_draws_its_latest_events_and_counts_them_all(tmp_path):
+    report = page.Report(["other", "cough"])
+    for second in range(page.MAX_EVENTS + 5):
+        report.add(wardsight.Event("ward", 1, "cough", second, second + 1, 0.9, {}, (0, 0, 1, 1)))
+    report.add(wardsight.Summary("ward", seconds=2000, frames=20000))
+    report.write(tmp_path)
+    text = (tmp_path / "report.html").read_text()
+    assert text.count("<figure") == page.MAX_EVENTS
+    assert f"cough <b>{page.MAX_EVENTS + 5}</b>" in text
+    assert "only its latest part" in text

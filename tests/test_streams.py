@@ -1,0 +1,167 @@
+"""Live sources, against a real RTSP server and real HTTP, all on loopback."""
+
+import http.server
+import shutil
+import socket
+import subprocess
+import threading
+import time
+import traceback
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import partial
+
+import cv2
+import pytest
+
+import wardsight
+from wardsight.media.sources import Source
+from wardsight.media.video import open_recording, open_video
+
+PASSWORD = "hunter2secret"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@contextmanager
+def running(*command, **options):
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def camera(require, ffmpeg, clip, tmp_path):
+    """`with camera(width) as address` plays the clip over and over, behind a password."""
+    port, log = free_port(), tmp_path / "mediamtx.log"
+    off = "".join(f"{protocol}: no\n" for protocol in ("rtmp", "hls", "webrtc", "srt"))
+    user = f"{{user: nurse, pass: {PASSWORD}, permissions: [{{action: publish}}, {{action: read}}]}}"
+    settings = f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nauthInternalUsers: [{user}]\npaths: {{ward: }}\n"
+    (tmp_path / "mediamtx.yml").write_text(off + settings)
+    address = f"rtsp://nurse:{PASSWORD}@127.0.0.1:{port}/ward"
+
+    @contextmanager
+    def publish(width=480):
+        before = log.read_text().count("is publishing")
+        encode = ["-vf", f"scale={width}:-2", "-c:v", "libx264", "-tune", "zerolatency", "-g", "5"]
+        send = ["-f", "rtsp", "-rtsp_transport", "tcp", address]
+        with running("ffmpeg", "-v", "error", "-nostdin", "-re", "-stream_loop", "-1", "-i", clip, *encode, *send):
+            wait_until(lambda: log.read_text().count("is publishing") > before)
+            yield address
+
+    program = require(shutil.which("mediamtx"), "mediamtx")
+    with log.open("w") as output, running(program, "mediamtx.yml", stdout=output, cwd=tmp_path):
+        wait_until(lambda: "RTSP" in log.read_text())
+        yield publish
+
+
+@contextmanager
+def serving(handler):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_camera_that_comes_back_in_another_size(camera, tmp_path):
+    records, stop, out = [], threading.Event(), tmp_path / "out"
+
+    def watch(address):
+        for record in wardsight.watch_records(f"{address}?key={PASSWORD}", out=out, save_tracks=True, stop=stop):
+            records.append(record)
+
+    def of(kind):
+        return [record for record in records if isinstance(record, kind)]
+
+    try:
+        with camera() as address:
+            watcher = threading.Thread(target=watch, args=[address])
+            watcher.start()
+            wait_until(lambda: of(wardsight.Event))
+        time.sleep(2)
+        with camera(960):
+            wait_until(lambda: any(event.box[0] > 400 for event in of(wardsight.Event)))
+    finally:
+        stop.set()
+    watcher.join()
+    first, [gap, *_], [summary] = of(wardsight.Event)[0], of(wardsight.Gap), of(wardsight.Summary)
+    assert gap.end - gap.start >= 2
+    assert abs((first.start_utc - summary.started).total_seconds() - first.start) < 0.2
+    assert 0 < (datetime.now(UTC) - first.end_utc).total_seconds() < 120
+    assert (summary.error, summary.stopped) == (None, False)
+    assert "not watched" in (out / "report.html").read_text()
+    assert not any(PASSWORD in path.name or PASSWORD.encode() in path.read_bytes() for path in out.iterdir())
+
+
+def test_a_slow_reader_drops_frames_and_does_not_fall_behind(camera):
+    with camera() as address:
+        stop, dropped = threading.Event(), 0
+        feed = open_video(Source.at(address), stop)
+        for count, frame in enumerate(next(feed.stretches())):
+            dropped += frame.dropped
+            if count == 12:
+                stop.set()
+                assert feed.ticks - frame.tick < 30  # it would be 48 if every frame waited its turn
+            time.sleep(0.5)
+    assert dropped > 20
+
+
+def test_a_wrong_password_is_named_but_not_shown(camera, run):
+    with camera() as address:
+        wrong = address.replace(PASSWORD, "wrongsecret")
+        done = run("watch", wrong)
+        with pytest.raises(wardsight.InputError) as raised:
+            list(wardsight.watch(wrong))
+    assert done.returncode == 2
+    assert "401" in done.stderr
+    assert "wrongsecret" not in done.stdout + done.stderr + "".join(traceback.format_exception(raised.value))
+
+
+def test_a_recording_over_http_is_read_whole(ffmpeg, clip, tmp_path):
+    ffmpeg("-i", clip, "-c", "copy", "-movflags", "faststart", tmp_path / "clip.mp4")
+    with serving(partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)) as address:
+        [event] = wardsight.watch(f"{address}/clip.mp4?token={PASSWORD}")
+    assert (event.source, event.label, event.start_utc) == (f"{address}/clip.mp4", "cough", None)
+
+
+def test_motion_jpeg_is_timed_by_arrival_and_a_stall_reconnects(clip):
+    pictures = [cv2.imencode(".jpg", f.pixels)[1].tobytes() for f in open_recording(Source.at(clip)).frames()][:25]
+    stop = threading.Event()
+
+    class Camera(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            for jpeg in pictures:
+                self.wfile.write(
+                    b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(jpeg), jpeg)
+                )
+                time.sleep(0.2)
+            stop.wait(30)
+
+    with serving(Camera) as address:
+        stretches = open_video(Source.at(address), stop).stretches()
+        first = list(next(stretches))
+        again = next(next(stretches))
+        stop.set()
+    assert (first[-1].tick - first[-11].tick) / 10 == pytest.approx(2, abs=0.6)  # FFmpeg alone would say 0.4 s
+    assert again.tick - first[-1].tick >= 50
+
+
+def test_a_missing_webcam_gets_one_line(run):
+    done = run("watch", "97")
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].startswith("error: webcam 97: ")

@@ -1,0 +1,108 @@
+import contextlib
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wardsight import InputError
+from wardsight.datasets.samples import Sample, folds_of
+from wardsight.datasets.table import read_samples
+
+CLEAN = "file,label,subject,split,start,end\nv/a.mp4,cough,ann,train,62.5,64\nv/b.mp4,other,bob,test,,\n"
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("set")
+    (folder / "v").mkdir()
+    for name in "ab":
+        (folder / f"v/{name}.mp4").touch()
+
+    def call(text):
+        (folder / "labels.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_samples(folder)
+
+    return call
+
+
+def test_a_clean_table(read):
+    first, second = read(CLEAN)
+    assert (first.file.name, first.label, first.subject, first.test) == ("a.mp4", "cough", "ann", False)
+    assert (first.span, first.around) == ((62.5, 64), (57.5, 69))
+    assert (second.label, second.test, second.span) == ("other", True, None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";").replace("62.5", "62,5"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        "Ward clips, March\n\n" + CLEAN.replace("\n", "\n,,,,,\n"),
+        CLEAN.replace("file,label", "File,LABEL").replace("cough", "Cough ").replace("test", "Test"),
+        CLEAN.replace("/", "\\"),
+        CLEAN.replace("62.5", "1:02.5").replace("64", "00:01:04"),
+        CLEAN + CLEAN,
+    ],
+)
+def test_tables_as_people_save_them(read, text):
+    assert read(text) == read(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN.replace("label", "class"), "columns file and label"),
+        (CLEAN.replace("a.mp4", "c.mp4"), "line 2: no such file"),
+        (CLEAN.replace("64", "60"), "not after the start"),
+        (CLEAN.replace("64", ""), "the end '' is not a time"),
+        (CLEAN.replace("62.5", "62,5"), "more cells than columns"),
+        (CLEAN.replace("test", "tset"), "neither train nor test"),
+        (CLEAN.replace("cough", ""), "the label is empty"),
+        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        ("file,label\n", "no rows"),
+    ],
+)
+def test_mistakes_are_named(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+@given(st.integers(0, len(CLEAN)), st.integers(0, 5), st.text(max_size=5))
+def test_damage_gives_samples_or_an_input_error(read, place, removed, added):
+    with contextlib.suppress(InputError):
+        assert all(sample.file.is_file() for sample in read(CLEAN[:place] + added + CLEAN[place + removed :]))
+
+
+def test_a_test_span_is_never_read_as_a_training_span_s_surroundings(read):
+    first, _ = read("file,label,split,start,end\nv/a.mp4,cough,train,1,3\nv/a.mp4,cough,test,4,6\n")
+    assert first.around == (0, 4)
+
+
+def test_class_folders(tmp_path):
+    for name in ("Mopping/a.mp4", "other/ann/b.AVI", "test/mopping/c.mp4", "Mopping/notes.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert [(s.label, s.test) for s in read_samples(tmp_path)] == [
+        ("mopping", False),
+        ("other", False),
+        ("mopping", True),
+    ]
+
+
+@given(st.integers(4, 12), st.integers(1, 3), st.integers(0, 9))
+def test_folds_keep_people_apart_and_share_out_classes(subjects, repeats, seed):
+    samples = [
+        Sample(Path(f"{subject}{label}{repeat}"), label, f"s{subject}")
+        for subject in range(subjects)
+        for label in "ab"
+        for repeat in range(repeats)
+    ]
+    folds = folds_of(samples, 4, seed)
+    assert len({(sample.subject, fold) for sample, fold in zip(samples, folds, strict=True)}) == subjects
+    sizes = Counter(folds.tolist()).values()
+    assert len(sizes) == 4
+    assert max(sizes) - min(sizes) <= 2 * repeats
