@@ -94,9 +94,7 @@ def main(out):
     quiet = scenes + daily + ordinary
     hours = sum(len(people.ids) for file in quiet for people in read_tracks(tracks[file])) / 36000
     held_out = MANIFEST_OF_BUILTIN["training"]["held_out"]
-    print(
-        "\n| False events per person-hour | Quiet test footage | Quiet clips, held-out folds | All other clips, held-out folds |"
-    )
+    print("\n| False events per person-hour | Quiet test footage | Quiet clips, held out | All other clips, held out |")
     for label in MANIFEST_OF_BUILTIN["classes"][1:]:
         folds = [rate(*held_out[within][label].values()) for within in ("quiet", "otherwise")]
         print(f"| {label} | {rate(sum(count(events, quiet, [label])), hours)} | {' | '.join(folds)} |")

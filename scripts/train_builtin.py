@@ -28,4 +28,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         table = write_table(Path(scratch, "labels.csv"))
         command = [Path(sys.executable).with_name("wardsight"), "train", table, "--out", BUILTIN, "--replace"]
-        sys.exit(subprocess.call([*command, *sys.argv[1:]]))
+        sys.exit(subprocess.call([*command, "--steps", "7000"]))

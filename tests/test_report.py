@@ -36,7 +36,8 @@ def test_a_browser_draws_a_moving_figure_for_each_event(require, out):
         const lengths = [0.1, 0.6, 1.1].map(time => (svg.setCurrentTime(time), svg.firstElementChild.getTotalLength()));
         return new Set(lengths).size > 1 && Math.min(...lengths) > 30;
       });
-      const bars = [...document.querySelectorAll(".lane a")].filter(a => a.offsetWidth > 3 && document.querySelector(a.hash));
+      const links = [...document.querySelectorAll(".lane a")];
+      const bars = links.filter(a => a.offsetWidth > 3 && document.querySelector(a.hash));
       document.title = `${shapes.filter(Boolean).length} figures, ${bars.length} bars`;
     </script>"""
     text = re.sub('<meta http-equiv="Content-Security-Policy".*', "", (out / "report.html").read_text())

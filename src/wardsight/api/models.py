@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wardsight.api.inputs import Folder, model_in
-from wardsight.features import appearance
-from wardsight.people import detector, pose
+from wardsight.events.feeds import PICTURE_NETWORKS
 from wardsight.recipes.model import Model
 from wardsight.runtime.weights import PRETRAINED, Weights
 
@@ -31,5 +30,5 @@ def models(*, download: bool = True, model: Folder | None = None) -> list[Stored
 
 def warm_up(model: Model) -> None:
     """Load every network now. Otherwise each loads when first needed."""
-    for network in (detector.NETWORK, pose.LANDMARKS, pose.FINDER, appearance.NETWORK, model.network):
+    for network in (*PICTURE_NETWORKS, model.network):
         network.load()

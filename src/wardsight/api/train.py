@@ -7,6 +7,8 @@ from pathlib import Path
 from wardsight.api.inputs import Folder
 from wardsight.datasets.table import read_samples
 from wardsight.errors import InputError
+from wardsight.events.feeds import prepare_for_pictures
+from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.recipes.folder import MANIFEST, Training, save_model
 from wardsight.recipes.progress import Progress
 
@@ -36,10 +38,14 @@ def train(
         raise InputError(f"{recipe}: no such recipe; there is: default")
     if (folder / MANIFEST).exists() and not replace:
         raise InputError(f"{folder}: holds a model already; name another folder, or add --replace")
+    if (source := Source.at(data)).kind == "stream":
+        raise InputError(f"{source.name}: training needs a folder or a table of clips on this machine")
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{folder}: cannot write there")
     samples = [sample for sample in read_samples(Path(data)) if not sample.test]
+    if any(sample.file.suffix.lower() != TRACKS_SUFFIX for sample in samples):
+        prepare_for_pictures()
 
     from wardsight.recipes.default import fit  # loads torch, so the quick checks come first
 

@@ -1,6 +1,7 @@
 """`wardsight classify`."""
 
 from contextlib import closing
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -18,9 +19,8 @@ def classify(
     from wardsight.api.classify import classify
 
     rows = Rows({"Label": 10, "Confidence": 10, "Runner-up": 16, "Source": 0})
-    with progress_bar() as bar:
-        task = bar.add_task("Classifying", total=None)
-        labelled = classify(paths, model=model, progress=lambda done, of: bar.update(task, completed=done, total=of))
+    with progress_bar() as show:
+        labelled = classify(paths, model=model, progress=partial(show, "Classifying"))
         with closing(labelled):
             for result in labelled:
                 if as_json:

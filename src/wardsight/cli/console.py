@@ -2,16 +2,14 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.text import Text
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
 ModelFolder = Annotated[
@@ -39,17 +37,27 @@ def warn(text: str) -> None:
     messages.print(plain(f"warning: {text}", "yellow"))
 
 
-def progress_bar() -> "Progress":
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float, float | None], None]]:
+    """A call that shows a description, the amount done and the total. Until first called, downloads have the line."""
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    return Progress(
-        *columns,
-        console=messages,
-        transient=True,
-        disable=not messages.is_terminal,
-        redirect_stdout=results.is_terminal,
-    )
+    bar = Progress(*columns, console=messages, transient=True, redirect_stdout=results.is_terminal)
+    task = bar.add_task("", total=None)
+
+    def show(description: str, done: float, total: float | None) -> None:
+        if messages.is_terminal:
+            bar.start()
+            if not done:
+                bar.reset(task)
+            bar.update(task, description=plain(description).plain, completed=done, total=total)
+
+    try:
+        yield show
+    finally:
+        if messages.is_terminal:
+            bar.stop()
 
 
 class _Handler(logging.Handler):

@@ -26,14 +26,12 @@ def train(
 
     from wardsight.api.train import train
 
-    with progress_bar() as bar:
-        task = bar.add_task("", total=None)
+    with progress_bar() as show:
 
         def advance(stage: str, done: int, total: int) -> None:
             if not done:
                 log.info(stage)
-                bar.reset(task, description=stage, total=total)
-            bar.update(task, completed=done)
+            show(stage, done, total)
 
         trained = train(data, out, recipe=recipe, steps=steps, seed=seed, replace=replace, progress=advance)
     training, held_out = trained.training, trained.training.held_out

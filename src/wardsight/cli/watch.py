@@ -43,13 +43,12 @@ def watch(
 
     rows = Rows({"Start": 9, "End": 9, "Person": 6, "Event": 10, "Confidence": 10, "Source": 0})
     counts, summaries, shares = Counter[str](), list[Summary](), dict[str, float]()
-    with _stopping() as stop, progress_bar() as bar:
-        task = bar.add_task("Starting", total=None)
+    with _stopping() as stop, progress_bar() as show:
 
         def advance(name: str, done: float, length: float | None, count: int) -> None:
             shares[name] = min(done / length, 1) if length else 0
             completed, total = len(summaries) + sum(list(shares.values())), count if length or count > 1 else None
-            bar.update(task, description=f"{plain(name[-40:])} {clock(done)}", completed=completed, total=total)
+            show(f"{name[-40:]} {clock(done)}", completed, total)
 
         records = watch_records(
             sources, model=model, out=out, save_tracks=save_tracks, annotate=annotate, stop=stop, progress=advance

@@ -4,16 +4,26 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from wardsight.features import appearance
 from wardsight.media.decoding import check_file
 from wardsight.media.frame import Frame
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.media.video import open_video
+from wardsight.people import detector, pose
 from wardsight.people.people import People
 from wardsight.people.tracker import Tracker
 from wardsight.people.trackfile import read_tracks
 from wardsight.runtime.threads import read_ahead
 
 Step = tuple[Frame | None, People]
+
+PICTURE_NETWORKS = (detector.NETWORK, pose.LANDMARKS, pose.FINDER, appearance.NETWORK)
+
+
+def prepare_for_pictures() -> None:
+    """Do the downloads of a first run now, and not one by one in the middle of it."""
+    for network in PICTURE_NETWORKS:
+        network.prepare()
 
 
 class SavedTracks:
@@ -46,6 +56,7 @@ class TrackedVideo:
 
     def stretches(self) -> Iterator[Iterator[Step]]:
         """A stretch ends where a live source's connection does."""
+        prepare_for_pictures()
         tracker = Tracker()
         for frames in self._video.stretches():
             yield read_ahead(tracker.follow(frames if self.live else read_ahead(frames, 8)), 8)

@@ -25,6 +25,7 @@ class Presence:
         self._source = source
         self._stays: dict[int, _Stay] = {}
         self._ticks = self._frames = self._dropped = self._person_ticks = self._unreadable_ticks = self._people = 0
+        self._highest = -1
         self._started: datetime | None = None
 
     def add(self, people: People) -> Iterator[Visit | Gap]:
@@ -37,7 +38,9 @@ class Presence:
                 if not stay.unreadable or stay.unreadable[-1][1] < stay.stop:
                     stay.unreadable.append([stay.stop, stay.stop])
                 stay.unreadable[-1][1] = self._ticks
-            stay.stop, self._people = self._ticks, max(self._people, number)
+            stay.stop = self._ticks
+        self._people += int((people.ids > self._highest).sum())  # numbers are given out in order
+        self._highest = int(people.ids.max(initial=self._highest))
 
     def advance(self, tick: int) -> Iterator[Visit | Gap]:
         """Move on to a tick, with no picture since the last."""

@@ -51,9 +51,6 @@ def open_video(source: Source, stop: threading.Event | None = None) -> Recording
     return LiveFeed(source, decoder, stop) if decoder.live else Recording(decoder, stop)
 
 
-def open_recording(source: Source, stop: threading.Event | None = None) -> Recording:
-    decoder = Decoder(source)
-    if decoder.live:
-        decoder.close()
-        raise InputError(f"{source.name}: a live source has no end; `watch` reads those")
-    return Recording(decoder, stop or threading.Event())
+def open_recording(source: Source) -> Recording:
+    """Open a source that is known to be a file."""
+    return Recording(Decoder(source), threading.Event())

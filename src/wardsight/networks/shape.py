@@ -12,7 +12,7 @@ class Shape(BaseModel):
 
     members: int = Field(ge=1, le=16)
     width: int = Field(default=96, ge=1, le=1024)
-    dilations: tuple[Annotated[int, Field(ge=0, le=64)], ...] = Field(default=(1, 2, 4, 8, 4, 1), max_length=16)
+    dilations: tuple[Annotated[int, Field(ge=0, le=64)], ...] = Field(default=(1, 2, 4, 8, 10, 1), max_length=16)
 
     @property
     def reach(self) -> int:

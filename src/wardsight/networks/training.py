@@ -24,7 +24,7 @@ class Batch:
 
 def train(networks: Sequence[torch.nn.Module], batches: Iterable[Batch], steps: int, rate: float = 3e-3) -> None:
     """Network k never sees a row of fold k."""
-    optimisers = [torch.optim.AdamW(net.parameters(), rate, weight_decay=0.1, fused=True) for net in networks]
+    optimisers = [torch.optim.AdamW(net.parameters(), rate, weight_decay=0.25, fused=True) for net in networks]
     schedules = [torch.optim.lr_scheduler.OneCycleLR(each, rate, steps, pct_start=0.1) for each in optimisers]
     mixed = precision() == "bf16"
 
@@ -54,4 +54,4 @@ def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     inside = ((targets == labels[:, None]) & (targets != IGNORED)).float()
     pooled = (logits * inside[..., None]).sum(1) / inside.sum(1, keepdim=True).clamp(min=1)
     whole = functional.cross_entropy(pooled, labels, ignore_index=IGNORED, reduction="none", label_smoothing=0.02)
-    return each.sum() / (targets != IGNORED).sum().clamp(min=1) + 0.5 * whole.sum() / max(len(labels), 1)
+    return each.sum() / (targets != IGNORED).sum().clamp(min=1) + whole.sum() / max(len(labels), 1)

@@ -11,7 +11,7 @@ from wardsight.recipes.clips import FOLDS
 from wardsight.recipes.model import CUES, Appearance, Heads, Linear, evidence_of, visual_classes
 from wardsight.recipes.trials import Trial
 
-LOOSENESS = 0.0007
+LOOSENESS = 0.002
 """The appearance head's inverse regularisation, for embeddings of unit variance."""
 
 

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from wardsight.datasets.samples import FALL, SYMPTOMS
 from wardsight.events.records import Event, Gap, Record, Summary, Visit
 from wardsight.files import whole_file
-from wardsight.media.frame import FPS, clock
+from wardsight.media.frame import clock
 from wardsight.reports.figures import animation
 
 NAME = "report.html"
@@ -81,7 +81,6 @@ class Report:
             colours=self._colours,
             unwatched=self._unwatched,
             partial=len(self._cards) < self._counts.total() or len(self._spans) == MAX_SPANS,
-            fps=FPS,
             written=datetime.now(UTC),
         )
         with whole_file(folder / NAME) as path:

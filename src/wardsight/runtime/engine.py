@@ -27,6 +27,9 @@ log = logging.getLogger(__name__)
 STREAMS = max(min(CORES, 2), CORES // 2)
 _converting = threading.Lock()  # tracing a torch module is not thread-safe
 
+# OpenVINO sets up its NumPy bridge on first use, and deadlocks on the interpreter lock if two threads get there at once.
+ov.Tensor(np.zeros(1, np.float32), shared_memory=True).data.copy()
+
 
 @cache
 def _core() -> ov.Core:
@@ -57,17 +60,20 @@ class Network:
         self._loading = threading.Lock()
         self._idle: list[ov.InferRequest] = []
 
+    def prepare(self) -> Path:
+        """Download and convert it, unless that has been done."""
+        return made_once(cache_folder() / "networks" / self.name, self._save) / "network.xml"
+
     def load(self) -> ov.CompiledModel:
         with self._loading:
             if self._compiled is None:
-                folder = made_once(cache_folder() / "networks" / self.name, self._save)
                 settings = {
                     "INFERENCE_PRECISION_HINT": "f32" if self._exact else precision(),
                     "NUM_STREAMS": STREAMS,
                     "INFERENCE_NUM_THREADS": CORES,
                     "ENABLE_CPU_PINNING": False,
                 }
-                self._compiled = _core().compile_model(folder / "network.xml", "CPU", settings)
+                self._compiled = _core().compile_model(self.prepare(), "CPU", settings)
             return self._compiled
 
     def _save(self, folder: Path) -> None:

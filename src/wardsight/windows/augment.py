@@ -28,6 +28,7 @@ def varied(window: Window, rng: np.random.Generator, any_side: bool) -> Window:
         window = window.mirrored()
     poses, metre = window.poses.copy(), window.metre[:, None, None]
     _reshape_body(poses, rng)
+    _restyle_arms(poses, rng)
     if rng.random() < 0.12:
         _sit(poses, metre)
     rotation = _camera(rng, any_side)
@@ -47,8 +48,8 @@ def varied(window: Window, rng: np.random.Generator, any_side: bool) -> Window:
 
 
 def _camera(rng: np.random.Generator, any_side: bool) -> Floats:
-    yaw = rng.uniform(-180, 180) if any_side and rng.random() < 0.25 else rng.uniform(-35, 35) * (rng.random() < 0.6)
-    pitch = rng.uniform(-12, 40) * (rng.random() < 0.5)
+    yaw = rng.uniform(-180, 180) if any_side and rng.random() < 0.25 else rng.uniform(-35, 35) * (rng.random() < 0.5)
+    pitch = rng.uniform(-12, 40) * (rng.random() < 0.45)
     roll = rng.normal(0, 5 if any_side or rng.random() < 0.9 else 20)  # the wide spread is for leaning back in bed
     return turn(np.radians([0, yaw, 0])) @ turn(np.radians([pitch, 0, 0])) @ turn(np.radians([0, 0, roll]))
 
@@ -58,6 +59,19 @@ def _reshape_body(poses: Floats, rng: np.random.Generator) -> None:
     lower = poses[:, joints.HIPS[0] :, :3]
     lower[:] = (lower - neck) @ turn(rng.normal(0, 0.1, 3)) * rng.uniform(0.85, 1.15) + neck
     poses[..., :3] = (poses[..., :3] - neck) * rng.uniform([0.88, 0.92, 0.7], [1.14, 1.08, 1.3]) + neck
+
+
+def _restyle_arms(poses: Floats, rng: np.random.Generator) -> None:
+    """People hold their elbows and idle arms differently. A hand that has reached the head stays there."""
+    for side, hand in enumerate(_FOREARMS):
+        shoulder, elbow, wrist = (
+            poses[:, part[side], None, :3] for part in (joints.SHOULDERS, joints.ELBOWS, joints.WRISTS)
+        )
+        span = np.linalg.norm(elbow - shoulder, axis=-1).mean() + 1e-6
+        free = np.clip(np.linalg.norm(wrist - poses[:, :1, :3], axis=-1, keepdims=True) / span - 0.8, 0, 1)
+        poses[:, hand, :3] = (poses[:, hand, :3] - wrist) @ turn(rng.normal(0, 0.2, 3)) + wrist
+        poses[:, hand, :3] += free * rng.normal(0, 0.22, 3) * span
+        elbow += rng.normal(0, 0.15, 3) * span
 
 
 def forwards(poses: Floats) -> Floats:

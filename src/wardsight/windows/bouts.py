@@ -10,10 +10,10 @@ from wardsight.media.frame import FPS
 
 ACTIVE = 0.35
 """The probability of any action from which a tick belongs to a bout."""
-PAUSE = 7
+PAUSE = 10
 """Quiet ticks that end a bout."""
 SHORTEST, LONGEST = 3, 30 * FPS
-TURN = 14.0
+TURN = 18.0
 """The evidence, in nats, that splits a bout in which one action gives way to another without a pause."""
 
 

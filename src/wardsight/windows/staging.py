@@ -25,10 +25,7 @@ def busy_hands(window: Window, rng: np.random.Generator) -> Window:
         upper = _unit(_DOWN + ahead * (0.4 + 0.7 * a) + outwards * (0.3 + 0.4 * b))
         fore = _unit(ahead + _DOWN * (0.1 + 0.8 * c) + outwards * (d - 0.1))
         elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.26 * metre
-        share = np.clip(e * 3 + rng.uniform(0.5, 3), 0, 1)
-        limb = (joints.ELBOWS, joints.WRISTS, joints.THUMBS, joints.PINKIES, joints.INDEXES)
-        for joint, length in zip(limb, (0, 0.23, 0.26, 0.29, 0.3), strict=True):
-            poses[:, joint[side], :3] += share * (elbow + fore * length * metre - poses[:, joint[side], :3])
+        _place_forearm(poses, side, elbow, fore * metre, np.clip(e * 3 + rng.uniform(0.5, 3), 0, 1))
     return window.with_poses(poses)
 
 
@@ -69,3 +66,23 @@ def stooping(window: Window, rng: np.random.Generator, start: int, ticks: int) -
     poses[:, : joints.KNEES[0], :3] += (sink * (_DOWN - ahead * rng.uniform(0, 0.7)))[:, None]
     poses[:, joints.KNEES, :3] += (sink * ahead * 0.4)[:, None]
     return window.with_poses(poses)
+
+
+def into_elbow(window: Window) -> Window:
+    """The hand that goes to the face goes to the other shoulder instead, and its elbow covers the mouth."""
+    poses, metre = window.poses.copy(), np.maximum(window.metre, 1)[:, None]
+    nose, ahead = poses[:, joints.NOSE, :3], forwards(poses)
+    away = np.linalg.norm(poses[:, joints.WRISTS, :2] - nose[:, None, :2], axis=-1) / metre
+    side = int(away[window.posed].sum(0).argmin())
+    share = np.clip((0.45 - away[:, side, None]) / 0.2, 0, 1)
+    elbow = nose + (ahead * 0.08 + _DOWN * 0.09) * metre
+    fore = _unit(poses[:, joints.SHOULDERS[1 - side], :3] - _DOWN * 0.05 * metre - elbow)
+    _place_forearm(poses, side, elbow, fore * metre, share)
+    return window.with_poses(poses)
+
+
+def _place_forearm(poses: Floats, side: int, elbow: Floats, along: Floats, share: Floats) -> None:
+    """Move it this share of the way. along: its direction, a metre long."""
+    limb = (joints.ELBOWS, joints.WRISTS, joints.THUMBS, joints.PINKIES, joints.INDEXES)
+    for joint, length in zip(limb, (0, 0.23, 0.26, 0.29, 0.3), strict=True):
+        poses[:, joint[side], :3] += share * (elbow + along * length - poses[:, joint[side], :3])
