@@ -30,31 +30,33 @@ def test_the_page_is_self_contained_and_holds_no_picture(out):
 
 
 def test_a_browser_draws_a_moving_figure_for_each_event(require, out):
-    probe = """<script>
-      const shapes = [...document.querySelectorAll("figure svg")].map(svg => {
+    probe = """<script>onload = () => setTimeout(() => {
+      const moving = [...document.querySelectorAll("figure svg")].filter(svg => {
+        svg.closest("figure").style.contentVisibility = "visible";
         svg.pauseAnimations();
-        const lengths = [0.1, 0.6, 1.1].map(time => (svg.setCurrentTime(time), svg.firstElementChild.getTotalLength()));
-        return new Set(lengths).size > 1 && Math.min(...lengths) > 30;
+        const shapes = [0.1, 0.6, 1.1].map(time => {
+          svg.setCurrentTime(time);
+          return getComputedStyle(svg.firstElementChild).d;
+        });
+        return new Set(shapes).size > 1 && svg.firstElementChild.getBBox().height > 10;
       });
       const links = [...document.querySelectorAll(".lane a")];
       const bars = links.filter(a => a.offsetWidth > 3 && document.querySelector(a.hash));
-      document.title = `${shapes.filter(Boolean).length} figures, ${bars.length} bars`;
-    </script>"""
+      document.title = `${moving.length} figures, ${bars.length} bars`;
+    }, 300)</script>"""
     text = re.sub('<meta http-equiv="Content-Security-Policy".*', "", (out / "report.html").read_text())
-    (out / "probed.html").write_text(
-        text + probe.replace("<script>", "<script>onload = () => {").replace("</s", "}</s")
-    )
-    browser = [
-        require(shutil.which("chromium"), "chromium"),
+    (out / "probed.html").write_text(text + probe)
+    options = [
         "--headless",
         "--no-sandbox",
         "--disable-background-networking",
+        "--virtual-time-budget=2000",
+        "--dump-dom",
     ]
-    shown = subprocess.run(
-        [*browser, "--dump-dom", (out / "probed.html").as_uri()], capture_output=True, text=True, timeout=90
-    )
+    browser = [require(shutil.which("chromium"), "chromium"), *options, (out / "probed.html").as_uri()]
+    shown = subprocess.run(browser, capture_output=True, text=True, timeout=90)
     count = len((out / "events.jsonl").read_text().splitlines())
-    assert f"<title>{count} figures, {count} bars</title>" in shown.stdout
+    assert re.findall("<title>(.*)</title>", shown.stdout) == [f"{count} figures, {count} bars"]
 
 
 def test_a_long_run_draws_its_latest_events_and_counts_them_all(tmp_path):

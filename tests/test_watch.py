@@ -133,7 +133,7 @@ def test_watching_finds_the_bouts_that_training_would(sample):
     whole = {
         (person, bout.start, bout.stop): bout.pooled
         for person, track in whole_tracks(frames).items()
-        for bout in bouts_in(track.start, model.score(track), model.kinds)
+        for bout in bouts_in(track.start, model.score(track), model.kinds, model.fall)
     }
     assert len(streamed) == len(whole) > 2
     for verdict in streamed:

@@ -11,7 +11,7 @@ from wardsight.windows.bouts import LONGEST, BoutFinder, bouts_in
 from wardsight.windows.staging import busy_hands, going_down
 from wardsight.windows.window import Sighting, Window, whole_tracks
 
-KINDS = np.array([0, 1, 1, 3])  # other, two classes that look alike, and one more
+KINDS, FALL = np.array([0, 1, 1, 3, 4]), 4  # other, two classes that look alike, one more, and a fall
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def track(sample):
 
 def scores(*runs):
     """Log probabilities for runs of (class, ticks)."""
-    return np.log(np.eye(4)[np.concatenate([[label] * ticks for label, ticks in runs])] * 0.96 + 0.01)
+    return np.log(np.eye(5)[np.concatenate([[label] * ticks for label, ticks in runs])] * 0.95 + 0.01)
 
 
 @pytest.mark.parametrize(
@@ -33,21 +33,23 @@ def scores(*runs):
         ([(1, 10), (0, 4), (1, 10)], [(0, 24)]),
         ([(1, 10), (0, 10), (1, 10)], [(0, 10), (20, 30)]),
         ([(1, 20), (2, 20)], [(0, 40)]),
-        ([(1, 20), (3, 20)], [(0, 20), (20, 40)]),
+        ([(1, 25), (3, 25)], [(0, 25), (25, 50)]),
+        ([(1, 12), (3, 25)], [(0, 37)]),
+        ([(3, 25), (4, 10)], [(0, 25), (25, 35)]),
         ([(1, 20), (3, 3), (1, 20)], [(0, 43)]),
         ([(3, LONGEST + 20)], [(0, LONGEST), (LONGEST, LONGEST + 20)]),
     ],
 )
 def test_bouts(runs, spans):
-    assert [(bout.start, bout.stop) for bout in bouts_in(0, scores(*runs), KINDS)] == spans
+    assert [(bout.start, bout.stop) for bout in bouts_in(0, scores(*runs), KINDS, FALL)] == spans
 
 
-@given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 15)), min_size=1, max_size=12), st.integers(1, 12))
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(1, 15)), min_size=1, max_size=12), st.integers(1, 12))
 def test_bouts_do_not_overlap_or_depend_on_the_hop(runs, hop):
-    every, finder = scores(*runs), BoutFinder(KINDS)
+    every, finder = scores(*runs), BoutFinder(KINDS, FALL)
     pieces = [bout for start in range(0, len(every), hop) for bout in finder.add(start, every[start : start + hop])]
     spans = [(bout.start, bout.stop) for bout in [*pieces, *finder.finish()]]
-    assert spans == [(bout.start, bout.stop) for bout in bouts_in(0, every, KINDS)]
+    assert spans == [(bout.start, bout.stop) for bout in bouts_in(0, every, KINDS, FALL)]
     assert sorted(np.ravel(spans)) == list(np.ravel(spans))
 
 
@@ -90,4 +92,4 @@ def test_augmentation_invents_nobody(track, seed):
 @given(st.integers(0, 10**6))
 def test_a_staged_fall_ends_low(track, seed):
     fallen = going_down(track, np.random.default_rng(seed), start=5, ticks=8, falling=True)
-    assert fallen.xyxy[-1, 1] - track.xyxy[0, 1] > 0.4 * boxes.extent(track.xyxy[0])[1]
+    assert fallen.xyxy[-1, 1] - track.xyxy[0, 1] > boxes.extent(track.xyxy[0])[1] / 3

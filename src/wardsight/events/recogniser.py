@@ -64,7 +64,7 @@ class _Follower:
 
     def __init__(self, model: Model, number: int, tick: int) -> None:
         self._model, self._number = model, number
-        self._finder = BoutFinder(model.kinds)
+        self._finder = BoutFinder(model.kinds, model.fall)
         self._seen: list[Sighting] = []
         self._crops: dict[int, Pixels] = {}
         self._unscored = tick

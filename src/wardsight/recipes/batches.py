@@ -6,11 +6,12 @@ from typing import TypeVar
 import numpy as np
 
 from wardsight.arrays import Floats, Ints
-from wardsight.datasets.samples import FALL, SYMPTOMS
+from wardsight.datasets.samples import SYMPTOMS
 from wardsight.features.skeleton import skeleton_features
 from wardsight.networks.training import IGNORED, Batch
 from wardsight.people import boxes, joints
 from wardsight.recipes.examples import Example
+from wardsight.recipes.model import fall_of
 from wardsight.runtime.threads import read_ahead
 from wardsight.windows.augment import varied, wander
 from wardsight.windows.staging import busy_hands, going_down, into_elbow, stooping
@@ -30,7 +31,7 @@ class Batches:
 
     def __init__(self, examples: Sequence[Example], classes: Sequence[str], seed: int, staged: bool = True) -> None:
         self._rng, self._staged = np.random.default_rng(seed), staged
-        self._fall = classes.index(FALL) if FALL in classes else None
+        self._fall = fall_of(classes)
         by_class = [[e for e in examples if max(e.targets.max(), 0) == label] for label in range(len(classes))]
         self._actions = [pool for pool in by_class[1:] if pool]
         self._others = [example for example in by_class[0] if (example.targets == 0).sum() >= 5]

@@ -55,7 +55,7 @@ class Heads:
 
     def __init__(self, classes: Sequence[str], calibration: Linear, appearance: Appearance | None) -> None:
         self.classes, self.calibration, self.appearance = tuple(classes), calibration, appearance
-        self.kinds, self._visual = kinds_of(classes), visual_classes(classes)
+        self.kinds, self.fall, self._visual = kinds_of(classes), fall_of(classes), visual_classes(classes)
 
     def judge(self, bout: Bout, window: Window, look: Look | None) -> Floats:
         """Without a `look`, as on saved tracks, this is the skeleton head with its own calibration."""
@@ -142,6 +142,10 @@ def kinds_of(classes: Sequence[str]) -> Ints:
     """A number for each class, shared by those that are decided together."""
     first_symptom = next((index for index, name in enumerate(classes) if name in SYMPTOMS), 0)
     return np.array([first_symptom if name in SYMPTOMS else index for index, name in enumerate(classes)])
+
+
+def fall_of(classes: Sequence[str]) -> int | None:
+    return classes.index(FALL) if FALL in classes else None
 
 
 def visual_classes(classes: Sequence[str]) -> list[int]:

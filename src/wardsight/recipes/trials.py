@@ -15,7 +15,7 @@ from wardsight.files import whole_file
 from wardsight.networks.tcn import TCN
 from wardsight.recipes.clips import Clip
 from wardsight.recipes.examples import Example
-from wardsight.recipes.model import kinds_of, tick_scores, visual_classes
+from wardsight.recipes.model import fall_of, kinds_of, tick_scores, visual_classes
 from wardsight.recipes.progress import Progress, in_parallel, tracked
 from wardsight.windows.bouts import Bout, bouts_in
 from wardsight.windows.crops import keeps_crop, telling_ticks
@@ -47,7 +47,9 @@ def trials_of(
     for clip in tracked(clips, len(clips), "Scoring held-out clips", progress):
         for view in clip.views:
             for person, track in clip.tracks(view).items():
-                for bout in bouts_in(track.start, _scores(networks[clip.fold], track), kinds_of(classes)):
+                for bout in bouts_in(
+                    track.start, _scores(networks[clip.fold], track), kinds_of(classes), fall_of(classes)
+                ):
                     trials.append(Trial(clip, view, person, bout, track, _truth(bout, known.get((clip, view, person)))))
     return trials
 

@@ -13,8 +13,9 @@ ACTIVE = 0.35
 PAUSE = 10
 """Quiet ticks that end a bout."""
 SHORTEST, LONGEST = 3, 30 * FPS
-TURN = 18.0
-"""The evidence, in nats, that splits a bout in which one action gives way to another without a pause."""
+TURN, TURN_AT_FALL = 45.0, 18.0
+"""The evidence, in nats, that splits a bout in which one action gives way to another without a pause: about 2 s of
+each, since a shorter stretch of a call or a wave can look like a cough. A fall is over sooner than that."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,14 @@ def activity_of(scores: Floats) -> Floats:
 
 
 class BoutFinder:
-    """Takes one person's scores tick by tick. kinds: (classes,) equal numbers for classes that look alike."""
+    """Takes one person's scores tick by tick.
 
-    def __init__(self, kinds: Ints) -> None:
+    kinds: (classes,) equal numbers for classes that look alike. fall: the place of that class, if there is one.
+    """
+
+    def __init__(self, kinds: Ints, fall: int | None) -> None:
         self._kinds = kinds[1:, None] == np.unique(kinds[1:])
+        self._bars = np.where(np.unique(kinds[1:]) == (kinds[fall] if fall else -1), TURN_AT_FALL, TURN)
         self._scores: list[Floats] = []
         self._quiet = 0
         self.start: int | None = None
@@ -80,9 +85,11 @@ class BoutFinder:
         # The floor keeps a few sure ticks from deciding alone.
         sums = np.log(np.exp(self._scores)[:, 1:] @ self._kinds + 0.1).cumsum(0)
         gains = sums.max(1) + (sums[-1] - sums).max(1) - sums[-1].max()
-        return int(gains.argmax()) + 1 if gains.max() > TURN else 0
+        last = int(gains.argmax())
+        sides = [sums[last].argmax(), (sums[-1] - sums[last]).argmax()]
+        return last + 1 if gains[last] > self._bars[sides].min() else 0
 
 
-def bouts_in(start: int, scores: Floats, kinds: Ints) -> list[Bout]:
-    finder = BoutFinder(kinds)
+def bouts_in(start: int, scores: Floats, kinds: Ints, fall: int | None) -> list[Bout]:
+    finder = BoutFinder(kinds, fall)
     return [*finder.add(start, scores), *finder.finish()]
