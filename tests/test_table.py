@@ -45,6 +45,7 @@ def test_a_clean_table(read):
         CLEAN.replace("file,label", "File,LABEL").replace("cough", "Cough ").replace("test", "Test"),
         CLEAN.replace("/", "\\"),
         CLEAN.replace("62.5", "1:02.5").replace("64", "00:01:04"),
+        CLEAN.replace("62.5", "6.25E+01"),
         CLEAN + CLEAN,
     ],
 )
@@ -61,7 +62,7 @@ def test_tables_as_people_save_them(read, text):
         (CLEAN.replace("64", ""), "the end '' is not a time"),
         (CLEAN.replace("62.5", "62,5"), "more cells than columns"),
         (CLEAN.replace("test", "tset"), "neither train nor test"),
-        (CLEAN.replace("cough", ""), "the label is empty"),
+        (CLEAN.replace("cough", ""), "the label column is empty"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
         ("file,label\n", "no rows"),
     ],

@@ -74,7 +74,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _sample(folder: Path, row: dict[str, str]) -> Sample:
     for name in ("file", "label"):
         if not row[name]:
-            raise ValueError(f"the {name} is empty")
+            raise ValueError(f"the {name} column is empty")
     file = folder / row["file"].replace("\\", "/")
     if not file.is_file():
         raise ValueError(f"no such file: {file}")
@@ -89,7 +89,7 @@ def _sample(folder: Path, row: dict[str, str]) -> Sample:
 
 
 def _seconds(text: str, column: str) -> float:
-    if not re.fullmatch(r"(\d{1,3}:){0,2}(\d{1,7}([.,]\d*)?|[.,]\d+)", text):
+    if not re.fullmatch(r"(\d{1,3}:){0,2}(\d{1,7}([.,]\d*)?|[.,]\d+)([eE][+-]?0?\d)?", text):
         raise ValueError(f"the {column} {text!r} is not a time such as 62.5 or 1:02.5")
     return sum(float(part) * 60**power for power, part in enumerate(reversed(text.replace(",", ".").split(":"))))
 

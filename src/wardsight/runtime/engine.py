@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 STREAMS = max(min(CORES, 2), CORES // 2)
 _converting = threading.Lock()  # tracing a torch module is not thread-safe
 
-# OpenVINO sets up its NumPy bridge on first use, and deadlocks on the interpreter lock if two threads get there at once.
+# OpenVINO sets up its NumPy bridge on first use, and deadlocks if two threads get there at once.
 ov.Tensor(np.zeros(1, np.float32), shared_memory=True).data.copy()
 
 
