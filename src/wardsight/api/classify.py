@@ -12,7 +12,7 @@ from wardsight.datasets.samples import CLIP_SUFFIXES
 from wardsight.errors import InputError
 from wardsight.events.classifying import classify_clip, classify_picture
 from wardsight.media.sources import PICTURE_SUFFIXES, Source
-from wardsight.runtime.threads import CORES
+from wardsight.runtime.threads import FILES_AT_ONCE
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def classify(
         label, scores = trained.label(probabilities), trained.named(probabilities)
         return Classification(source.name, label, scores[label], scores)
 
-    errors, workers = [], ThreadPoolExecutor(CORES)
+    errors, workers = [], ThreadPoolExecutor(FILES_AT_ONCE)
     try:
         for done, result in enumerate([workers.submit(run, source) for source in sources], 1):
             try:

@@ -17,7 +17,7 @@ from wardsight.media.frame import FPS, Frame
 from wardsight.media.sources import Source
 from wardsight.people.people import People
 from wardsight.reports.outputs import Outputs
-from wardsight.runtime.threads import CORES, merged
+from wardsight.runtime.threads import FILES_AT_ONCE, merged
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ def watch_records(
             yield record
 
     try:
-        yield from merged([partial(run, source) for source in listed], streams + CORES, 1000, halt)
+        yield from merged([partial(run, source) for source in listed], streams + FILES_AT_ONCE, 1000, halt)
     finally:
         if outputs:
             outputs.close()

@@ -44,10 +44,10 @@ def progress_bar() -> Iterator[Callable[[str, float, float | None], None]]:
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     bar = Progress(*columns, console=messages, transient=True, redirect_stdout=results.is_terminal)
-    task = bar.add_task("", total=None)
+    task, shown = bar.add_task("", total=None), messages.is_terminal
 
     def show(description: str, done: float, total: float | None) -> None:
-        if messages.is_terminal:
+        if shown:
             bar.start()
             if not done:
                 bar.reset(task)
@@ -56,7 +56,7 @@ def progress_bar() -> Iterator[Callable[[str, float, float | None], None]]:
     try:
         yield show
     finally:
-        if messages.is_terminal:
+        if shown:
             bar.stop()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from wardsight.runtime.threads import CORES
+from wardsight.runtime.threads import FILES_AT_ONCE
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -21,7 +21,7 @@ def tracked(items: Iterable[T], total: int, stage: str, progress: Progress) -> I
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T], stage: str, progress: Progress) -> list[R]:
-    workers = ThreadPoolExecutor(CORES)
+    workers = ThreadPoolExecutor(FILES_AT_ONCE)
     try:
         return list(tracked(workers.map(work, items), len(items), stage, progress))
     finally:

@@ -14,6 +14,9 @@ T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
+FILES_AT_ONCE = 2 * CORES
+"""Each file spends some time between network calls, so one for each core would leave the cores idle."""
+
 POOL = ThreadPoolExecutor(CORES, thread_name_prefix="wardsight")
 """For single network calls, which never wait on other work in this pool."""
 
