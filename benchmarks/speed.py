@@ -38,7 +38,8 @@ if __name__ == "__main__":
     wardsight("watch", *files)
     ours = frames / (time.perf_counter() - start)
     print(f"wardsight watch: {ours:.1f} frames a second, over {frames} frames of {len(files)} clips")
-    for engine, times in peer.items():
+    floats = {net: {way: s for way, s in ways.items() if "float" in way} for net, ways in peer["openvino"].items()}
+    for engine, times in (peer | {"openvino without int8": floats}).items():
         best = {network: min(ways.items(), key=lambda way: way[1]) for network, ways in times.items()}
         rate = 1 / (best["yolo"][1] + best["xclip"][1] / PEER_EVERY)
         how = "; ".join(f"{network} {seconds * 1000:.1f} ms ({way})" for network, (way, seconds) in best.items())
