@@ -4,12 +4,14 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub.utils.tqdm import enable_progress_bars
 from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD, OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
 from wardsight.runtime.weights import Weights
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
+enable_progress_bars()  # the line above also hides those of downloads
 
 
 def _normalised(pictures: torch.Tensor, mean: list[float], deviation: list[float]) -> torch.Tensor:
