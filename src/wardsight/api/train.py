@@ -36,6 +36,8 @@ def train(
     folder = Path(out)
     if recipe != "default":
         raise InputError(f"{recipe}: no such recipe; there is: default")
+    if steps is not None and steps < 20:
+        raise InputError(f"steps: {steps} is too few; give 20 or more")
     if (folder / MANIFEST).exists() and not replace:
         raise InputError(f"{folder}: holds a model already; name another folder, or add --replace")
     if (source := Source.at(data)).kind == "stream":

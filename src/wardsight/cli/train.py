@@ -16,7 +16,7 @@ def train(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")],
     recipe: Annotated[str, typer.Option(metavar="NAME", help="The method.")] = "default",
     steps: Annotated[
-        int | None, typer.Option(min=20, help="Batches that the skeleton network learns from.", show_default="by data")
+        int | None, typer.Option(help="Batches that the skeleton network learns from.", show_default="by data")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="For folds, augmentation and initial weights.")] = 0,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a model in that folder, once done.")] = False,

@@ -25,7 +25,8 @@ class Batch:
 def train(networks: Sequence[torch.nn.Module], batches: Iterable[Batch], steps: int, rate: float = 3e-3) -> None:
     """Network k never sees a row of fold k."""
     optimisers = [torch.optim.AdamW(net.parameters(), rate, weight_decay=0.25, fused=True) for net in networks]
-    schedules = [torch.optim.lr_scheduler.OneCycleLR(each, rate, steps, pct_start=0.1) for each in optimisers]
+    warm_up = max(0.1, 2 / steps)  # torch divides by zero if it lasts one step
+    schedules = [torch.optim.lr_scheduler.OneCycleLR(each, rate, steps, pct_start=warm_up) for each in optimisers]
     mixed = precision() == "bf16"
 
     def step(fold: int, batch: Batch) -> None:
