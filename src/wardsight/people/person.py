@@ -17,18 +17,18 @@ class Person:
     """number: 0 until they are known to be real.
     box: where they were at the tick `placed`. velocity: pixels a tick.
     look: the colours of their clothes, which tell apart people who cross. It is never stored.
-    detected: the tick at which the detector last saw them. misses: its looks since then.
+    detected_before: an earlier run of the detector saw them. misses: its runs since it last did.
     hidden: out of sight, but remembered in case they come back.
     """
 
     box: Floats
     look: Floats
     placed: int
-    detected: int
     number: int = 0
     velocity: Floats = field(default_factory=lambda: np.zeros(2))
     pose: Pose | None = None
     posed: int = -FPS * 60
+    detected_before: bool = False
     misses: int = 0
     hidden: bool = False
 

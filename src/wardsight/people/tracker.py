@@ -53,11 +53,10 @@ class Tracker:
             if frame.pixels.shape != self._shape or frame.tick - self._tick > REMEMBERED:
                 self._people, before = [], None
             self._shape, self._tick = frame.pixels.shape, frame.tick
+            self._follow_poses(frame, before or now, now)
             if before is None:
-                before, changes, due = now, motion.Changes(now), frame.tick
-                self._follow_poses(frame, before, now)
+                changes, due = motion.Changes(now), frame.tick
             else:
-                self._follow_poses(frame, before, now)
                 changes.update(now, self._boxes())
                 due = self._detected + self._pause(frame.tick, changes)
             if planned and planned[0] == frame.tick:
@@ -146,7 +145,7 @@ class Tracker:
             # The detector often gives someone lying down as several nested boxes, none of them quite sure.
             nested = boxes.nested(found.xyxy[index], found.xyxy[list(owners)]) > 0.75
             if index not in owners and (found.scores[index] >= 0.98 or not nested.any()):
-                owners[index] = Person(found.xyxy[index], looks[index], placed=tick, detected=-1)
+                owners[index] = Person(found.xyxy[index], looks[index], placed=tick)
                 self._people.append(owners[index])
         astray = [i for i, p in owners.items() if not p.pose or boxes.iou(p.pose.box, found.xyxy[i]) < 0.5]
         for index, pose in zip(astray, _each(find_pose, frame.pixels, list(found.xyxy[astray])), strict=True):
@@ -165,14 +164,14 @@ class Tracker:
                 person.look = blend / max(float(np.linalg.norm(blend)), 1e-6)
             if person.pose:
                 person.posed = tick
-            if not person.number and (person.pose or person.detected >= 0):
+            if not person.number and (person.pose or person.detected_before):
                 person.number = next(self._numbers)
-            person.detected, person.misses, person.hidden = tick, 0, False
+            person.detected_before, person.misses, person.hidden = True, 0, False
         self._fruitless = 0 if len(self._people) > known else self._fruitless + 1
         self._detected = tick
 
     def _owners(self, tick: int, found: Detections, looks: Floats) -> dict[int, Person]:
-        """Who each box is, by its index. Sure boxes are given out first, and only they bring back the hidden."""
+        """Who each box is, by its index. Sure boxes are given out first; faint ones never bring back the hidden."""
         owners: dict[int, Person] = {}
         sure = found.scores >= SURE
         rounds = [
