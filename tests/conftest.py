@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import shutil
@@ -31,6 +32,32 @@ def data(require):
     folder = os.environ.get("WARDSIGHT_DATA")
     require(folder and Path(folder).is_dir(), "the recordings: set WARDSIGHT_DATA")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def biisc(data):
+    """The rows of BIISC's table that have one of the given values in each named column."""
+    rows = list(csv.DictReader((data / "biisc/labels.csv").read_text().splitlines()))
+
+    def select(**wanted):
+        chosen = [row for row in rows if all(row[name] in values for name, values in wanted.items())]
+        return [row | {"file": data / "biisc" / row["file"]} for row in chosen]
+
+    return select
+
+
+@pytest.fixture(scope="session")
+def table():
+    """Write rows as a CSV file."""
+
+    def write(path, rows):
+        with path.open("w", newline="") as file:
+            writer = csv.DictWriter(file, rows[0])
+            writer.writeheader()
+            writer.writerows(rows)
+        return path
+
+    return write
 
 
 @pytest.fixture(scope="session")

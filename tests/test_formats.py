@@ -5,6 +5,7 @@ import gzip
 import json
 import shutil
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 import wardsight
 from wardsight import InputError
 from wardsight.people.trackfile import TrackWriter, read_tracks
-from wardsight.recipes.folder import BUILTIN, load_model, read_manifest, save_model
+from wardsight.recipes.folder import BUILTIN, load_model, read_manifest
 
 
 @pytest.fixture
@@ -59,9 +60,13 @@ def test_damaged_tracks_never_crash(sample, tmp_path_factory, draw):
         assert np.isfinite(next(wardsight.classify(path)).confidence)
 
 
-def test_a_model_round_trips(tmp_path):
-    save_model(load_model(), read_manifest(BUILTIN).training, tmp_path)
-    assert read_manifest(tmp_path) == read_manifest(BUILTIN)
+def test_a_model_saved_at_version_1_gives_the_events_that_it_gave_then(sample):
+    released = Path(__file__).with_name("released")
+    found = [[e.label, e.start, e.end, e.confidence] for e in wardsight.watch(sample, model=released / "model-1")]
+    expected = json.loads((released / "model-1.events.json").read_text())
+    assert len(found) >= 3
+    assert found == [[*event[:3], pytest.approx(event[3], abs=0.003)] for event in expected]
+    assert read_manifest(released / "model-1").training.held_out_skeleton_only.accuracy > 0
 
 
 @pytest.mark.parametrize(
@@ -69,7 +74,9 @@ def test_a_model_round_trips(tmp_path):
     [
         ({"version": 99}, "model format 99"),
         ({"classes": ["other", "a"]}, "does not fit"),
-        ({"skeleton": {"members": 2}}, "does not fit"),
+        ({"settings": {"members": 2}}, "does not fit"),
+        ({"settings": {"width": 10**9}}, "model.json: width"),
+        ({"recipe": "os"}, "no such recipe"),
         ({"sha256": "../../etc/passwd"}, "damaged at sha256"),
         ({"pretrained": {"someone/else": "1"}}, "someone/else"),
     ],

@@ -7,7 +7,9 @@ import subprocess
 import pytest
 
 import wardsight
+from wardsight.api.flu import flu_network
 from wardsight.reports import page
+from wardsight.reports.screening import Screening
 
 NAME = "=1+1 <img src=x onerror=alert(1)> [bold].tracks"
 
@@ -60,7 +62,7 @@ def test_a_browser_draws_a_moving_figure_for_each_event(require, out):
 
 
 def test_a_long_run_draws_its_latest_events_and_counts_them_all(tmp_path):
-    report = page.Report(["other", "cough"])
+    report = page.Report(["other", "cough"], Screening(flu_network("bayesian", None)))
     for second in range(page.MAX_EVENTS + 5):
         report.add(wardsight.Event("ward", 1, "cough", second, second + 1, 0.9, {}, (0, 0, 1, 1)))
     report.add(wardsight.Summary("ward", seconds=2000, frames=20000))

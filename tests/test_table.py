@@ -1,14 +1,11 @@
 import contextlib
-from collections import Counter
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from wardsight import InputError
-from wardsight.datasets.samples import Sample, folds_of
-from wardsight.datasets.table import read_samples
+from wardsight.datasets.survey import read_samples
 
 CLEAN = "file,label,subject,split,start,end\nv/a.mp4,cough,ann,train,62.5,64\nv/b.mp4,other,bob,test,,\n"
 
@@ -83,27 +80,6 @@ def test_a_test_span_is_never_read_as_a_training_span_s_surroundings(read):
     assert first.around == (0, 4)
 
 
-def test_class_folders(tmp_path):
-    for name in ("Mopping/a.mp4", "other/ann/b.AVI", "test/mopping/c.mp4", "Mopping/notes.txt"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    assert [(s.label, s.test) for s in read_samples(tmp_path)] == [
-        ("mopping", False),
-        ("other", False),
-        ("mopping", True),
-    ]
-
-
-@given(st.integers(4, 12), st.integers(1, 3), st.integers(0, 9))
-def test_folds_keep_people_apart_and_share_out_classes(subjects, repeats, seed):
-    samples = [
-        Sample(Path(f"{subject}{label}{repeat}"), label, f"s{subject}")
-        for subject in range(subjects)
-        for label in "ab"
-        for repeat in range(repeats)
-    ]
-    folds = folds_of(samples, 4, seed)
-    assert len({(sample.subject, fold) for sample, fold in zip(samples, folds, strict=True)}) == subjects
-    sizes = Counter(folds.tolist()).values()
-    assert len(sizes) == 4
-    assert max(sizes) - min(sizes) <= 2 * repeats
+def test_other_columns_are_cohorts(read):
+    [sample] = read("file,label, Ward  Name ,view,\nv/a.mp4,cough,North ,,\n")
+    assert sample.cohorts == (("ward name", "north"),)

@@ -1,4 +1,3 @@
-import csv
 import shutil
 
 import pytest
@@ -11,11 +10,10 @@ NAMES = {"wave": "greeting", "drink": "taking fluids"}
 
 
 @pytest.fixture(scope="module")
-def clips(data):
+def clips(biisc):
     """Standing people of the training split, by class and subject."""
-    rows = csv.DictReader((data / "biisc/labels.csv").read_text().splitlines())
-    chosen = [row for row in rows if (row["split"], row["pose"], row["view"]) == ("train", "standing", "front")]
-    return {label: [data / "biisc" / row["file"] for row in chosen if row["label"] == label] for label in NAMES}
+    chosen = {label: biisc(label=label, split="train", pose="standing", view="front") for label in NAMES}
+    return {label: [row["file"] for row in rows] for label, rows in chosen.items()}
 
 
 @pytest.fixture(scope="module")
@@ -74,14 +72,15 @@ def test_a_model_is_replaced_only_on_request_and_only_when_done(run, site, train
     assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
-def test_a_seed_gives_one_model_from_cached_tracks_and_test_rows_are_never_opened(
+def test_a_second_run_decodes_nothing_and_gives_the_same_model_and_test_rows_are_not_read(
     trained, clips, tmp_path, monkeypatch
 ):
     (tmp_path / "unread.mp4").touch()
     rows = [f"{clip},{label},train" for label in NAMES for clip in clips[label][:4]]
     (tmp_path / "labels.csv").write_text("\n".join(["file,label,split", *rows, "unread.mp4,secret,test"]))
-    monkeypatch.delattr(footage, "Tracker")
-    results = [wardsight.train(tmp_path, tmp_path / name, steps=90) for name in "ab"]
+    results = [wardsight.train(tmp_path, tmp_path / "a", steps=90)]
+    monkeypatch.delattr(footage, "open_recording")
+    results.append(wardsight.train(tmp_path, tmp_path / "b", steps=90))
     assert [result.errors for result in results] == [[], []]
     assert read_manifest(tmp_path / "a") == read_manifest(tmp_path / "b")
     assert "secret" not in read_manifest(tmp_path / "a").classes
@@ -97,4 +96,5 @@ def test_timed_spans_of_saved_tracks_train_a_skeleton_only_model(sample, tmp_pat
 def test_a_class_with_one_clip_gets_one_line(run, clips, tmp_path):
     (tmp_path / "labels.csv").write_text(f"file,label\n{clips['wave'][0]},wave\n")
     done = run("train", tmp_path, "--out", tmp_path / "model")
-    assert (done.returncode, done.stderr) == (2, "error: wave: this class has one clip, and needs two or more\n")
+    assert done.returncode == 2
+    assert done.stderr.partition("error: ")[2] == "wave: this class has one clip, and needs two or more\n"

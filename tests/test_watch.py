@@ -14,12 +14,13 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
+from wardsight.recognition.recogniser import Recogniser
 
 import wardsight
 from wardsight.events.presence import Presence
-from wardsight.events.recogniser import Recogniser
 from wardsight.people.trackfile import TrackWriter, read_tracks
-from wardsight.recipes.folder import load_model
+from wardsight.recipes.folder import BUILTIN, load_model
+from wardsight.windows.looks import Looks
 from wardsight.windows.bouts import bouts_in
 from wardsight.windows.window import whole_tracks
 
@@ -127,13 +128,13 @@ def test_full_precision_gives_the_same_events(run, data):
 
 
 def test_watching_finds_the_bouts_that_training_would(sample):
-    model, frames = load_model(), list(read_tracks(sample))
+    model, frames = load_model(BUILTIN), list(read_tracks(sample))
     recogniser = Recogniser(model)
     streamed = [*(verdict for people in frames for verdict in recogniser.add(None, people)), *recogniser.finish()]
     whole = {
         (person, bout.start, bout.stop): bout.pooled
         for person, track in whole_tracks(frames).items()
-        for bout in bouts_in(track.start, model.score(track), model.kinds, model.fall)
+        for bout in bouts_in(track.start, model.score(track, Looks(None, 0)), model.classes.kinds, model.classes.fall)
     }
     assert len(streamed) == len(whole) > 2
     for verdict in streamed:

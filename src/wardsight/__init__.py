@@ -12,23 +12,36 @@ from wardsight.errors import InputError, WardsightError
 
 if TYPE_CHECKING:
     from wardsight.api.classify import Classification, classify
+    from wardsight.api.evaluate import evaluate
+    from wardsight.api.flu import flu_support
     from wardsight.api.models import models
     from wardsight.api.train import train
     from wardsight.api.watch import watch, watch_records
+    from wardsight.assess.evaluation import Evaluation
+    from wardsight.assess.protocols import Protocol
+    from wardsight.assess.risk import Costs
+    from wardsight.decide.flu import FluSupport, three_node_flu
     from wardsight.events.records import Event, Gap, Summary, Visit
 
 # Imported on first use, which keeps `wardsight --help` quick.
 _HOMES = {
     "api.classify": ("Classification", "classify"),
+    "api.evaluate": ("evaluate",),
+    "api.flu": ("flu_support",),
     "api.models": ("models",),
     "api.train": ("train",),
     "api.watch": ("watch", "watch_records"),
+    "assess.evaluation": ("Evaluation",),
+    "assess.protocols": ("Protocol",),
+    "assess.risk": ("Costs",),
+    "decide.flu": ("FluSupport", "three_node_flu"),
     "events.records": ("Event", "Gap", "Summary", "Visit"),
 }
 
 __all__ = [
-    "Classification", "Event", "Gap", "InputError", "Summary", "Visit", "WardsightError",
-    "classify", "models", "train", "watch", "watch_records",
+    "Classification", "Costs", "Evaluation", "Event", "FluSupport", "Gap", "InputError", "Protocol", "Summary", "Visit",
+    "WardsightError", "classify", "evaluate", "flu_support", "models", "three_node_flu", "train", "watch",
+    "watch_records",
 ]  # fmt: skip
 
 

@@ -45,7 +45,7 @@ def classify(
         probabilities, notes = classify_picture(source, trained) if still else classify_clip(source, trained, stop)
         for note in notes:
             log.warning("%s: %s", source.name, note)
-        label, scores = trained.label(probabilities), trained.named(probabilities)
+        label, scores = trained.classes.label(probabilities), trained.classes.named(probabilities)
         return Classification(source.name, label, scores[label], scores)
 
     errors, workers = [], ThreadPoolExecutor(FILES_AT_ONCE)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from wardsight.errors import InputError
 from wardsight.media.sources import Location, Source, find_sources
-from wardsight.recipes.folder import load_model
-from wardsight.recipes.model import Model
+from wardsight.recipes.folder import BUILTIN, load_model
+from wardsight.recognition.model import Model
 
 Folder = str | os.PathLike[str]
 Locations = Location | Iterable[Location]
@@ -29,8 +29,12 @@ def sources_of(locations: Locations, suffixes: frozenset[str]) -> list[Source]:
     return sources
 
 
+def folder_of(model: Folder | None) -> Path:
+    return BUILTIN if model is None else Path(model)
+
+
 def model_in(folder: Folder | None) -> Model:
-    return load_model(None if folder is None else Path(folder))
+    return load_model(folder_of(folder))
 
 
 def raise_all(errors: list[str]) -> None:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wardsight.api.inputs import Folder, model_in
-from wardsight.events.feeds import PICTURE_NETWORKS
-from wardsight.recipes.model import Model
+from wardsight.recognition.model import Model
 from wardsight.runtime.weights import PRETRAINED, Weights
 
 
@@ -30,5 +29,5 @@ def models(*, download: bool = True, model: Folder | None = None) -> list[Stored
 
 def warm_up(model: Model) -> None:
     """Load every network now. Otherwise each loads when first needed."""
-    for network in (*PICTURE_NETWORKS, model.network):
+    for network in (*model.picture_networks, *model.networks()):
         network.load()

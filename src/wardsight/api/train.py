@@ -1,16 +1,18 @@
 """`wardsight.train`."""
 
-import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from wardsight.api.inputs import Folder
-from wardsight.datasets.table import read_samples
+from wardsight.api.learning import Overview, check_writable, experiment_of, surveyed
+from wardsight.datasets.samples import classes_of
 from wardsight.errors import InputError
-from wardsight.events.feeds import prepare_for_pictures
-from wardsight.media.sources import TRACKS_SUFFIX, Source
-from wardsight.recipes.folder import MANIFEST, Training, save_model
-from wardsight.recipes.progress import Progress
+from wardsight.recipes.account import Training
+from wardsight.recipes.clips import check_counts
+from wardsight.recipes.folder import MANIFEST, save_model
+from wardsight.runtime.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -27,30 +29,29 @@ def train(
     out: Folder,
     *,
     recipe: str = "default",
+    settings: Mapping[str, Any] | None = None,
     steps: int | None = None,
+    classes: Sequence[str] | None = None,
     seed: int = 0,
+    device: str = "cpu",
     replace: bool = False,
     progress: Progress | None = None,
+    overview: Overview | None = None,
 ) -> Trained:
-    """Learn a model from a table or class folders, leaving out rows marked `test`, and save it in `out`."""
-    folder = Path(out)
-    if recipe != "default":
-        raise InputError(f"{recipe}: no such recipe; there is: default")
-    if steps is not None and steps < 20:
-        raise InputError(f"steps: {steps} is too few; give 20 or more")
+    """Learn a model from labelled clips, leaving out rows marked `test`, and save it in `out`.
+
+    settings: the recipe's, of which `steps` is one. classes: learn only these, or a named selection.
+    """
+    folder, given = Path(out), dict(settings or {}) | ({} if steps is None else {"steps": steps})
+    experiment = experiment_of(recipe, given, seed, device, progress)
     if (folder / MANIFEST).exists() and not replace:
         raise InputError(f"{folder}: holds a model already; name another folder, or add --replace")
-    if (source := Source.at(data)).kind == "stream":
-        raise InputError(f"{source.name}: training needs a folder or a table of clips on this machine")
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{folder}: cannot write there")
-    samples = [sample for sample in read_samples(Path(data)) if not sample.test]
-    if any(sample.file.suffix.lower() != TRACKS_SUFFIX for sample in samples):
-        prepare_for_pictures()
-
-    from wardsight.recipes.default import fit  # loads torch, so the quick checks come first
-
-    model, training, errors = fit(samples, steps, seed, progress or (lambda *_: None))
-    save_model(model, training, folder)
-    return Trained(folder, training, errors)
+    check_writable(folder)
+    found = surveyed(data, classes, progress, overview, testing=False)
+    samples = [sample for sample in found.samples if not sample.test]
+    check_counts(samples, classes_of(samples), "readable clip" if found.unreadable else "clip")
+    fitted = experiment.fit(samples)
+    fitted.training.skipped += len(found.unreadable)
+    save_model(fitted, experiment.recipe, experiment.settings, samples, folder)
+    experiment.finish()
+    return Trained(folder, fitted.training, found.unreadable + fitted.errors)

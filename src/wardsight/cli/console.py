@@ -2,14 +2,17 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.text import Text
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
 ModelFolder = Annotated[
@@ -23,6 +26,19 @@ messages = Console(soft_wrap=True, highlight=False, stderr=True)
 def plain(text: str, style: str = "") -> Text:
     """Users' text, which is neither markup nor a terminal's control codes."""
     return Text("".join(letter if letter.isprintable() else "?" for letter in text), style)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> "Table":
+    from rich import box
+    from rich.table import Column, Table
+
+    columns = (
+        Column(name, justify="right" if place else "left", overflow="fold") for place, name in enumerate(headings)
+    )
+    made = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for row in rows:
+        made.add_row(*map(plain, row))
+    return made
 
 
 def print_json(record: Mapping[str, Any]) -> None:

@@ -34,6 +34,10 @@ def watch(
     annotate: Annotated[
         bool, typer.Option("--annotate", help="Also write an annotated video, which holds camera pictures.")
     ] = False,
+    threshold: Annotated[float, typer.Option(help="The confidence from which a bout is an event.")] = 0.5,
+    flu: Annotated[
+        str, typer.Option(metavar="FILE", help="The report's flu support: your own tables, or three-node.")
+    ] = "bayesian",
     as_json: Json = False,
 ) -> None:
     """Report who did what, and when. Ctrl-C ends the run and completes its files."""
@@ -51,7 +55,15 @@ def watch(
             show(f"{name[-40:]} {clock(done)}", completed, total)
 
         records = watch_records(
-            sources, model=model, out=out, save_tracks=save_tracks, annotate=annotate, stop=stop, progress=advance
+            sources,
+            model=model,
+            out=out,
+            save_tracks=save_tracks,
+            annotate=annotate,
+            threshold=threshold,
+            flu=flu,
+            stop=stop,
+            progress=advance,
         )
         with closing(records):
             for record in records:

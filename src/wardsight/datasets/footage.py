@@ -1,81 +1,152 @@
-"""A labelled file's tracks and crops in each view. Tracks are cached by the file's content."""
+"""A labelled file's tracks and encoded crops in each view, cached by the file's content."""
 
 import hashlib
-from collections.abc import Collection, Iterator
-from contextlib import closing
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from wardsight.arrays import Pixels
+from wardsight.arrays import Tensors
+from wardsight.datasets import cache
+from wardsight.datasets.samples import Span
 from wardsight.datasets.views import VIEWS, View, make_view
-from wardsight.media.frame import Frame
+from wardsight.media.frame import FPS, Frame
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.media.video import open_recording
-from wardsight.people import boxes
+from wardsight.people import boxes, joints
+from wardsight.people.finders import Finder
 from wardsight.people.people import People
-from wardsight.people.tracker import Tracker
-from wardsight.people.trackfile import TrackWriter, read_tracks
-from wardsight.runtime.cache import cache_folder, made_once
-from wardsight.windows.crops import upper_body
+from wardsight.people.trackfile import read_tracks
+from wardsight.windows.looks import Encodings, Lens, Ticks, key_of
 from wardsight.windows.window import Window, sightings, whole_tracks
 
-EXTRACTOR = 1
-"""Raise this when a change to frames, views, tracking or crops outdates cached features."""
+Wanted = tuple[int, Ticks]
+"""A person's number, and a group of their ticks to encode."""
 
 
 class Footage:
-    """One view of one file. key: names its features in the cache. view: None for the file as it is."""
+    """One view of one file. key: names its features in the cache. view: None for the file as it is.
 
-    def __init__(self, file: Path, key: str, view: View | None = None) -> None:
-        self.file, self.key, self.view = file, key, view
+    within: the only seconds to read, if not all.
+    """
+
+    def __init__(
+        self, file: Path, key: str, finder: Finder, view: View | None = None, within: Sequence[Span] = ()
+    ) -> None:
+        self.file, self.key, self.view, self._finder, self._within = file, key, view, finder, within
         self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
-        frames = list(self.people())
+        frames = self.people()
         self.tracks = whole_tracks(frames)
-        self.size = frames[0].size if frames else (0, 0)
-        self.sighted = {number: [f.tick for f in frames if number in f.ids] for number in self.tracks}
+        self.size, self.ticks = (frames[0].size, frames[-1].tick + 1) if frames else ((0, 0), 0)
+        self.sighted = defaultdict[int, list[int]](list)
         """The ticks at which each person was really seen, not bridged."""
+        for people in frames:
+            for number in people.ids.tolist():
+                self.sighted[number].append(people.tick)
 
-    def cached(self, suffix: str) -> Path:
-        return cache_folder() / "features" / str(EXTRACTOR) / f"{self.key}{suffix}"
+    def people(self) -> list[People]:
+        if not self.has_pixels:
+            return list(read_tracks(self.file))
+        if (arrays := cache.recall(self.key)) is None:
+            arrays = _packed([people for _, people in self._finder.start().follow(map(self._shown, self._plain()))])
+            cache.keep(self.key, arrays)
+        return _unpacked(arrays)
 
-    def people(self) -> Iterator[People]:
-        return read_tracks(made_once(self.cached(TRACKS_SUFFIX), self._track) if self.has_pixels else self.file)
+    def steps(self) -> Iterator[tuple[Frame, People]]:
+        """Decode the video again, beside the people who were found in it."""
+        return zip(map(self._shown, self._plain()), self.people(), strict=False)
 
-    def crops(self, wanted: Collection[tuple[int, int]]) -> Iterator[tuple[tuple[int, int], Pixels]]:
-        """The crop for each person number and tick."""
-        ticks = {tick for _, tick in wanted}
+    def encodings(self, lens: Lens) -> Encodings:
+        return cache.recall(f"{self.key}.{lens.name}") or {}
+
+    def keep(self, lens: Lens, encodings: Encodings) -> None:
+        cache.keep(f"{self.key}.{lens.name}", encodings)
+
+    def encoded(self, lens: Lens, wanted: Collection[Wanted]) -> Encodings:
+        """The video is decoded, once, only if the cache lacks some."""
+        known = self.encodings(lens)
+        if missing := {group for group in wanted if key_of(*group) not in known}:
+            known |= self._encode(lens, missing)
+            self.keep(lens, known)
+        return {key: known[key] for key in (key_of(*group) for group in wanted)}
+
+    def _encode(self, lens: Lens, wanted: set[Wanted]) -> Encodings:
+        """A crop is held only until the last group that needs it is complete."""
+        needs = Counter((person, tick) for person, ticks in wanted for tick in set(ticks))
+        waiting, needed_ticks = sorted(wanted, key=lambda group: (-max(group[1]), group)), {tick for _, tick in needs}
+        crops, found = {}, {}
         for frame, people in zip(self._plain(), self.people(), strict=False):
-            if frame.tick in ticks:
-                shown = self._shown(frame)
-                for number, seen in sightings(people).items():
-                    if (number, frame.tick) in wanted:
-                        yield (number, frame.tick), upper_body(shown, seen)
+            if frame.tick not in needed_ticks:
+                continue
+            shown = self._shown(frame)
+            for person, seen in sightings(people).items():
+                if needs[person, frame.tick]:
+                    crops[person, frame.tick] = lens.cut(shown, seen)
+            while waiting and max(waiting[-1][1]) <= frame.tick:
+                person, ticks = waiting.pop()
+                [row] = lens.encode([[crops[person, tick] for tick in ticks]])
+                found[key_of(person, ticks)] = row.astype(np.float16)
+                for tick in set(ticks):
+                    needs[person, tick] -= 1
+                    if not needs[person, tick]:
+                        del crops[person, tick]
+            if not waiting:
+                break
+        return found
 
     def _plain(self) -> Iterator[Frame]:
-        return open_recording(Source.at(self.file.absolute())).frames()
+        for frame in open_recording(Source.at(self.file.absolute())).frames():
+            if not self._within or any(first * FPS - 1 <= frame.tick <= last * FPS + 1 for first, last in self._within):
+                yield frame
 
     def _shown(self, frame: Frame) -> Frame:
         return self.view.show(frame) if self.view else frame
 
-    def _track(self, path: Path) -> None:
-        with closing(TrackWriter(path)) as writer:
-            for _, people in Tracker().follow(map(self._shown, self._plain())):
-                writer.add(people)
+
+def key_for(digest: str, finder: Finder, view: str = VIEWS[0]) -> str:
+    return f"{digest}-{finder.name}-{view}"
 
 
-def footage_of(file: Path) -> Iterator[Footage]:
-    """The file as it is, and then in the other views if it is a video with someone in it."""
-    with file.open("rb") as content:
-        digest = hashlib.file_digest(content, "sha256").hexdigest()[:32]
-    plain = Footage(file, f"{digest}-{VIEWS[0]}")
+def footage_of(
+    file: Path, digest: str, finder: Finder, views: Sequence[str] = VIEWS[:1], within: Sequence[Span] = ()
+) -> Iterator[Footage]:
+    """The file as it is, and then in the other `views` if it is a video with someone in it.
+
+    within: the seconds that training reads. The rest of a long video is not tracked again in every view.
+    """
+    plain = Footage(file, key_for(digest, finder), finder)
     yield plain
-    if plain.has_pixels and plain.tracks:
-        main, rng = max(plain.tracks.values(), key=prominence), np.random.default_rng(int(digest, 16))
-        for name in VIEWS[1:]:
-            yield Footage(file, f"{digest}-{name}", make_view(name, plain.size, main.xyxy[main.present], rng))
+    if not plain.has_pixels or not plain.tracks:
+        return
+    if sum(last - first for first, last in within) * FPS > plain.ticks / 3:
+        within = ()
+    part = hashlib.sha256(repr(sorted(within)).encode()).hexdigest()[:8] if within else ""
+    main, rng = max(plain.tracks.values(), key=prominence), np.random.default_rng(int(digest, 16))
+    for name in VIEWS[1:]:
+        view = make_view(name, plain.size, main.xyxy[main.present], rng)
+        if name in views:
+            yield Footage(file, key_for(digest, finder, name + part), finder, view, within)
 
 
 def prominence(track: Window) -> float:
     """Large for whoever a clip is probably about: near, long in view and readable."""
     return float((np.sqrt(boxes.area(track.xyxy)) * (0.5 + track.posed)).sum())
+
+
+def _packed(frames: Sequence[People]) -> Tensors:
+    shapes = {"ids": (), "xyxy": (4,), "poses": (joints.COUNT, 4), "metre": ()}
+    arrays = {
+        name: np.concatenate([np.zeros((0, *shape), np.int16), *(getattr(people, name) for people in frames)])
+        for name, shape in shapes.items()
+    }
+    return arrays | {"frames": np.array([(p.tick, p.number, *p.size, len(p.ids)) for p in frames], int).reshape(-1, 5)}
+
+
+def _unpacked(arrays: Tensors) -> list[People]:
+    ids, xyxy, poses, metre = (arrays[name] for name in ("ids", "xyxy", "poses", "metre"))
+    frames, first = [], 0
+    for tick, number, width, height, count in arrays["frames"].tolist():
+        rows = slice(first, first := first + count)
+        frames.append(People(tick, number, (width, height), ids[rows], xyxy[rows], poses[rows], metre[rows]))
+    return frames

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from wardsight.datasets.samples import OTHER, Sample, clean_label, read_class_folders
+from wardsight.datasets.samples import OTHER, Sample, clean_label
 from wardsight.errors import InputError
 
 MARGIN = 5.0
@@ -17,14 +17,6 @@ HELD_OUT = {"": False, "train": False, "training": False} | dict.fromkeys(
     ("test", "testing", "val", "valid", "validation"), True
 )
 _COLUMNS = ("file", "label", "subject", "split", "start", "end")
-
-
-def read_samples(data: Path) -> list[Sample]:
-    """From a table, a folder with `labels.csv`, or a folder with one subfolder for each class."""
-    if data.is_dir():
-        tables = [path for path in data.iterdir() if path.name.lower() == "labels.csv"]
-        return read_table(tables[0]) if tables else read_class_folders(data)
-    return read_table(data)
 
 
 def read_table(path: Path) -> list[Sample]:
@@ -55,7 +47,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != "\t")
         try:
             lines = ([cell.strip() for cell in cells] for cells in reader)
-            names = ([cell.lower() for cell in cells] for cells in lines)
+            names = ([clean_label(cell) for cell in cells] for cells in lines)
             if not (header := next((cells for cells in names if {"file", "label"} <= set(cells)), None)):
                 continue
             if twice := [name for name in _COLUMNS if header.count(name) > 1]:
@@ -63,7 +55,7 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             for cells in lines:
                 if any(cells[len(header) :]):
                     raise InputError(f"{path}, line {reader.line_num}: more cells than columns; is a comma unquoted?")
-                if any(cells) and [cell.lower() for cell in cells] != header:
+                if any(cells) and [clean_label(cell) for cell in cells] != header:
                     yield reader.line_num, dict.fromkeys(_COLUMNS, "") | dict(zip(header, cells, strict=False))
             return
         except csv.Error as error:
@@ -85,7 +77,11 @@ def _sample(folder: Path, row: dict[str, str]) -> Sample:
         span = _seconds(row["start"], "start"), _seconds(row["end"], "end")
         if span[1] <= span[0]:
             raise ValueError(f"the end {row['end']} is not after the start {row['start']}")
-    return Sample(file, clean_label(row["label"]), row["subject"].lower() or None, HELD_OUT[row["split"].lower()], span)
+    cohorts = tuple(
+        (name, clean_label(value)) for name, value in row.items() if name and value and name not in _COLUMNS
+    )
+    subject, test = clean_label(row["subject"]) or None, HELD_OUT[row["split"].lower()]
+    return Sample(file, clean_label(row["label"]), subject, test, span, cohorts=cohorts)
 
 
 def _seconds(text: str, column: str) -> float:

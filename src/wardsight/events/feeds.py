@@ -4,26 +4,15 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from wardsight.features import appearance
+from wardsight.errors import InputError
 from wardsight.media.decoding import check_file
-from wardsight.media.frame import Frame
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.media.video import open_video
-from wardsight.people import detector, pose
-from wardsight.people.people import People
-from wardsight.people.tracker import Tracker
 from wardsight.people.trackfile import read_tracks
+from wardsight.recognition.model import Model
+from wardsight.recognition.reading import NEEDS_PIXELS
+from wardsight.recognition.recogniser import Step
 from wardsight.runtime.threads import read_ahead
-
-Step = tuple[Frame | None, People]
-
-PICTURE_NETWORKS = (detector.NETWORK, pose.LANDMARKS, pose.FINDER, appearance.NETWORK)
-
-
-def prepare_for_pictures() -> None:
-    """Do the downloads of a first run now, and not one by one in the middle of it."""
-    for network in PICTURE_NETWORKS:
-        network.prepare()
 
 
 class SavedTracks:
@@ -46,8 +35,8 @@ class SavedTracks:
 class TrackedVideo:
     """Decoding, tracking and the reader each have a thread, and so overlap."""
 
-    def __init__(self, source: Source, stop: threading.Event) -> None:
-        self._video = open_video(source, stop)
+    def __init__(self, source: Source, model: Model, stop: threading.Event) -> None:
+        self._video, self._model = open_video(source, stop), model
         self.live, self.seconds, self.notes = self._video.live, self._video.seconds, self._video.notes
 
     @property
@@ -56,11 +45,16 @@ class TrackedVideo:
 
     def stretches(self) -> Iterator[Iterator[Step]]:
         """A stretch ends where a live source's connection does."""
-        prepare_for_pictures()
-        tracker = Tracker()
+        for network in self._model.picture_networks:  # a first run's downloads come now, and not in its middle
+            network.prepare()
+        tracker = self._model.finder.start()
         for frames in self._video.stretches():
             yield read_ahead(tracker.follow(frames if self.live else read_ahead(frames, 8)), 8)
 
 
-def open_feed(source: Source, stop: threading.Event) -> SavedTracks | TrackedVideo:
-    return SavedTracks(check_file(source), stop) if source.suffix == TRACKS_SUFFIX else TrackedVideo(source, stop)
+def open_feed(source: Source, model: Model, stop: threading.Event) -> SavedTracks | TrackedVideo:
+    if source.suffix != TRACKS_SUFFIX:
+        return TrackedVideo(source, model, stop)
+    if model.needs_pixels:
+        raise InputError(f"{source.name}: {NEEDS_PIXELS}")
+    return SavedTracks(check_file(source), stop)

@@ -10,12 +10,12 @@ import numpy as np
 from wardsight.errors import InputError
 from wardsight.events.feeds import SavedTracks, TrackedVideo, open_feed
 from wardsight.events.presence import Presence
-from wardsight.events.recogniser import Recogniser, Verdict
 from wardsight.events.records import Event, Record
 from wardsight.media.frame import FPS, Frame
 from wardsight.media.sources import Source
 from wardsight.people.people import People
-from wardsight.recipes.model import Model
+from wardsight.recognition.model import Model
+from wardsight.recognition.recogniser import Recogniser, Verdict
 from wardsight.windows.bouts import SHORTEST
 
 Observer = Callable[[Frame | None, People, float | None], None]
@@ -25,16 +25,19 @@ Observer = Callable[[Frame | None, People, float | None], None]
 class Watcher:
     """Iterating gives a source's records, and a `Summary` last, even if the source is unreadable."""
 
-    def __init__(self, source: Source, model: Model, stop: threading.Event, observe: Observer) -> None:
+    def __init__(
+        self, source: Source, model: Model, threshold: float, stop: threading.Event, observe: Observer
+    ) -> None:
         self._source, self._model, self._stop, self._observe = source, model, stop, observe
         self._recogniser, self._presence = Recogniser(model), Presence(source.name)
+        self._threshold = threshold
         self._origin: datetime | None = None
 
     def __iter__(self) -> Iterator[Record]:
         feed, error = None, None
         try:
             if not self._stop.is_set():
-                feed = open_feed(self._source, self._stop)
+                feed = open_feed(self._source, self._model, self._stop)
                 yield from self._follow(feed)
         except InputError as failure:
             error = str(failure)
@@ -62,7 +65,7 @@ class Watcher:
 
     def _events(self, verdicts: Iterator[Verdict]) -> Iterator[Event]:
         for verdict in verdicts:
-            if decision := self._model.decide(verdict.probabilities):
+            if decision := self._model.classes.decide(verdict.probabilities, self._threshold):
                 yield self._event(verdict, *decision)
 
     def _event(self, verdict: Verdict, label: str, confidence: float) -> Event:
@@ -70,9 +73,10 @@ class Watcher:
         x1, y1, x2, y2 = np.median(during.xyxy[during.present], axis=0).round().astype(int).tolist()
         times = during.start / FPS, during.stop / FPS
         start_utc, end_utc = (self._origin and self._origin + timedelta(seconds=seconds) for seconds in times)
-        scores = {name: score for name, score in self._model.named(verdict.probabilities).items() if score >= 0.01}
-        skeleton = verdict.window.poses[..., [0, 1, 3]]
+        scores = {
+            name: score for name, score in self._model.classes.named(verdict.probabilities).items() if score >= 0.01
+        }
         return Event(
             self._source.name, verdict.person, label, *times, round(confidence, 3), scores, (x1, y1, x2, y2),
-            start_utc, end_utc, skeleton,
+            start_utc, end_utc, verdict.skeleton,
         )  # fmt: skip

@@ -8,7 +8,8 @@ import openvino as ov
 from wardsight.arrays import Floats, Pixels
 from wardsight.runtime.engine import Network, from_torch
 from wardsight.runtime.weights import XCLIP
-from wardsight.windows.crops import SIDE
+from wardsight.windows.crops import EVERY, SIDE, upper_body
+from wardsight.windows.looks import Lens
 
 DIMENSIONS = 768
 
@@ -24,6 +25,9 @@ def _convert() -> ov.Model:
 NETWORK = Network(f"{XCLIP.name}-1", _convert)
 
 
-def embed(crops: Sequence[Pixels]) -> Floats:
-    """(crops, `DIMENSIONS`). A crop's embedding does not depend on the others, so each can be cached alone."""
-    return NETWORK(np.stack(crops))[0]
+def _embed(groups: Sequence[Sequence[Pixels]]) -> Floats:
+    """(crops, `DIMENSIONS`) for groups of one. A crop's embedding does not depend on the others."""
+    return NETWORK(np.stack([crop for [crop] in groups]))[0]
+
+
+LENS = Lens(NETWORK.name, upper_body, _embed, EVERY, (NETWORK,))

@@ -1,6 +1,7 @@
 """What the skeleton network reads: posture and movement at each tick, in metres, wherever the person stands."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,8 @@ _USED = [*_HEAD, *_ARMS, *joints.SHOULDERS, *joints.HIPS, *joints.KNEES, *joints
 _NOSE, _EARS, _ELBOWS, _WRISTS, _INDEXES, _SHOULDERS, _HIPS = 0, [3, 4], [5, 6], [7, 8], [9, 10], [13, 14], [15, 16]
 _THUMBS, _PINKIES = [11, 12], [21, 22]
 _MOVERS = [_NOSE, *_ELBOWS, *_WRISTS, *_INDEXES, *_HIPS]
+_COCO = np.arange(joints.COUNT)
+_COCO[[*joints.PINKIES, *joints.INDEXES, *joints.THUMBS]] = joints.WRISTS * 3
 
 
 def skeleton_features(windows: Sequence[Window]) -> Floats:
@@ -69,6 +72,11 @@ def skeleton_features(windows: Sequence[Window]) -> Floats:
     ]
     flat = np.concatenate([part.reshape(*present.shape, -1) for part in parts], -1, dtype=np.float32)
     return np.clip(flat, -6, 6) * present[..., None]
+
+
+def coco_features(windows: Sequence[Window]) -> Floats:
+    """The same from COCO's 17 joints alone: each finger is taken to lie at its wrist."""
+    return skeleton_features([replace(window, poses=window.poses[:, _COCO]) for window in windows])
 
 
 def _body_frame(across: Floats) -> Floats:

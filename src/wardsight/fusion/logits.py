@@ -18,10 +18,11 @@ class LogitFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     geometric mean. The fitted model is `softmax(X @ coef_ + intercept_)`.
 
     pull: how many rows' worth of evidence hold the parameters to that mean.
+    offsets: if False, only class 0 has one.
     """
 
-    def __init__(self, classes: int = 2, members: int = 1, pull: float = 2.0) -> None:
-        self.classes, self.members, self.pull = classes, members, pull
+    def __init__(self, classes: int = 2, members: int = 1, pull: float = 2.0, offsets: bool = True) -> None:
+        self.classes, self.members, self.pull, self.offsets = classes, members, pull, offsets
 
     def fit(self, X: Floats, y: Ints, sample_weight: Floats | None = None) -> Self:
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
@@ -31,7 +32,7 @@ class LogitFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for member in range(self.members):
             basis[member, member * self.classes : (member + 1) * self.classes] = np.eye(self.classes)
         basis[self.members + np.arange(cues), X.shape[1] - cues + np.arange(cues), 0] = 1
-        basis[self.members + cues :, -1] = np.eye(self.classes)
+        basis[self.members + cues :, -1] = np.diag(self.offsets | (np.arange(self.classes) == 0))
         effects = np.column_stack([X, np.ones(len(X))]) @ basis
         prior = np.where(np.arange(len(basis)) < self.members, 1 / self.members, 0)
         truth = np.eye(self.classes)[y] * weight[:, None]

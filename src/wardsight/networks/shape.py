@@ -2,17 +2,17 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from wardsight.settings import Strict
 
 
-class Shape(BaseModel):
-    """members: networks in the ensemble. dilations: one residual block for each, reaching that many ticks."""
-
-    model_config = ConfigDict(frozen=True)
-
-    members: int = Field(ge=1, le=16)
+class Shape(Strict):
+    members: int = Field(default=4, ge=1, le=16)
+    """Networks in the ensemble, each of which holds out one fold of the people."""
     width: int = Field(default=96, ge=1, le=1024)
     dilations: tuple[Annotated[int, Field(ge=0, le=64)], ...] = Field(default=(1, 2, 4, 8, 10, 1), max_length=16)
+    """One residual block for each, reaching that many ticks."""
 
     @property
     def reach(self) -> int:

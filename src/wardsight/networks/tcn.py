@@ -7,6 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from wardsight.networks.shape import Shape
+from wardsight.windows.bouts import IGNORED
 
 
 class Block(nn.Module):
@@ -48,9 +49,19 @@ class TCN(nn.Module):
 class Ensemble(nn.Module):
     """The mean of its members' logits."""
 
-    def __init__(self, members: Iterable[TCN]) -> None:
+    def __init__(self, members: Iterable[nn.Module]) -> None:
         super().__init__()
         self.members = nn.ModuleList(members)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         return torch.stack([member(features) for member in self.members]).mean(0)
+
+
+def tick_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Each tick should be right, and so should the mean over a row's action, which is what names a bout."""
+    each = functional.cross_entropy(logits.mT, targets, ignore_index=IGNORED, reduction="none", label_smoothing=0.02)
+    labels = targets.max(1).values
+    inside = ((targets == labels[:, None]) & (targets != IGNORED)).float()
+    pooled = (logits * inside[..., None]).sum(1) / inside.sum(1, keepdim=True).clamp(min=1)
+    whole = functional.cross_entropy(pooled, labels, ignore_index=IGNORED, reduction="none", label_smoothing=0.02)
+    return each.sum() / (targets != IGNORED).sum().clamp(min=1) + whole.sum() / max(len(labels), 1)

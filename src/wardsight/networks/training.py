@@ -1,58 +1,130 @@
-"""The training loop. One network for each fold learns from the same batches, less the rows that it holds out."""
+"""The one training loop, for every network of every recipe."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from time import monotonic
+from typing import Any, Literal, TypeVar
 
+import numpy as np
 import torch
-from torch.nn import functional
+from numpy.typing import NDArray
+from torch import nn
+from torch.optim import lr_scheduler
 
-from wardsight.arrays import Floats, Ints
+from wardsight.errors import InputError
+from wardsight.networks.checkpoints import Checkpoint
 from wardsight.runtime.engine import precision
-from wardsight.runtime.threads import POOL
+from wardsight.runtime.run import Run
+from wardsight.runtime.threads import POOL, read_ahead
 
-IGNORED = -1
+CHECKPOINT_SECONDS = 45.0
+
+B = TypeVar("B")
 
 
 @dataclass(frozen=True)
-class Batch:
-    """features: (rows, ticks, features). targets: (rows, ticks) classes, 0 for none, or `IGNORED`. folds: (rows,)."""
+class Schedule:
+    """shape: `plateau` halves the rate when the loss, averaged over each `epoch` steps, stops falling."""
 
-    features: Floats
-    targets: Ints
-    folds: Ints
+    steps: int
+    rate: float
+    decay: float = 0.0
+    shape: Literal["one-cycle", "cosine", "plateau"] = "one-cycle"
+    epoch: int = 1
+    momentum: float = 0.9
 
 
-def train(networks: Sequence[torch.nn.Module], batches: Iterable[Batch], steps: int, rate: float = 3e-3) -> None:
-    """Network k never sees a row of fold k."""
-    optimisers = [torch.optim.AdamW(net.parameters(), rate, weight_decay=0.25, fused=True) for net in networks]
-    warm_up = max(0.1, 2 / steps)  # torch divides by zero if it lasts one step
-    schedules = [torch.optim.lr_scheduler.OneCycleLR(each, rate, steps, pct_start=warm_up) for each in optimisers]
-    mixed = precision() == "bf16"
+class Learner:
+    """A network with its optimiser and schedule."""
 
-    def step(fold: int, batch: Batch) -> None:
-        rows = batch.folds != fold
-        with torch.autocast("cpu", torch.bfloat16, enabled=mixed):
-            logits = networks[fold](torch.from_numpy(batch.features[rows]))
-        _loss(logits.float(), torch.from_numpy(batch.targets[rows]).long()).backward()
-        torch.nn.utils.clip_grad_norm_(networks[fold].parameters(), 1.0, foreach=True)
-        optimisers[fold].step()
-        optimisers[fold].zero_grad()
-        schedules[fold].step()
+    def __init__(self, network: nn.Module, schedule: Schedule) -> None:
+        self.network, self._epoch = network, schedule.epoch
+        self._trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        betas = schedule.momentum, 0.999
+        self.optimiser = torch.optim.AdamW(self._trained, schedule.rate, betas, weight_decay=schedule.decay, fused=True)
+        self.scheduler = _scheduler(self.optimiser, schedule)
+        self.losses: list[float] = []
 
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # networks this small gain more from a core each than from sharing them all
+    def learn(self, loss: torch.Tensor) -> None:
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._trained, 1.0, foreach=True)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        if not isinstance(self.scheduler, lr_scheduler.ReduceLROnPlateau):
+            self.scheduler.step()
+            return
+        self.losses.append(loss.item())
+        if len(self.losses) == self._epoch:
+            self.scheduler.step(np.mean(self.losses))
+            self.losses = []
+
+
+def train(
+    networks: Sequence[nn.Module],
+    batch_at: Callable[[int], B],
+    loss: Callable[[int, B], torch.Tensor],
+    schedule: Schedule,
+    stage: str,
+    run: Run,
+) -> None:
+    """Train networks side by side on the same batches, and leave them on the CPU in evaluation mode.
+
+    batch_at: depends on the step alone, so that a resumed run ends as an unbroken one would.
+    loss: of the network at that place. Several networks run on threads, and so must draw no random numbers.
+    """
+    device = torch.device(run.device)
+    learners = [Learner(network.to(device).train(), schedule) for network in networks]
+    checkpoint = Checkpoint(run.key, stage, learners)
+    mixed = precision() == "bf16" if device.type == "cpu" else torch.cuda.is_bf16_supported()
+
+    def step(index: int, batch: B) -> None:
+        with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
+            value = loss(index, batch)
+        learners[index].learn(value)
+
+    first, saved = checkpoint.restore(), monotonic()
+    run.progress(stage, 0, schedule.steps)
+    # Small networks gain more from a core each than from sharing them all.
+    with torch_threads(1 if len(networks) > 1 else torch.get_num_threads()):
+        for done, batch in enumerate(read_ahead(map(batch_at, range(first, schedule.steps)), 2), first + 1):
+            if len(networks) > 1:
+                list(POOL.map(step, range(len(networks)), [batch] * len(networks)))
+            else:
+                torch.manual_seed(run.seed * 1_000_003 + done)
+                step(0, batch)
+            if done == schedule.steps or monotonic() - saved > CHECKPOINT_SECONDS:
+                checkpoint.save(done)
+                saved = monotonic()
+            run.progress(stage, done, schedule.steps)
+    for network in networks:
+        network.cpu().eval()
+
+
+def beside(network: nn.Module, values: NDArray[Any]) -> torch.Tensor:
+    """As a tensor on the network's device."""
+    return torch.from_numpy(np.ascontiguousarray(values)).to(next(network.parameters()).device)
+
+
+def check_device(name: str) -> None:
+    if name != "cpu" and not (name.partition(":")[0] == "cuda" and torch.cuda.is_available()):
+        raise InputError(f"device: {name!r} is neither cpu nor a CUDA device that torch can use on this machine")
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
     try:
-        for batch in batches:
-            list(POOL.map(step, range(len(networks)), [batch] * len(networks)))
+        yield
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(before)
 
 
-def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    """Each tick should be right, and so should the mean over a row's action, which is what names a bout."""
-    each = functional.cross_entropy(logits.mT, targets, ignore_index=IGNORED, reduction="none", label_smoothing=0.02)
-    labels = targets.max(1).values
-    inside = ((targets == labels[:, None]) & (targets != IGNORED)).float()
-    pooled = (logits * inside[..., None]).sum(1) / inside.sum(1, keepdim=True).clamp(min=1)
-    whole = functional.cross_entropy(pooled, labels, ignore_index=IGNORED, reduction="none", label_smoothing=0.02)
-    return each.sum() / (targets != IGNORED).sum().clamp(min=1) + whole.sum() / max(len(labels), 1)
+def _scheduler(optimiser: torch.optim.Optimizer, schedule: Schedule) -> lr_scheduler.LRScheduler:
+    if schedule.shape == "plateau":
+        return lr_scheduler.ReduceLROnPlateau(optimiser, factor=0.5, patience=1, threshold=0.01)
+    if schedule.shape == "cosine":
+        return lr_scheduler.CosineAnnealingLR(optimiser, schedule.steps)
+    warm_up = max(0.1, 2 / schedule.steps)  # torch divides by zero if it lasts one step
+    return lr_scheduler.OneCycleLR(optimiser, schedule.rate, schedule.steps, pct_start=warm_up)

@@ -1,6 +1,8 @@
 """Endless varied batches from a few hundred examples, with every class given its due."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -8,12 +10,11 @@ import numpy as np
 from wardsight.arrays import Floats, Ints
 from wardsight.datasets.samples import SYMPTOMS
 from wardsight.features.skeleton import skeleton_features
-from wardsight.networks.training import IGNORED, Batch
 from wardsight.people import boxes, joints
 from wardsight.recipes.examples import Example
-from wardsight.recipes.model import fall_of
-from wardsight.runtime.threads import read_ahead
+from wardsight.recognition.decisions import Classes
 from wardsight.windows.augment import varied, wander
+from wardsight.windows.bouts import IGNORED
 from wardsight.windows.staging import busy_hands, going_down, into_elbow, stooping
 from wardsight.windows.window import Window
 
@@ -21,17 +22,37 @@ ROWS, TICKS = 60, 60
 BRIEF = 30
 """Actions that usually take fewer ticks than this are movements: holding one of their poses is not the action."""
 NO_FOLD = -1
+ECHO_LAG = 12
 
 T = TypeVar("T")
 Row = tuple[Example, Window, Ints]
 
 
-class Batches:
-    """staged: add invented movement, and hold each example out from its fold's network."""
+@dataclass(frozen=True)
+class Batch:
+    """features: (rows, ticks, features). targets: (rows, ticks) classes, 0 for none, or `IGNORED`. folds: (rows,)."""
 
-    def __init__(self, examples: Sequence[Example], classes: Sequence[str], seed: int, staged: bool = True) -> None:
-        self._rng, self._staged = np.random.default_rng(seed), staged
-        self._fall = fall_of(classes)
+    features: Floats
+    targets: Ints
+    folds: Ints
+
+
+class Batches:
+    """staged: add invented movement, and hold each example out from its fold's network.
+    variety: the share of rows that get another body and another camera. The rest are at most mirrored.
+    """
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        classes: Classes,
+        seed: int,
+        staged: bool = True,
+        variety: float = 1.0,
+        features: Callable[[Sequence[Window]], Floats] = skeleton_features,
+    ) -> None:
+        self._seed, self._staged, self._features, self._fall = seed, staged, features, classes.fall
+        self._variety = variety
         by_class = [[e for e in examples if max(e.targets.max(), 0) == label] for label in range(len(classes))]
         self._actions = [pool for pool in by_class[1:] if pool]
         self._others = [example for example in by_class[0] if (example.targets == 0).sum() >= 5]
@@ -54,17 +75,18 @@ class Batches:
         }
         self._kinds, self._shares = list(kinds), np.array(list(kinds.values())) / sum(kinds.values())
 
-    def take(self, count: int) -> Iterator[Batch]:
-        return read_ahead((self._batch() for _ in range(count)), 2)
-
-    def _batch(self) -> Batch:
+    def at(self, step: int) -> Batch:
+        self._rng = np.random.default_rng([self._seed, step])
         windows, targets, folds = [], [], []
         for kind in self._rng.choice(len(self._kinds), ROWS, p=self._shares):
             example, window, marks = self._kinds[kind]()
-            windows.append(varied(window, self._rng, any_side=marks.max() <= 0 or marks.max() == self._fall))
+            if self._rng.random() < self._variety:
+                windows.append(varied(window, self._rng, any_side=marks.max() <= 0 or marks.max() == self._fall))
+            else:
+                windows.append(window.mirrored() if self._rng.random() < 0.5 else window)
             targets.append(np.where(window.present, marks, IGNORED))
             folds.append(example.clip.fold if self._staged else NO_FOLD)
-        return Batch(skeleton_features(windows), np.stack(targets), np.array(folds))
+        return Batch(self._features(windows), np.stack(targets), np.array(folds))
 
     def _pick(self, pool: Sequence[T]) -> T:
         return pool[int(self._rng.integers(len(pool)))]
@@ -134,6 +156,12 @@ class Batches:
         speed = self._rng.uniform(0.2, 0.33) if self._rng.random() < 0.6 else -self._rng.uniform(0.3, 0.8)
         _, window, targets = self._replay(example, np.flatnonzero(example.targets > 0).mean(), speed)
         return example, window, np.zeros_like(targets)
+
+
+def echoed(batch_at: Callable[[int], Batch], times: int) -> Callable[[int], Batch]:
+    """Each batch is used this many times, far apart. Making one takes longer than learning from it."""
+    remembered = lru_cache(2 * times * ECHO_LAG)(batch_at)
+    return lambda step: remembered(step // times + step % times * ECHO_LAG)
 
 
 def _at(example: Example, places: Floats) -> Row:

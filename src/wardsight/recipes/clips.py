@@ -1,16 +1,19 @@
 """Samples made ready to learn from: tracked in every view, and put into folds."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from wardsight.datasets.folds import inner_folds
 from wardsight.datasets.footage import Footage, footage_of
-from wardsight.datasets.samples import OTHER, Sample, folds_of
-from wardsight.errors import InputError
+from wardsight.datasets.samples import OTHER, Sample, classes_of
+from wardsight.errors import InputError, listed
 from wardsight.media.frame import FPS
-from wardsight.recipes.progress import Progress, in_parallel
+from wardsight.people.finders import Finder
+from wardsight.recognition.decisions import Classes
+from wardsight.runtime.progress import in_parallel
+from wardsight.runtime.run import Run
 from wardsight.windows.bouts import SHORTEST
 from wardsight.windows.window import Window
 
@@ -33,34 +36,39 @@ class Clip:
 
 
 def prepare(
-    samples: Sequence[Sample], classes: Sequence[str], seed: int, progress: Progress
-) -> tuple[list[Clip], list[str]]:
-    """The clips that show someone, and a line for each file that could not be read."""
-    _check_counts(samples, classes, "clip")
-    files = list(dict.fromkeys(sample.file for sample in samples))
-    read = dict(zip(files, in_parallel(_views, files, "Tracking people in the clips", progress), strict=True))
-    errors = [views for views in read.values() if isinstance(views, str)]
-    readable = [(sample, views) for sample in samples if not isinstance(views := read[sample.file], str)]
+    samples: Sequence[Sample], finder: Finder, views: Sequence[str], run: Run, folds: int = FOLDS
+) -> tuple[Classes, list[Clip], list[str]]:
+    """The classes, the clips that show someone, and a line for each file that could not be read."""
+    classes = classes_of(samples)
+    check_counts(samples, classes)
+    by_file = defaultdict(list)
+    for sample in samples:
+        by_file[sample.recording].append(sample)
+
+    def views_of(rows: list[Sample]) -> list[Footage] | str:
+        spans = [row.around for row in rows if row.around]
+        try:
+            return list(footage_of(rows[0].file, rows[0].digest, finder, views, spans * (len(spans) == len(rows))))
+        except InputError as error:
+            return str(error)
+
+    found = in_parallel(views_of, list(by_file.values()), "Tracking people in the clips", run.progress)
+    read, errors = dict(zip(by_file, found, strict=True)), [views for views in found if isinstance(views, str)]
+    readable = [(sample, own) for sample in samples if not isinstance(own := read[sample.recording], str)]
     usable = [(sample, views) for sample, views in readable if _tracks_within(views[0], sample.span)]
     if empty := [s.file.name for s, views in readable if not _tracks_within(views[0], s.span)]:
-        log.warning("left out, since nobody was found in %d: %s", len(empty), ", ".join(empty))
+        log.warning("left out, since nobody was found in %d: %s", len(empty), listed(empty))
     kept = [sample for sample, _ in usable]
     try:
-        _check_counts(kept, classes, "readable clip with a person in it")
+        check_counts(kept, classes, "readable clip with a person in it")
     except InputError as error:
         raise InputError("\n".join([*errors, str(error)])) from None
-    placed = zip(usable, folds_of(kept, FOLDS, seed).tolist(), strict=True)
-    return [Clip(sample, classes.index(sample.label), fold, views) for (sample, views), fold in placed], errors
+    placed = zip(usable, inner_folds(kept, folds, run.seed).tolist(), strict=True)
+    clips = [Clip(sample, classes.index(sample.label), fold, views) for (sample, views), fold in placed]
+    return Classes(classes), clips, errors
 
 
-def _views(file: Path) -> list[Footage] | str:
-    try:
-        return list(footage_of(file))
-    except InputError as error:
-        return str(error)
-
-
-def _check_counts(samples: Sequence[Sample], classes: Sequence[str], what: str) -> None:
+def check_counts(samples: Sequence[Sample], classes: Sequence[str], what: str = "clip") -> None:
     if len(classes) < 2:
         raise InputError(f"the training rows need a label besides {OTHER}")
     counts = Counter(sample.label for sample in samples)

@@ -1,4 +1,4 @@
-"""Tracks with a class for every tick: what the skeleton network learns from."""
+"""Tracks with a class for every tick: what every recipe learns from."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ import numpy as np
 
 from wardsight.arrays import Ints
 from wardsight.datasets.footage import Footage
-from wardsight.networks.training import IGNORED
 from wardsight.people import boxes
 from wardsight.recipes.clips import Clip
+from wardsight.windows.bouts import IGNORED, Bout
 from wardsight.windows.window import Window
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Example:
     """One person in one view of a clip. targets: (ticks,) classes, 0 for none, or `IGNORED`."""
 
@@ -22,6 +22,14 @@ class Example:
     person: int
     window: Window
     targets: Ints
+
+    def truth(self, bout: Bout) -> int | None:
+        """The class of a bout that a model found in this person, or None where the labels do not tell."""
+        first, stop = (max(tick - self.window.start, 0) for tick in (bout.start, bout.stop))
+        targets, acted = self.targets[first:stop], (self.targets > 0).sum()
+        if acted and (targets > 0).sum() >= min(0.3 * len(bout.scores), 0.7 * acted):
+            return self.clip.label
+        return 0 if (targets == 0).sum() >= 0.7 * len(bout.scores) else None
 
 
 def examples_of(clip: Clip, actor: Window | None = None, targets: Ints | None = None) -> Iterator[Example]:

@@ -2,69 +2,45 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, Field, ValidationError
 
-from wardsight.arrays import Floats
-from wardsight.datasets.samples import OTHER
+from wardsight.datasets.samples import OTHER, Sample
 from wardsight.errors import InputError
-from wardsight.features import appearance
 from wardsight.files import whole_file
-from wardsight.networks.shape import Shape
-from wardsight.recipes.model import CUES, Appearance, Heads, Linear, Model, visual_classes
-from wardsight.runtime.weights import PRETRAINED
+from wardsight.recipes.account import Training
+from wardsight.recipes.catalogue import recipe_named
+from wardsight.recipes.recipe import Fitted, Recipe
+from wardsight.recognition.decisions import Classes
+from wardsight.recognition.model import CUES, Linear, Model
+from wardsight.settings import Strict
 
-VERSION = 1
+VERSION = 2
 BUILTIN = Path(__file__).parents[1] / "builtin" / "model"
 MANIFEST = "model.json"
-
-
-class FalseEvents(BaseModel):
-    events: int
-    person_hours: float
-
-
-class HeldOut(BaseModel):
-    """How each clip, as recorded, fared with the fold's network and heads that had not seen it.
-
-    recall: the share of each class's clips that got its label.
-    quiet, otherwise: each class's events in the clips labelled `other`, and in all that are labelled otherwise.
-    """
-
-    accuracy: float
-    balanced_accuracy: float
-    recall: dict[str, float]
-    quiet: dict[str, FalseEvents]
-    otherwise: dict[str, FalseEvents]
-
-
-class Training(BaseModel):
-    """clips: by class. skipped: clips that were unreadable or showed nobody."""
-
-    clips: dict[str, int]
-    subjects: int
-    skipped: int
-    seed: int
-    steps: int
-    held_out: HeldOut
-    held_out_skeleton_only: HeldOut
+FINGERPRINT = 12
+"""Digits of a file's SHA-256 by which a model knows the clips that it trained on."""
 
 
 class Manifest(BaseModel):
-    """pretrained: the revision of each set of weights that the model was trained with. sha256: of its own weights."""
+    """pretrained: the revision of each set of weights that the model was trained with. sha256: of its own weights.
+    trained_on: the fingerprints of its training files, with spaces between. Version 1 did not record them.
+    """
 
     format: Literal["wardsight-model"] = "wardsight-model"
     version: int = VERSION
-    recipe: Literal["default"] = "default"
+    recipe: str = "default"
     classes: list[str] = Field(min_length=2)
-    skeleton: Shape
+    settings: dict[str, Any]
     pretrained: dict[str, str]
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
     training: Training
+    trained_on: str | None = None
 
     @property
     def weights_file(self) -> str:
@@ -72,20 +48,18 @@ class Manifest(BaseModel):
         return f"weights-{self.sha256[:12]}.safetensors"
 
 
-def save_model(model: Model, training: Training, folder: Path) -> None:
-    heads = {"calibration": model.calibration} | (vars(model.appearance) if model.appearance else {})
-    tensors = {f"skeleton.{name}": values for name, values in model.skeleton.items()} | {
-        f"{head}.{part}": np.ascontiguousarray(values, np.float32)
-        for head, linear in heads.items()
-        for part, values in vars(linear).items()
-    }
-    content = safetensors.numpy.save(tensors)
+def save_model(fitted: Fitted, recipe: Recipe[Any], settings: Strict, samples: Iterable[Sample], folder: Path) -> None:
+    model = fitted.model
+    tensors = model.tensors() | (model.calibration.tensors("calibration") if model.calibration else {})
+    content = safetensors.numpy.save({name: np.asarray(values, order="C") for name, values in tensors.items()})
     manifest = Manifest(
-        classes=list(model.classes),
-        skeleton=model.shape,
-        pretrained={weights.source: weights.revision for weights in PRETRAINED},
+        recipe=recipe.name,
+        classes=list(model.classes.names),
+        settings=settings.model_dump(mode="json"),
+        pretrained={weights.source: weights.revision for weights in recipe.pretrained(settings)},
         sha256=hashlib.sha256(content).hexdigest(),
-        training=training,
+        training=fitted.training,
+        trained_on=" ".join(sorted({sample.digest[:FINGERPRINT] for sample in samples})),
     )
     earlier = [path for path in folder.glob("weights-*.safetensors") if path.name != manifest.weights_file]
     for name, data in (
@@ -102,9 +76,10 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
         stored = json.loads(path.read_bytes())
-        if isinstance(stored, dict) and stored.get("version", VERSION) != VERSION:
-            raise InputError(f"{path}: model format {stored['version']} is not the {VERSION} that this wardsight reads")
-        return Manifest.model_validate(stored)
+        version = stored.get("version", VERSION) if isinstance(stored, dict) else VERSION
+        if version not in (1, VERSION):
+            raise InputError(f"{path}: model format {version} needs a newer wardsight; this one reads up to {VERSION}")
+        return Manifest.model_validate(_from_version_1(stored) if version == 1 else stored)
     except OSError as error:
         raise InputError(f"{folder}: not a model folder ({MANIFEST}: {error.strerror})") from None
     except ValidationError as error:
@@ -114,32 +89,31 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"{path}: not valid JSON") from None
 
 
-def load_model(folder: Path | None = None) -> Model:
-    folder = folder or BUILTIN
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """It knew only the `default` recipe, and gave the skeleton network's shape in place of settings."""
+    return stored | {"version": VERSION, "settings": stored.get("skeleton")}
+
+
+def load_model(folder: Path) -> Model:
     manifest = read_manifest(folder)
-    pinned = {weights.source: weights.revision for weights in PRETRAINED}
+    try:
+        recipe = recipe_named(manifest.recipe)
+        settings = recipe.configured(manifest.settings)
+    except InputError as error:
+        raise InputError(f"{folder / MANIFEST}: {error}") from None
+    pinned = {weights.source: weights.revision for weights in recipe.pretrained(settings)}
     if unknown := [source for source, revision in manifest.pretrained.items() if pinned.get(source) != revision]:
         raise InputError(f"{folder}: was trained with a revision of {unknown[0]} that this wardsight does not use")
     path = folder / manifest.weights_file
     if not path.is_file() or hashlib.sha256(content := path.read_bytes()).hexdigest() != manifest.sha256:
         raise InputError(f"{path}: missing or damaged")
-    classes, visual = len(manifest.classes), len(visual_classes(manifest.classes))
+    classes = Classes(manifest.classes)
     try:
-        tensors: dict[str, Floats] = safetensors.numpy.load(content)
-        calibration = _linear(tensors, "calibration", classes + CUES, classes)
-        looks = None
-        if "head.weight" in tensors:
-            head = _linear(tensors, "head", appearance.DIMENSIONS, visual)
-            looks = Appearance(head, _linear(tensors, "fusion", 2 * visual, visual))
-        skeleton = {
-            name.removeprefix("skeleton."): part for name, part in tensors.items() if name.startswith("skeleton.")
-        }
-        if manifest.classes[0] != OTHER:
+        if classes.names[0] != OTHER or len(set(classes.names)) < len(classes):
             raise ValueError
+        tensors = safetensors.numpy.load(content)
+        model = recipe.load(classes, settings, tensors)
+        model.calibration = Linear.stored(tensors, "calibration", len(classes) + CUES, len(classes))
     except (KeyError, ValueError, safetensors.SafetensorError):
-        raise InputError(f"{path}: does not fit the classes in {MANIFEST}") from None
-    return Model(Heads(manifest.classes, calibration, looks), manifest.skeleton, skeleton)
-
-
-def _linear(tensors: dict[str, Floats], name: str, inputs: int, outputs: int) -> Linear:
-    return Linear(tensors[f"{name}.weight"].reshape(inputs, outputs), tensors[f"{name}.bias"].reshape(outputs))
+        raise InputError(f"{path}: does not fit the classes and settings in {MANIFEST}") from None
+    return model

@@ -1,39 +1,89 @@
 """Summing up how the training clips fared when held out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
 
+from wardsight.arrays import Floats
+from wardsight.datasets.samples import Sample
 from wardsight.media.frame import FPS
+from wardsight.recipes.account import FalseEvents, HeldOut, Training
+from wardsight.recipes.calibration import fit_calibration
 from wardsight.recipes.clips import Clip
-from wardsight.recipes.folder import FalseEvents, HeldOut
-from wardsight.recipes.model import Heads, of_clip
-from wardsight.recipes.trials import Trial
+from wardsight.recipes.examples import Example
+from wardsight.recognition.decisions import Classes, of_clip
+from wardsight.recognition.model import Linear, Model, evidence_of
+from wardsight.recognition.reading import read_footage
+from wardsight.recognition.recogniser import Verdict
+from wardsight.runtime.progress import Progress, in_parallel
+from wardsight.windows.bouts import Bout
+
+Judged = list[tuple[Bout, Floats]]
 
 
-def held_out(clips: Sequence[Clip], trials: Sequence[Trial], by_fold: Sequence[Heads], looking: bool) -> HeldOut:
-    classes, kinds = by_fold[0].classes, by_fold[0].kinds
-    judged = defaultdict(list)
-    for trial in (trial for trial in trials if trial.view is trial.clip.views[0]):
-        look = trial.looks.copy if looking and trial.looks is not None else None
-        judged[trial.clip].append((trial.bout, by_fold[trial.clip.fold].judge(trial.bout, trial.window, look)))
+def calibrated(
+    model: Model, clips: Sequence[Clip], examples: Sequence[Example], progress: Progress
+) -> tuple[Linear, HeldOut]:
+    """The calibration of a model that has not seen these clips, and how they fare with it."""
+
+    def read(of_file: list[Clip]) -> dict[Clip, list[Verdict]]:
+        reading = read_footage(model, of_file[0].views[0])
+        return {clip: reading.within(clip.sample.around) for clip in of_file}
+
+    files = [list(group) for _, group in groupby(sorted(clips, key=_file_of), _file_of)]
+    verdicts = {c: v for part in in_parallel(read, files, "Scoring held-out clips", progress) for c, v in part.items()}
+    known = {(e.clip, e.person): e for e in examples if e.view is e.clip.views[0]}
+    bouts = [
+        (verdict.bout, verdict.window, truth)
+        for clip in clips
+        for verdict in verdicts[clip]
+        if (example := known.get((clip, verdict.person))) and (truth := example.truth(verdict.bout)) is not None
+    ]
+    # One fold's few people would give each class an offset that suits only them.
+    calibration = fit_calibration(bouts, model.classes, offsets=False)
+    judged = {
+        clip: [(v.bout, np.exp(calibration(evidence_of(v.bout, v.window)))) for v in verdicts[clip]] for clip in clips
+    }
+    return calibration, held_out(clips, model.classes, judged)
+
+
+def _file_of(clip: Clip) -> str:
+    return clip.sample.recording
+
+
+def held_out(clips: Sequence[Clip], classes: Classes, judged: Mapping[Clip, Judged]) -> HeldOut:
+    names, kinds = classes.names, classes.kinds
     events, right, hours = {}, defaultdict(list), {}
     for clip in clips:
-        heads = by_fold[clip.fold]
-        right[clip.label].append(heads.label(of_clip(judged[clip], np.eye(len(classes))[0])) == classes[clip.label])
-        events[clip] = Counter(decision[0] for _, scores in judged[clip] if (decision := heads.decide(scores)))
+        right[clip.label].append(classes.label(of_clip(judged[clip], classes.nothing)) == names[clip.label])
+        events[clip] = Counter(decision[0] for _, scores in judged[clip] if (decision := classes.decide(scores)))
         hours[clip] = sum(int(track.present.sum()) for track in clip.tracks(clip.views[0]).values()) / FPS / 3600
 
     def count(name: str, within: list[Clip]) -> FalseEvents:
         return FalseEvents(events=sum(events[c][name] for c in within), person_hours=sum(hours[c] for c in within))
 
-    recall = {classes[label]: float(np.mean(right[label])) for label in sorted(right)}
-    actions = list(enumerate(classes))[1:]
+    recall = {names[label]: float(np.mean(right[label])) for label in sorted(right)}
+    actions = list(enumerate(names))[1:]
     return HeldOut(
         accuracy=sum(map(sum, right.values())) / len(clips),
         balanced_accuracy=float(np.mean(list(recall.values()))),
         recall=recall,
         quiet={name: count(name, [clip for clip in clips if not clip.label]) for _, name in actions},
         otherwise={name: count(name, [c for c in clips if kinds[c.label] != kinds[label]]) for label, name in actions},
+    )
+
+
+def account_of(
+    samples: Sequence[Sample], clips: Sequence[Clip], classes: Classes, seed: int, steps: int, figures: HeldOut
+) -> Training:
+    counts = Counter(clip.label for clip in clips)
+    return Training(
+        clips={name: counts[label] for label, name in enumerate(classes.names) if counts[label]},
+        subjects=len({clip.sample.subject for clip in clips} - {None}),
+        skipped=len(samples) - len(clips),
+        seed=seed,
+        steps=steps,
+        held_out=figures,
     )

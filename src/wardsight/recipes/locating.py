@@ -1,30 +1,26 @@
 """Finding where in a clip its action lies, when the label gives no times.
 
-A network that sees one tick at a time learns the clip's label for its middle, and "nothing" for its very ends.
+A classifier that sees one tick at a time learns the clip's label for its middle, and "nothing" for its very ends.
 Standing and walking occur under every label and at the ends, so they earn little evidence for any one label; the
 action earns much. An action that fills its clips is still found, since the middle outweighs the ends. A second
-network then learns from those first guesses, and settles the edges and the faint cases.
+classifier then learns from those first guesses, and settles the edges and the faint cases.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
-import torch
 from scipy.ndimage import binary_dilation, uniform_filter1d
 from scipy.special import logsumexp
 
 from wardsight.arrays import Floats, Ints
 from wardsight.datasets.footage import prominence
-from wardsight.features.skeleton import FEATURES, skeleton_features
+from wardsight.errors import InputError
 from wardsight.media.frame import FPS
-from wardsight.networks.shape import Shape
-from wardsight.networks.tcn import TCN
-from wardsight.networks.training import IGNORED, train
-from wardsight.recipes.batches import Batches
 from wardsight.recipes.clips import Clip
 from wardsight.recipes.examples import Example, examples_of
-from wardsight.recipes.progress import Progress, tracked
-from wardsight.windows.bouts import SHORTEST
+from wardsight.recognition.decisions import Classes
+from wardsight.windows.bouts import IGNORED, SHORTEST
 from wardsight.windows.window import Window
 
 ENDS = 4
@@ -34,22 +30,20 @@ BLUR = 2
 
 Evidence = list[tuple[Window, Floats]]
 """Each person of a clip, with the log odds at each tick of the clip's label against nothing."""
+TickLogits = Callable[[Example], Floats]
+Locator = Callable[[Sequence[Example], bool], TickLogits]
+"""Learns from examples, in the first round or the second, to give (ticks, classes) logits."""
 
 
-def located(clips: Sequence[Clip], classes: Sequence[str], steps: int, seed: int, progress: Progress) -> list[Example]:
+def located(clips: Sequence[Clip], classes: Classes, learn: Locator) -> list[Example]:
     """Every clip's examples. A clip in which nobody seems to act gives none."""
     known = [example for clip in clips if clip.sample.span or not clip.label for example in _as_labelled(clip)]
     untimed = [clip for clip in clips if clip.label and not clip.sample.span]
-    if not untimed:
-        return known
     timed = {clip.label for clip in clips if clip.sample.span}  # these classes need no first guess
     guessed = [example for clip in untimed if clip.label not in timed for example in _all_but_the_ends(clip)]
-    for first_round in (True, False):
-        network = TCN(FEATURES, len(classes), Shape(members=1, width=64, dilations=(0,) if first_round else (1, 2)))
-        batches = Batches(known + guessed, classes, seed, staged=False).take(steps)
-        stage = "Finding where each action lies" if first_round else "Settling where each action lies"
-        train([network], tracked(batches, steps, stage, progress), steps)
-        evidence = [_evidence(network, clip) for clip in untimed]
+    for first_round in (True, False) if untimed else ():
+        logits = learn(known + guessed, first_round)
+        evidence = [_evidence(logits, clip, first_round) for clip in untimed]
         bars = _bars(untimed, evidence) if first_round else dict.fromkeys(range(len(classes)), 0.0)
         guessed = [
             example
@@ -58,7 +52,30 @@ def located(clips: Sequence[Clip], classes: Sequence[str], steps: int, seed: int
         ]
         if not guessed:
             break
+    # Where nothing stands out in a whole class, as when labels are wrong, all that is known is that its clips hold it.
+    found = {int(example.targets.max()) for example in known + guessed}
+    guessed += [example for clip in untimed if clip.label not in found for example in _all_but_the_ends(clip)]
+    if lost := set(range(1, len(classes))) - {int(example.targets.max()) for example in known + guessed}:
+        raise InputError(f"{classes.names[min(lost)]}: nobody is in view for long enough in its clips")
     return known + guessed
+
+
+def by_discriminant(features: Callable[[Example], Floats], classes: Classes) -> Locator:
+    """A locator that needs a second or two: linear discriminant analysis of (ticks, dimensions) features."""
+
+    def learn(examples: Sequence[Example], first_round: bool) -> TickLogits:
+        plain = [example for example in examples if example.view is example.clip.views[0]]
+        rows = np.concatenate([features(example)[example.targets >= 0] for example in plain])
+        truths = np.concatenate([example.targets[example.targets >= 0] for example in plain])
+        centre, spread = rows.mean(0), rows.std(0) + 0.1 * rows.std(0).mean() + 1e-9
+        rows, members = (rows - centre) / spread, np.eye(len(classes), dtype=np.float32)[truths]
+        means = members.T @ rows / np.maximum(members.sum(0), 1)[:, None]
+        scatter = (rows.T @ rows - means.T * members.sum(0) @ means) / len(rows)
+        weight = np.linalg.solve(scatter + 0.3 * np.eye(len(scatter)), means.T)
+        bias = -(means * weight.T).sum(1) / 2
+        return lambda example: (features(example) - centre) / spread @ weight + bias
+
+    return learn
 
 
 def _bars(clips: Sequence[Clip], evidence: Sequence[Evidence]) -> dict[int, float]:
@@ -104,14 +121,12 @@ def _marked(length: int, first: int, stop: int, label: int) -> Ints:
     return np.where(inside, label, np.where(binary_dilation(inside, iterations=BLUR), IGNORED, 0))
 
 
-def _evidence(network: TCN, clip: Clip) -> Evidence:
+def _evidence(logits_of: TickLogits, clip: Clip, first_round: bool) -> Evidence:
     evidence = []
-    for track in clip.tracks(clip.views[0]).values():
-        with torch.no_grad():
-            logits = network(torch.from_numpy(skeleton_features([track, track.mirrored()]))).mean(0).numpy()
-        # Once idle ticks are known, a look-alike class also speaks for the action.
+    for example in examples_of(replace(clip, views=clip.views[:1])):
+        logits, track = logits_of(example), example.window
         label = logits[:, clip.label]
-        if network.reach:
+        if not first_round:  # once idle ticks are known, a look-alike class also speaks for the action
             label = (label + logsumexp(logits[:, 1:], axis=1)) / 2
         odds = np.where(track.present, np.clip(label - logits[:, 0], -3, 5), -3)
         evidence.append((track, uniform_filter1d(odds, 3)))

@@ -12,9 +12,10 @@ from wardsight.media.frame import Frame
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.people.people import People
 from wardsight.people.trackfile import TrackWriter
-from wardsight.reports import page, tables
+from wardsight.reports import html, tables
 from wardsight.reports.annotated import AnnotatedVideo
 from wardsight.reports.mot import MotWriter
+from wardsight.reports.page import Report
 
 _PER_SOURCE = (TRACKS_SUFFIX, ".mot.txt", ".annotated.mp4")
 
@@ -23,17 +24,17 @@ class Outputs:
     """Takes frames and records from each source's thread. It never writes over a file that it did not make."""
 
     def __init__(
-        self, folder: Path, sources: Sequence[Source], classes: Sequence[str], save_tracks: bool, annotate: bool
+        self, folder: Path, sources: Sequence[Source], report: Report, save_tracks: bool, annotate: bool
     ) -> None:
         self._folder, self._save_tracks, self._annotate = folder, save_tracks, annotate
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            if earlier := [name for name in (*tables.NAMES, page.NAME) if (folder / name).exists()]:
+            if earlier := [name for name in (*tables.NAMES, html.NAME) if (folder / name).exists()]:
                 raise InputError(f"{folder}: holds {earlier[0]} from an earlier run; name another folder")
             self._tables = tables.EventTables(folder)
         except OSError as error:
             raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
-        self._report, self._lock = page.Report(classes), threading.Lock()
+        self._report, self._lock = report, threading.Lock()
         self._stems = _free_stems(folder, sources)
         self._writers: dict[Source, list[TrackWriter | MotWriter]] = {}
         self._videos: dict[Source, AnnotatedVideo] = {}

@@ -3,18 +3,14 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from pathlib import Path
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wardsight.datasets.samples import FALL, SYMPTOMS
 from wardsight.events.records import Event, Gap, Record, Summary, Visit
-from wardsight.files import whole_file
-from wardsight.media.frame import clock
 from wardsight.reports.figures import animation
+from wardsight.reports.html import write_page
+from wardsight.reports.screening import Screening
 
-NAME = "report.html"
 MAX_EVENTS, MAX_SPANS = 1000, 5000
 """The page draws the latest so many of a run. Its counts cover everything."""
 
@@ -36,7 +32,8 @@ class _Lane:
 
 
 class Report:
-    def __init__(self, classes: Sequence[str]) -> None:
+    def __init__(self, classes: Sequence[str], screening: Screening) -> None:
+        self._screening = screening
         plain = [name for name in classes[1:] if name not in _ALERTS]
         self._colours = {name: colour for name, colour in _ALERTS.items() if name in classes}
         self._colours |= {name: _COLOURS[index % len(_COLOURS)] for index, name in enumerate(plain)}
@@ -46,6 +43,8 @@ class Report:
         self.summaries: list[Summary] = []
 
     def add(self, record: Record) -> None:
+        if isinstance(record, Event | Visit):
+            self._screening.add(record)
         if isinstance(record, Event):
             self._counts[record.label] += 1
             paths = [] if record.skeleton is None else animation(record.skeleton)
@@ -68,11 +67,9 @@ class Report:
         for card in sorted(self._cards, key=lambda card: card.event.start):
             lanes[card.event.source][card.event.person].cards.append(card)
             cards[card.event.source].append(card)
-        templates = Environment(
-            loader=PackageLoader("wardsight.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-        )
-        templates.filters["clock"] = clock
-        page = templates.get_template("watch.html").render(
+        write_page(
+            folder,
+            "watch.html",
             summaries=sorted(self.summaries, key=lambda summary: summary.source),
             lanes=lanes,
             gaps=gaps,
@@ -81,7 +78,5 @@ class Report:
             colours=self._colours,
             unwatched=self._unwatched,
             partial=len(self._cards) < self._counts.total() or len(self._spans) == MAX_SPANS,
-            written=datetime.now(UTC),
+            screened=self._screening.people(),
         )
-        with whole_file(folder / NAME) as path:
-            path.write_text(page, encoding="utf-8")

@@ -1,16 +1,21 @@
-"""Events as JSON Lines and CSV. Each is flushed as it comes, so the files are whole whenever a run stops."""
+"""Tables as JSON Lines and CSV."""
 
 import csv
 import json
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from wardsight.events.records import Event
+from wardsight.files import whole_file
 
 NAMES = ("events.jsonl", "events.csv")
 _COLUMNS = ("source", "person", "label", "start", "end", "confidence", "x1", "y1", "x2", "y2", "start_utc", "end_utc")
 
 
 class EventTables:
+    """Each event is flushed as it comes, so the files are whole whenever a run stops."""
+
     def __init__(self, folder: Path) -> None:
         self._lines = (folder / NAMES[0]).open("x", encoding="utf-8", buffering=1)
         self._sheet = (folder / NAMES[1]).open("x", encoding="utf-8", buffering=1, newline="")
@@ -26,6 +31,15 @@ class EventTables:
     def close(self) -> None:
         self._lines.close()
         self._sheet.close()
+
+
+def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    with whole_file(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace", newline="") as sheet:
+        lines: Iterable[Sequence[object]] = chain([columns], ([row.get(name) for name in columns] for row in rows))
+        csv.writer(sheet).writerows(
+            [_as_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines
+        )
 
 
 def _as_text(cell: str) -> str:

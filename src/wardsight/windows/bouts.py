@@ -12,6 +12,8 @@ ACTIVE = 0.35
 """The probability of any action from which a tick belongs to a bout."""
 PAUSE = 10
 """Quiet ticks that end a bout."""
+IGNORED = -1
+"""The target of a tick that is neither surely an action nor surely idle."""
 SHORTEST, LONGEST = 3, 30 * FPS
 TURN, TURN_AT_FALL = 45.0, 18.0
 """The evidence, in nats, that splits a bout in which one action gives way to another without a pause: about 2 s of

@@ -20,11 +20,6 @@ LOOKS = 4
 """Crops by which a bout is judged."""
 
 
-def keeps_crop(tick: int, previous: int) -> bool:
-    """Whether a sighting is the first of its group of `EVERY` ticks."""
-    return tick // EVERY > previous // EVERY
-
-
 def telling_ticks(bout: Bout, kept: Sequence[int]) -> list[int]:
     """Of the ticks that kept a crop, a few spread over the bout, more of them where it is lively."""
     ticks = np.array([tick for tick in kept if bout.start <= tick < bout.stop], int)

@@ -13,6 +13,10 @@ Progress = Callable[[str, int, int], None]
 """Called with a stage's name, its steps done (0 as it begins), and all its steps."""
 
 
+def silent(stage: str, done: int, total: int) -> None:
+    """Progress that nobody follows."""
+
+
 def tracked(items: Iterable[T], total: int, stage: str, progress: Progress) -> Iterator[T]:
     progress(stage, 0, total)
     for done, item in enumerate(items, 1):

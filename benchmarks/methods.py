@@ -1,0 +1,40 @@
+"""The figures of the papers' methods, through the installed command: `methods.py FOLDER [NAME...]`.
+
+Each result is kept in FOLDER, and is not worked out again. A name runs all the measurements that begin with it.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+from common import DATA, wardsight
+
+BIISC, WEIZMANN = DATA / "biisc", DATA / "weizmann"
+RESTCN = ("evaluate", BIISC, "--recipe", "restcn")
+
+RUNS = {
+    **{f"restcn-seed-{seed}": (*RESTCN, "--seed", seed) for seed in range(3)},
+    **{f"restcn-plain-{seed}": (*RESTCN, "--seed", seed, "--set", "distillation=false") for seed in range(3)},
+    **{
+        f"restcn-cohort-{value}": (*RESTCN, "--cohort", f"{column}={value}", "--mix-people")
+        for column, values in {"gender": "male female", "pose": "walking standing", "view": "left front right"}.items()
+        for value in values.split()
+    },
+}
+
+
+def main(folder, names):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in [run for start in names or [""] for run in RUNS if run.startswith(start)]:
+        if not (path := folder / f"{name}.json").exists():
+            started = time.perf_counter()
+            records = wardsight(*RUNS[name], "--out", folder / name)
+            path.write_text(json.dumps([record | {"seconds": time.perf_counter() - started} for record in records]))
+        for record in json.loads(path.read_text()):
+            parts = ", ".join(f"{part} {figures['accuracy']:.3f}" for part, figures in record["parts"].items())
+            print(f"{name}: {record['model']} {record['accuracy']:.3f} in {record['seconds']:.0f} s; {parts}", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -1,0 +1,78 @@
+"""`wardsight.evaluate`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wardsight.api.inputs import Folder, folder_of
+from wardsight.api.learning import Overview, check_writable, experiment_of, surveyed
+from wardsight.assess.evaluation import Evaluation, evaluation_of
+from wardsight.assess.predictions import Predictions, predict
+from wardsight.assess.protocols import Protocol, Split
+from wardsight.assess.risk import Costs
+from wardsight.datasets.samples import Sample
+from wardsight.errors import InputError
+from wardsight.recipes.folder import FINGERPRINT, load_model, read_manifest
+from wardsight.recognition.model import Model
+from wardsight.reports import assessment
+from wardsight.runtime.progress import Progress, silent
+
+
+def evaluate(
+    data: Folder,
+    *,
+    model: Folder | None = None,
+    recipe: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    protocol: str | Protocol | None = None,
+    classes: Sequence[str] | None = None,
+    costs: Costs | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    out: Folder | None = None,
+    progress: Progress | None = None,
+    overview: Overview | None = None,
+) -> Evaluation:
+    """Score a model on the `test` rows, or on all if there are none; or train and test a recipe by a protocol.
+
+    Files that cannot be read are left out, and named in the result's `errors`. `out` gets the report and the tables.
+    """
+    plan = protocol if isinstance(protocol, Protocol) else Protocol(protocol)
+    if recipe and model:
+        raise InputError("give either a model to score or a recipe to train, not both")
+    if not recipe and (settings or plan not in (Protocol(), Protocol("split"))):
+        raise InputError("a trained model is only scored; protocols and settings go with --recipe")
+    subject = experiment_of(recipe, settings, seed, device, progress) if recipe else load_model(folder_of(model))
+    if out:
+        check_writable(Path(out), assessment.NAMES)
+    found, notes = surveyed(data, classes, progress, overview, testing=True), list[str]()
+    predictions = Predictions(errors=list(found.unreadable))
+    if isinstance(subject, Model):
+        trained_on = read_manifest(folder_of(model)).trained_on
+        if trained_on is None:
+            notes.append("This model's folder does not record its training clips, so none can be flagged.")
+        splits = [_scored(subject, set((trained_on or "").split()), found.samples, predictions, progress or silent)]
+        name, how = str(model or "the built-in model"), splits[0].name
+    else:
+        splits = plan.splits(found.samples, seed)
+        predictions.extend(subject.tested(splits, found.samples))
+        name, how = subject.recipe.name, plan.name_for(found.samples)
+    evaluation = evaluation_of(name, how, splits, predictions, costs or Costs(), notes)
+    if out:
+        assessment.write(evaluation, Path(out))
+    if not isinstance(subject, Model):
+        subject.finish()
+    return evaluation
+
+
+def _scored(
+    model: Model, trained_on: set[str], samples: Sequence[Sample], into: Predictions, progress: Progress
+) -> Split:
+    """Flags each clip that the model trained on. The split's training side is the other rows that it trained on."""
+    marked = [sample for sample in samples if sample.test]
+    seen = [sample for sample in samples if marked and not sample.test and sample.digest[:FINGERPRINT] in trained_on]
+    split = Split("the test rows" if marked else "all rows", seen, marked or list(samples))
+    into.extend(predict(model, split.test, samples, split.name, progress))
+    into.rows = [replace(row, trained_on=row.sample.digest[:FINGERPRINT] in trained_on) for row in into.rows]
+    return split

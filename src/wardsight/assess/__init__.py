@@ -1,0 +1,1 @@
+"""How far to trust a model: protocols, metrics, cohorts, risk and trust."""

@@ -1,0 +1,64 @@
+"""Fitting a recipe on each split of a protocol, and testing it there."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from time import perf_counter
+from typing import Any
+
+from wardsight.assess.predictions import Predictions, predict
+from wardsight.assess.protocols import Split
+from wardsight.datasets import cache
+from wardsight.datasets.samples import Sample, classes_of
+from wardsight.errors import InputError
+from wardsight.recipes.clips import check_counts
+from wardsight.recipes.recipe import Fitted, Recipe
+from wardsight.runtime.run import Run
+from wardsight.settings import Strict
+
+
+@dataclass
+class Experiment:
+    """A recipe with its settings. Its checkpoints stay until `finish`, so a stopped command repeats no training."""
+
+    recipe: Recipe[Any]
+    settings: Strict
+    run: Run
+    seconds: list[float] = field(default_factory=list)
+    """What each fit took."""
+    facts: list[dict[str, float]] = field(default_factory=list)
+    _keys: list[str] = field(default_factory=list)
+
+    def fit(self, samples: Sequence[Sample], stage: str = "") -> Fitted:
+        """stage: goes before the name of each of its own."""
+        rows = [(sample.digest, sample.label, sample.subject, sample.span, sample.around) for sample in samples]
+        job = repr([version("wardsight"), self.recipe.name, self.settings, self.run.seed, self.run.device, rows])
+        self._keys.append(f"checkpoint-{hashlib.sha256(job.encode()).hexdigest()[:24]}")
+        started = perf_counter()
+        fitted = self.recipe.fit(samples, self.settings, replace(self._staged(stage), key=self._keys[-1]))
+        self.seconds.append(perf_counter() - started)
+        self.facts.append(fitted.model.facts())
+        return fitted
+
+    def tested(self, splits: Sequence[Split], everything: Sequence[Sample], title: str = "") -> Predictions:
+        """The predictions for every split's test rows, by a model that was fitted on its training rows alone."""
+        for split in splits:
+            try:
+                check_counts(split.train, classes_of(split.train))
+            except InputError as error:
+                raise InputError(f"{error} (in the training rows of {split.name})") from None
+        predictions = Predictions()
+        for number, split in enumerate(splits, 1):
+            stage = title + (f"{split.name} ({number} of {len(splits)}): " if len(splits) > 1 else "")
+            fitted = self.fit(split.train, stage)
+            predictions.extend(Predictions(errors=fitted.errors))
+            predictions.extend(predict(fitted.model, split.test, everything, split.name, self._staged(stage).progress))
+        return predictions
+
+    def finish(self) -> None:
+        for key in self._keys:
+            cache.drop(key)
+
+    def _staged(self, stage: str) -> Run:
+        return replace(self.run, progress=lambda name, done, total: self.run.progress(stage + name, done, total))

@@ -1,0 +1,51 @@
+"""Fusion by fixed rules: of several classifiers' probabilities, and of several selections of features."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_softmax, logsumexp
+from sklearn.base import BaseEstimator, clone
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+
+from wardsight.arrays import Bools, Floats
+
+
+def fused(members: Sequence[Floats], rule: Literal["sum", "product"]) -> Floats:
+    """Log probabilities from each member's logits."""
+    logs = log_softmax(np.stack(members), axis=-1)
+    return log_softmax(logsumexp(logs, axis=0) if rule == "sum" else logs.sum(0), axis=-1)
+
+
+class SerialFusion(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Lays what several selectors keep end to end, and drops the features that hardly deviate from their mean.
+
+    HybridHR-Net's equation is missing from its text. Here a feature passes if its mean absolute deviation is at least
+    `threshold` times the mean of them all. One that two selectors keep is kept once.
+    """
+
+    def __init__(self, selectors: Sequence[Any] = (), threshold: float = 0.5) -> None:
+        self.selectors, self.threshold = selectors, threshold
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        self.selectors_ = [
+            clone(each).fit(rows, labels, **({"groups": groups} if has_fit_parameter(each, "groups") else {}))
+            for each in self.selectors
+        ]
+        offered = np.concatenate([each.get_support(indices=True) for each in self.selectors_] or [np.arange(rows.shape[1])])
+        deviations = np.abs(rows - rows.mean(0)).mean(0)[offered]
+        bar = min(self.threshold * deviations.mean(), deviations.max())
+        self.support_ = np.isin(np.arange(rows.shape[1]), offered[deviations >= bar])
+        return self
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

@@ -1,0 +1,84 @@
+"""A network that a recipe has trained, which runs without torch once it has been converted."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import openvino as ov
+
+from wardsight.arrays import Floats, Tensors
+from wardsight.errors import InputError
+from wardsight.runtime.engine import Network, from_torch
+
+if TYPE_CHECKING:
+    from torch import nn
+
+RECENT = 100
+
+
+class Learnt:
+    """design: names whatever shapes the module besides its tensors. build: makes that module, untrained.
+
+    shape: of its input, in which -1 is any size. exact: as in `Network`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        design: str,
+        build: "Callable[[], nn.Module]",
+        shape: Sequence[int],
+        tensors: Tensors,
+        exact: bool = True,
+    ) -> None:
+        self.tensors, self._name, self._build, self._shape = tensors, name, build, shape
+        digest = hashlib.sha256(design.encode())
+        for key in sorted(tensors):
+            digest.update(tensors[key].tobytes())
+        self.network = Network(f"{name}-{digest.hexdigest()[:16]}", self._convert, exact)
+        self._module: nn.Module | None = None
+        self._recent: dict[int, Floats] = {}
+
+    def in_torch(self) -> Self:
+        """Run it as it is. Most networks that `evaluate` trains are never saved, and are not worth converting."""
+        self._module = self.module()
+        return self
+
+    def __call__(self, batch: Floats) -> Floats:
+        if self._module is None:
+            return self.network(np.asarray(batch, np.float32))[0]
+        import torch
+
+        # `evaluate` reads each clip once more for each of a model's parts, which all ask this the same.
+        with torch.no_grad():
+            if (outputs := self._recent.get(key := hash(batch.tobytes()))) is None:
+                outputs = self._module(torch.from_numpy(np.asarray(batch, np.float32))).numpy()
+                self._recent = dict([*self._recent.items(), (key, outputs)][-RECENT:])
+        return outputs
+
+    def module(self) -> "nn.Module":
+        import torch
+
+        module = self._build()
+        try:
+            module.load_state_dict({name: torch.tensor(values) for name, values in self.tensors.items()})
+        except RuntimeError:
+            raise InputError(
+                f"the model's weights file does not fit the {self._name} network in its model.json"
+            ) from None
+        return module.eval()
+
+    def _convert(self) -> ov.Model:
+        import torch
+
+        return from_torch(self.module(), torch.zeros([50 if size < 0 else size for size in self._shape]), self._shape)
+
+
+def halved(module: "nn.Module") -> Tensors:
+    """Its parameters as they are stored: in half precision, but for running statistics, which may not fit that."""
+    trained = dict(module.named_parameters())
+    return {
+        name: (values.half() if name in trained else values).cpu().numpy()
+        for name, values in module.state_dict().items()
+    }

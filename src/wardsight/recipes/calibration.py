@@ -1,0 +1,31 @@
+"""Calibrating a model on bouts that it found in clips which it had not seen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wardsight.arrays import Floats, Ints
+from wardsight.fusion.logits import LogitFusion
+from wardsight.recognition.decisions import Classes
+from wardsight.recognition.model import CUES, Linear, evidence_of
+from wardsight.windows.bouts import Bout
+from wardsight.windows.window import Window
+
+
+def fit_calibration(bouts: Sequence[tuple[Bout, Window, int]], classes: Classes, offsets: bool = True) -> Linear:
+    """bouts: each with its true class. offsets: as in `LogitFusion`."""
+    evidence = np.array([evidence_of(bout, window) for bout, window, _ in bouts]).reshape(-1, len(classes) + CUES)
+    truths = np.array([truth for *_, truth in bouts], int)
+    weights = np.ones(len(truths))
+    weights[truths > 0] = balancing(truths[truths > 0])
+    return as_linear(LogitFusion(len(classes), offsets=offsets).fit(evidence, truths, weights))
+
+
+def as_linear(fusion: LogitFusion) -> Linear:
+    return Linear(fusion.coef_.astype(np.float32), fusion.intercept_.astype(np.float32))
+
+
+def balancing(truths: Ints) -> Floats:
+    """Weights with a mean of 1 that give each class the same total."""
+    _, places, counts = np.unique(truths, return_inverse=True, return_counts=True)
+    return len(truths) / (len(counts) * counts[places])

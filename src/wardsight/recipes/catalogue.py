@@ -1,0 +1,15 @@
+"""The recipes by name. Each is imported when first asked for, and loads torch only to fit."""
+
+from importlib import import_module
+from typing import Any
+
+from wardsight.errors import InputError
+from wardsight.recipes.recipe import Recipe
+
+NAMES = ("default", "restcn")
+
+
+def recipe_named(name: str) -> Recipe[Any]:
+    if (known := name.strip().lower()) not in NAMES:
+        raise InputError(f"{name}: no such recipe; there are {', '.join(NAMES)}")
+    return import_module(f"wardsight.recipes.{known}.recipe").RECIPE

@@ -1,0 +1,93 @@
+"""Fitting the `default` recipe.
+
+One skeleton network is trained for each fold of the people, and together they are the model's ensemble. Each
+scores the fold that it has not seen, and everything after the networks is fitted on those honest scores.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from wardsight.arrays import Floats
+from wardsight.datasets.samples import Sample
+from wardsight.datasets.views import VIEWS
+from wardsight.errors import InputError
+from wardsight.features.skeleton import FEATURES, skeleton_features
+from wardsight.networks.learnt import halved
+from wardsight.networks.shape import Shape
+from wardsight.networks.tcn import TCN, Ensemble, tick_loss
+from wardsight.networks.training import Schedule, beside, train
+from wardsight.people.finders import POSES
+from wardsight.recipes.batches import Batch, Batches
+from wardsight.recipes.calibration import fit_calibration
+from wardsight.recipes.clips import Clip, prepare
+from wardsight.recipes.default.heads import fit_appearance
+from wardsight.recipes.default.model import Appearance, DefaultModel, ensemble_of
+from wardsight.recipes.default.trials import Trial, trials_of, with_looks
+from wardsight.recipes.examples import Example
+from wardsight.recipes.heldout import Judged, account_of, held_out
+from wardsight.recipes.locating import TickLogits, located
+from wardsight.recipes.recipe import Fitted
+from wardsight.recognition.decisions import Classes
+from wardsight.recognition.model import Linear, evidence_of
+from wardsight.runtime.run import Run
+
+
+def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) -> Fitted:
+    if shape.members < 2:
+        raise InputError("members: each is judged on the fold that it holds out, so give two or more")
+    classes, clips, errors = prepare(samples, POSES, VIEWS, run, shape.members)
+    steps = steps or int(np.clip(5 * len(clips), 600, 5000))
+    examples = located(clips, classes, lambda known, first: _locator(known, classes, first, min(600, steps // 3), run))
+
+    torch.manual_seed(run.seed)
+    networks = [TCN(FEATURES, len(classes), shape) for _ in range(shape.members)]
+    _train(networks, Batches(examples, classes, run.seed), steps, "Training the skeleton network", run)
+
+    trials = with_looks(trials_of(clips, examples, networks, classes, run.progress), classes, run.progress)
+    known = [trial for trial in trials if trial.truth is not None]
+    calibration = fit_calibration([(trial.bout, trial.window, trial.truth or 0) for trial in known], classes)
+    appearance, *by_fold = fit_appearance(known, classes, shape.members)
+    training = account_of(
+        samples, clips, classes, run.seed, steps, held_out(clips, classes, _judged(trials, calibration, by_fold))
+    )
+    training.held_out_skeleton_only = held_out(clips, classes, _judged(trials, calibration, [None] * shape.members))
+    skeleton = ensemble_of(classes, shape, halved(Ensemble(networks))).in_torch()
+    return Fitted(DefaultModel(classes, shape.reach, skeleton, appearance, calibration), training, errors)
+
+
+def _train(networks: Sequence[TCN], batches: Batches, steps: int, stage: str, run: Run) -> None:
+    """Network k never sees a row of fold k."""
+
+    def loss(fold: int, batch: Batch) -> torch.Tensor:
+        network, rows = networks[fold], batch.folds != fold
+        return tick_loss(network(beside(network, batch.features[rows])).float(), beside(network, batch.targets[rows]))
+
+    train(networks, batches.at, loss, Schedule(steps, 3e-3, decay=0.25), stage, run)
+
+
+def _locator(examples: Sequence[Example], classes: Classes, first_round: bool, steps: int, run: Run) -> TickLogits:
+    """A small network, which in the first round sees one tick at a time."""
+    torch.manual_seed(run.seed)
+    network = TCN(FEATURES, len(classes), Shape(members=1, width=64, dilations=(0,) if first_round else (1, 2)))
+    stage = "Finding where each action lies" if first_round else "Settling where each action lies"
+    _train([network], Batches(examples, classes, run.seed, staged=False), steps, stage, run)
+
+    @torch.no_grad()
+    def logits(example: Example) -> Floats:
+        return network(torch.from_numpy(skeleton_features([example.window, example.window.mirrored()]))).mean(0).numpy()
+
+    return logits
+
+
+def _judged(trials: Sequence[Trial], calibration: Linear, by_fold: Sequence[Appearance | None]) -> dict[Clip, Judged]:
+    """The bouts of each clip as recorded, by the appearance head that has not seen it."""
+    judged = defaultdict[Clip, Judged](list)
+    for trial in (trial for trial in trials if trial.view is trial.clip.views[0]):
+        probabilities = np.exp(calibration(evidence_of(trial.bout, trial.window)))
+        if (appearance := by_fold[trial.clip.fold]) and trial.looks is not None:
+            probabilities = appearance.refined(probabilities, trial.bout.pooled, trial.looks.copy)
+        judged[trial.clip].append((trial.bout, probabilities))
+    return judged

@@ -1,0 +1,80 @@
+"""The bouts that watching would find in the training clips, each by the network that has not seen its clip."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from wardsight.arrays import Floats
+from wardsight.datasets.footage import Footage, Wanted
+from wardsight.features.appearance import LENS
+from wardsight.networks.tcn import TCN
+from wardsight.recipes.clips import Clip
+from wardsight.recipes.default.model import tick_scores, visual_classes
+from wardsight.recipes.examples import Example
+from wardsight.recognition.decisions import Classes
+from wardsight.runtime.progress import Progress, in_parallel, tracked
+from wardsight.windows.bouts import Bout, bouts_in
+from wardsight.windows.crops import telling_ticks
+from wardsight.windows.looks import key_of
+from wardsight.windows.window import Window
+
+
+@dataclass(frozen=True)
+class Trial:
+    """truth: the class, or None where the labels do not tell. looks: (crops, dimensions) if they were taken."""
+
+    clip: Clip
+    view: Footage
+    person: int
+    bout: Bout
+    window: Window
+    truth: int | None
+    looks: Floats | None = None
+
+
+def trials_of(
+    clips: Sequence[Clip],
+    examples: Sequence[Example],
+    networks: Sequence[TCN],
+    classes: Classes,
+    progress: Progress,
+) -> list[Trial]:
+    known = {(example.clip, example.view, example.person): example for example in examples}
+    trials = []
+    for clip in tracked(clips, len(clips), "Scoring held-out clips", progress):
+        for view in clip.views:
+            for person, track in clip.tracks(view).items():
+                example = known.get((clip, view, person))
+                for bout in bouts_in(track.start, _scores(networks[clip.fold], track), classes.kinds, classes.fall):
+                    trials.append(Trial(clip, view, person, bout, track, example.truth(bout) if example else None))
+    return trials
+
+
+def _scores(network: TCN, track: Window) -> Floats:
+    with torch.no_grad():
+        return tick_scores(track, lambda features: network(torch.from_numpy(features)).numpy())
+
+
+def with_looks(trials: Sequence[Trial], classes: Classes, progress: Progress) -> list[Trial]:
+    """Add looks to the trials that the appearance head learns from or is measured on."""
+    visual, by_view = visual_classes(classes), defaultdict[Footage, list[int]](list)
+    for index, trial in enumerate(trials):
+        if len(visual) > 1 and trial.view.has_pixels and (trial.truth in visual or not trial.view.view):
+            by_view[trial.view].append(index)
+
+    def look(view: Footage) -> dict[int, Trial]:
+        wanted = {index: _telling(trials[index]) for index in by_view[view]}
+        found = view.encoded(LENS, {group for groups in wanted.values() for group in groups})
+        looks = {index: [found[key_of(*group)] for group in groups] for index, groups in wanted.items() if groups}
+        return {index: replace(trials[index], looks=np.array(rows, np.float32)) for index, rows in looks.items()}
+
+    parts = in_parallel(look, list(by_view), "Running the appearance network", progress)
+    looked = {index: trial for part in parts for index, trial in part.items()}
+    return [looked.get(index, trial) for index, trial in enumerate(trials)]
+
+
+def _telling(trial: Trial) -> list[Wanted]:
+    return [(trial.person, (tick,)) for tick in telling_ticks(trial.bout, LENS.kept(trial.view.sighted[trial.person]))]

@@ -1,0 +1,51 @@
+"""The contract of a recipe: typed settings, a way to fit a model, and a way to load one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from wardsight.arrays import Tensors
+from wardsight.datasets.samples import Sample
+from wardsight.errors import InputError
+from wardsight.recipes.account import Training
+from wardsight.recognition.decisions import Classes
+from wardsight.recognition.model import Model
+from wardsight.runtime.run import Run
+from wardsight.runtime.weights import Weights
+from wardsight.settings import Strict, first_problem
+
+S = TypeVar("S", bound=Strict)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """errors: a line for each file that could not be read."""
+
+    model: Model
+    training: Training
+    errors: list[str]
+
+
+@dataclass(frozen=True)
+class Recipe(Generic[S]):
+    """fit: selection, tuning and calibration all happen inside it, so no test sample can reach them.
+    load: undoes `Model.tensors`. It raises `KeyError` or `ValueError` for tensors that do not fit.
+    pretrained: the pinned weights that a model with these settings rests on.
+    """
+
+    name: str
+    settings: type[S]
+    fit: Callable[[Sequence[Sample], S, Run], Fitted]
+    load: Callable[[Classes, S, Tensors], Model]
+    pretrained: Callable[[S], Sequence[Weights]]
+
+    def configured(self, given: Mapping[str, Any]) -> S:
+        """Its settings, from values or from text as typed."""
+        names = {name.strip().lower().replace("-", "_"): value for name, value in given.items()}
+        try:
+            return self.settings.model_validate(names)
+        except ValidationError as error:
+            unknown = f"{self.name} has no such setting; it has {', '.join(self.settings.model_fields)}"
+            raise InputError(first_problem(error, unknown)) from None

@@ -1,0 +1,58 @@
+"""Fitting the `restcn` recipe.
+
+The model is the mean of two networks that learn side by side. One learns from everyone. Its twin holds out a fold of
+the people, on whom it is then calibrated and measured.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from wardsight.datasets.samples import Sample
+from wardsight.datasets.views import VIEWS
+from wardsight.features.skeleton import FEATURES, coco_features
+from wardsight.networks.learnt import halved
+from wardsight.networks.restcn import ResTCN, distilled_loss
+from wardsight.networks.tcn import Ensemble
+from wardsight.networks.training import Schedule, beside, train
+from wardsight.people.finders import POSES
+from wardsight.recipes.batches import ROWS, Batch, Batches, echoed
+from wardsight.recipes.clips import prepare
+from wardsight.recipes.heldout import account_of, calibrated
+from wardsight.recipes.locating import by_discriminant, located
+from wardsight.recipes.recipe import Fitted
+from wardsight.recipes.restcn.model import ResTcnModel, network_of
+from wardsight.recipes.restcn.recipe import ResTcnSettings
+from wardsight.runtime.run import Run
+
+
+def fit(samples: Sequence[Sample], settings: ResTcnSettings, run: Run) -> Fitted:
+    classes, clips, errors = prepare(samples, POSES, VIEWS, run)
+    examples = located(clips, classes, by_discriminant(lambda example: coco_features([example.window])[0], classes))
+
+    torch.manual_seed(run.seed)
+    networks = [ResTCN(FEATURES, len(classes), settings.widths) for _ in ("kept", "twin")]
+    batches = Batches(examples, classes, run.seed, variety=0.7, features=coco_features)
+
+    def loss(twin: int, batch: Batch) -> torch.Tensor:
+        network, rows = networks[twin], (batch.folds != 0) | (not twin)
+        logits = network(beside(network, batch.features[rows])).float()
+        temperature = settings.temperature if settings.distillation else None
+        return distilled_loss(logits, beside(network, batch.targets[rows]), temperature)
+
+    schedule = _schedule(settings, len(clips))
+    train(networks, echoed(batches.at, 3), loss, schedule, "Training Res-TCN", run)
+    model, twin = (
+        ResTcnModel(classes, network_of(classes, settings.widths, halved(Ensemble(part)), len(part)).in_torch())
+        for part in (networks, networks[1:])
+    )
+    model.calibration, figures = calibrated(twin, [clip for clip in clips if not clip.fold], examples, run.progress)
+    return Fitted(model, account_of(samples, clips, classes, run.seed, schedule.steps, figures), errors)
+
+
+def _schedule(settings: ResTcnSettings, clips: int) -> Schedule:
+    if settings.schedule == "paper":
+        return Schedule(settings.steps or 1000 * math.ceil(clips / ROWS), 1e-3, shape="cosine")
+    return Schedule(settings.steps or int(np.clip(4 * clips, 400, 5000)), 6e-3, decay=0.4, shape="cosine")

@@ -1,0 +1,72 @@
+"""All that a model makes of one recording. `classify`, `evaluate` and calibration read clips here, as `watch` would."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from wardsight.arrays import Floats
+from wardsight.datasets.footage import Footage
+from wardsight.datasets.samples import Span
+from wardsight.errors import InputError
+from wardsight.media.frame import FPS
+from wardsight.recognition.decisions import of_clip
+from wardsight.recognition.model import Model
+from wardsight.recognition.recogniser import Recogniser, Step, Verdict
+from wardsight.windows.looks import Encodings, NotEncodedError
+
+NEEDS_PIXELS = "this model needs the pictures, which saved tracks do not hold"
+
+
+class Reading:
+    """frames: how many were read. readable: someone in them could be judged."""
+
+    def __init__(self, model: Model, steps: Iterable[Step], cached: Encodings | None = None) -> None:
+        self.classes, self.frames, self.readable = model.classes, 0, False
+        self.verdicts: list[Verdict] = []
+        self._liveliest: dict[int, Floats] = {}
+        recogniser = Recogniser(model, cached, self._note)
+        for frame, people in steps:
+            self.frames, self.readable = self.frames + 1, self.readable or bool(people.readable.any())
+            self.verdicts += recogniser.add(frame, people)
+        self.verdicts += recogniser.finish()
+
+    def _note(self, start: int, scores: Floats) -> None:
+        """Keep, for each second, the tick that most resembled an action."""
+        place = int(scores[:, 0].argmin())
+        second, row = (start + place) // FPS, np.exp(scores[place])
+        self._liveliest[second] = min(self._liveliest.get(second, row), row, key=lambda row: row[0])
+
+    def within(self, span: Span | None) -> list[Verdict]:
+        """The verdicts on bouts that lie mostly in these seconds, or fill most of them."""
+        if span is None:
+            return self.verdicts
+        first, stop = span[0] * FPS, span[1] * FPS
+        return [
+            verdict
+            for verdict in self.verdicts
+            if min(stop, verdict.bout.stop) - max(first, verdict.bout.start)
+            >= 0.3 * min(stop - first, len(verdict.bout.scores))
+        ]
+
+    def probabilities(self, span: Span | None = None) -> Floats:
+        """Of the whole recording, or of these seconds, as one clip."""
+        seconds = range(int(span[0]), int(span[1]) + 1) if span else self._liveliest
+        rows = [self._liveliest[second] for second in seconds if second in self._liveliest]
+        otherwise = min(rows, key=lambda row: row[0], default=self.classes.nothing)
+        return of_clip([(verdict.bout, verdict.probabilities) for verdict in self.within(span)], otherwise)
+
+
+def read_footage(model: Model, footage: Footage) -> Reading:
+    """From the cache. The video is decoded only if that lacks something that the model asks for."""
+    if model.needs_pixels and not footage.has_pixels:
+        raise InputError(f"{footage.file}: {NEEDS_PIXELS}")
+    blind = [(None, people) for people in footage.people()]
+    if not (model.lens and footage.has_pixels):
+        return Reading(model, blind)
+    encodings = footage.encodings(model.lens)
+    with suppress(NotEncodedError):
+        return Reading(model, blind, encodings)
+    reading = Reading(model, footage.steps(), encodings)
+    footage.keep(model.lens, encodings)
+    return reading

@@ -1,0 +1,103 @@
+"""From people, frame by frame, to judged bouts. Memory does not grow with the length of the source."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from wardsight.arrays import Floats
+from wardsight.media.frame import FPS, Frame
+from wardsight.people.people import People
+from wardsight.recognition.model import Model, while_present
+from wardsight.windows.bouts import Bout, BoutFinder
+from wardsight.windows.looks import Encodings, Looks
+from wardsight.windows.window import BRIDGED, Sighting, Window, sightings
+
+LEAD = FPS // 2
+"""Ticks shown before and after a bout."""
+
+Step = tuple[Frame | None, People]
+Scored = Callable[[int, Floats], None]
+"""Called with the first tick and the scores of each hop."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """window: the person from `LEAD` ticks before the bout to as many after. probabilities: by class, calibrated."""
+
+    person: int
+    bout: Bout
+    window: Window
+    probabilities: Floats
+
+    @property
+    def skeleton(self) -> Floats:
+        return self.window.poses[..., [0, 1, 3]]
+
+
+class Recogniser:
+    """cached: as in `Looks`."""
+
+    def __init__(self, model: Model, cached: Encodings | None = None, scored: Scored | None = None) -> None:
+        self._model, self._cached, self._scored = model, cached, scored
+        self._followers: dict[int, _Follower] = {}
+
+    def add(self, frame: Frame | None, people: People) -> Iterator[Verdict]:
+        model = self._model
+        for number, follower in list(self._followers.items()):
+            if people.tick - follower.last > max(model.reach, BRIDGED + 1):
+                yield from self._followers.pop(number).finish()
+        for number, seen in sightings(people).items():
+            if number not in self._followers:
+                looks = Looks(model.lens, number, self._cached)
+                self._followers[number] = _Follower(model, number, people.tick, looks, self._scored)
+            self._followers[number].see(seen, frame)
+        for follower in self._followers.values():
+            yield from follower.score_until(people.tick + 1 - model.reach - model.hop)
+
+    def finish(self) -> Iterator[Verdict]:
+        """Judge what is left, at the end of a source or a break in it."""
+        for number in list(self._followers):
+            yield from self._followers.pop(number).finish()
+
+
+class _Follower:
+    """One person's recent past: enough for the next window, and for the bout that is open."""
+
+    def __init__(self, model: Model, number: int, tick: int, looks: Looks, scored: Scored | None) -> None:
+        self._model, self._number, self._looks, self._scored = model, number, looks, scored
+        self._finder = BoutFinder(model.classes.kinds, model.classes.fall)
+        self._seen: list[Sighting] = []
+        self._unscored = self.last = tick
+
+    def see(self, seen: Sighting, frame: Frame | None) -> None:
+        self._seen.append(seen)
+        self._looks.see(frame, seen)
+        self.last = seen.tick
+
+    def score_until(self, tick: int) -> Iterator[Verdict]:
+        """Score each hop that starts at or before a tick."""
+        reach, hop = self._model.reach, self._model.hop
+        while (start := self._unscored) <= tick:
+            window = self._window(start - reach, start + hop + reach)
+            if window.present[reach : reach + hop].any():
+                scores = self._model.score(window, self._looks)[reach : reach + hop]
+            else:
+                scores = while_present(self._model.classes.nothing, window)[reach : reach + hop]
+            if self._scored:
+                self._scored(start, scores)
+            yield from map(self._judge, self._finder.add(start, scores))
+            self._unscored += hop
+            needed = self._unscored if self._finder.start is None else self._finder.start
+            self._seen = [seen for seen in self._seen if seen.tick >= needed - max(reach, LEAD)]
+            self._looks.forget(min(needed, self._unscored - reach))
+
+    def finish(self) -> Iterator[Verdict]:
+        yield from self.score_until(self.last)
+        yield from map(self._judge, self._finder.finish())
+
+    def _window(self, start: int, stop: int) -> Window:
+        seen = [seen for seen in self._seen if start - LEAD <= seen.tick < stop + LEAD]
+        return Window.of(seen).cut(start, stop) if seen else Window.empty(start, stop - start)
+
+    def _judge(self, bout: Bout) -> Verdict:
+        window = self._window(bout.start - LEAD, bout.stop + LEAD)
+        return Verdict(self._number, bout, window, self._model.judge(bout, window, self._looks))

@@ -1,0 +1,24 @@
+"""Writing a page from its template: one file, with no script and no outside asset."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from wardsight.files import whole_file
+from wardsight.media.frame import clock
+from wardsight.reports.figures import animation
+from wardsight.reports.wording import between, decimal, percent
+
+NAME = "report.html"
+
+
+def write_page(folder: Path, template: str, **values: Any) -> None:
+    templates = Environment(
+        loader=PackageLoader("wardsight.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    templates.filters |= {each.__name__: each for each in (clock, percent, decimal, between, animation)}
+    page = templates.get_template(template).render(written=datetime.now(UTC), **values)
+    with whole_file(folder / NAME) as path:
+        path.write_text(page, encoding="utf-8", errors="replace")

@@ -1,0 +1,68 @@
+"""The plots of the reports, each as the address of an SVG picture that lies within the page."""
+
+import base64
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from wardsight.assess.bootstrap import Interval
+from wardsight.assess.metrics import Bin
+from wardsight.assess.timed import EventFigures
+
+BLUE, RED, GREY = "#2f6fde", "#d6293e", "#8794a1"
+_STYLE = {
+    "svg.fonttype": "none", "svg.hashsalt": "wardsight", "font.family": "sans-serif", "font.size": 9,
+    "text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False,
+}  # fmt: skip
+
+
+def reliability_diagram(bins: Sequence[Bin]) -> str:
+    with _figure(4.6, 3.6) as figure:
+        axes = figure.add_subplot(xlim=(0, 1.04), ylim=(-0.04, 1.08), xlabel="Confidence", ylabel="Right")
+        confidence, accuracy, most = [b.confidence for b in bins], [b.accuracy for b in bins], max(b.n for b in bins)
+        axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1, label="perfectly calibrated")
+        axes.plot(confidence, accuracy, color=BLUE, linewidth=1)
+        axes.scatter(confidence, accuracy, [15 + 150 * each.n / most for each in bins], BLUE, label="clips, by area")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(PercentFormatter(1))
+        axes.legend(loc="upper left")
+        return _address(figure)
+
+
+def accuracies(rows: Sequence[tuple[str, float, Interval, bool]], usual: float) -> str:
+    """rows: a name, an accuracy, its interval, and whether to mark it. usual: where to draw the line."""
+    with _figure(7, 0.8 + 0.28 * len(rows)) as figure:
+        axes = figure.add_subplot(xlabel="Accuracy, with its 95% interval", ylim=(len(rows) - 0.4, -0.6))
+        axes.axvline(usual, linestyle="--", color=GREY, linewidth=1)
+        for place, (_, accuracy, interval, marked) in enumerate(rows):
+            axes.plot(interval, [place, place], color=RED if marked else BLUE, linewidth=2)
+            axes.plot(accuracy, place, "o", color=RED if marked else BLUE)
+        axes.set_yticks(range(len(rows)), [name[:48] for name, *_ in rows])
+        axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
+        return _address(figure)
+
+
+def risk_by_threshold(events: EventFigures) -> str:
+    with _figure(7, 2.8) as figure:
+        axes, thresholds = figure.add_subplot(xlabel="Threshold", xlim=(0, 1)), [p.threshold for p in events.curve]
+        axes.plot(thresholds, [point.risk for point in events.curve], color=RED, label="risk")
+        axes.plot(thresholds, [point.recall for point in events.curve], color=BLUE, label="recall")
+        axes.axvline(events.best.threshold, linestyle="--", color=GREY, linewidth=1, label="least risk")
+        axes.set_ylim(bottom=0)
+        figure.legend(loc="outside right upper")
+        return _address(figure)
+
+
+@contextmanager
+def _figure(width: float, height: float) -> Iterator[Figure]:
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        yield Figure((width, height), layout="constrained")
+
+
+def _address(figure: Figure) -> str:
+    figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"

@@ -1,0 +1,17 @@
+"""The circumstances of one training."""
+
+from dataclasses import dataclass
+
+from wardsight.runtime.progress import Progress, silent
+
+
+@dataclass(frozen=True)
+class Run:
+    """device: torch's name for where networks train.
+    key: the same whenever the data, recipe, settings and seed are. Checkpoints are kept under it, if there is one.
+    """
+
+    seed: int = 0
+    progress: Progress = silent
+    device: str = "cpu"
+    key: str = ""

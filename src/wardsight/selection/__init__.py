@@ -1,0 +1,1 @@
+"""Feature selectors: scikit-learn estimators that know nothing of video."""

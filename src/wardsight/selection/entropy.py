@@ -1,0 +1,80 @@
+"""Selection by entropy: HybridHR-Net's ranking, and the classic method's distance, PCA and joint entropy."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import entropy
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from wardsight.arrays import Bools, Floats, Ints
+
+BINS = 32
+
+
+class EntropySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Keeps the `count` features whose histograms have the most entropy, which is in `scores_`, in bits."""
+
+    def __init__(self, count: int = 600) -> None:
+        self.count = count
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        rows = validate_data(self, X, dtype=[np.float64, np.float32])
+        self.scores_ = _entropies(_binned(rows, rows.min(0), rows.max(0)), BINS)
+        return self
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return np.argsort(np.argsort(-self.scores_, kind="stable")) < self.count
+
+
+class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Keeps the `nearest` features, turns them into principal components, and keeps `count` of those.
+
+    The nearest are those in which two rows of one class lie least far apart, for the feature's spread. The paper
+    takes the bare distance between consecutive frames, which picks the features that never change at all. A component
+    is ranked by its joint entropy with the one before it, on bins that all share.
+
+    `transform` is `(X[:, columns_] - mean_) @ components_.T`.
+    """
+
+    def __init__(self, nearest: int = 500, count: int = 356) -> None:
+        self.nearest, self.count = nearest, count
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2)
+        within = sum(rows[labels == label].var(0) * np.mean(labels == label) for label in np.unique(labels))
+        distances = np.sqrt(2 * (within + 1e-12) / (rows.var(0) + 1e-12))
+        self.columns_ = np.sort(np.argsort(distances, kind="stable")[: self.nearest])
+        pca = PCA(svd_solver="covariance_eigh").fit(rows[:, self.columns_])
+        scores = pca.transform(rows[:, self.columns_])
+        # The bins widen with distance from zero, so that they suit the largest component and the smallest.
+        squeezed = np.arcsinh(scores / (np.median(scores.std(0)) + 1e-12))
+        cells = _binned(squeezed, squeezed.min(), squeezed.max())
+        joint = _entropies(cells * BINS + np.pad(cells, ((0, 0), (1, 0)), "reflect")[:, :-1], BINS**2)
+        best = np.sort(np.argsort(-joint, kind="stable")[: self.count])
+        self.mean_, self.components_, self._n_features_out = pca.mean_, pca.components_[best], len(best)
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+        return (rows[:, self.columns_] - self.mean_) @ self.components_.T
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _binned(rows: Floats, low: Floats | float, high: Floats | float) -> Ints:
+    return np.clip((rows - low) / np.maximum(high - low, 1e-12) * BINS, 0, BINS - 1).astype(int)
+
+
+def _entropies(cells: Ints, size: int) -> Floats:
+    """Of each column of cell numbers."""
+    counts = np.bincount((cells + np.arange(cells.shape[1]) * size).ravel(), minlength=cells.shape[1] * size)
+    return entropy(counts.reshape(-1, size), base=2, axis=1)

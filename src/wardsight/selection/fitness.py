@@ -1,0 +1,37 @@
+"""The held-out error of many feature subsets at once."""
+
+import numpy as np
+from scipy.special import softmax
+
+from wardsight.arrays import Bools, Floats, Ints
+
+
+class SubsetErrors:
+    """By a nearest-centroid classifier on features scaled by their spread within classes.
+
+    Its scores are sums over the features, so it is fitted once for each fold, and one matrix product then scores a
+    whole population of subsets.
+    """
+
+    def __init__(self, X: Floats, truths: Ints, folds: Ints) -> None:
+        members, self._folds, self._rows = np.eye(truths.max() + 1)[truths], [], len(truths)
+        for fold in np.unique(folds):
+            held = folds == fold
+            counts, centre = members[~held].sum(0), X[~held].mean(0)
+            rows = X[~held] - centre
+            means = members[~held].T @ rows / np.maximum(counts, 1)[:, None]
+            variance = (rows - means[truths[~held]]).var(0) + 0.05 * rows.var(0) + 1e-12
+            weights, offsets = (means / variance).T, (means**2 / variance / 2).T
+            parts = (X[held] - centre, weights, offsets, np.where(counts > 0, 0, -1e30))
+            self._folds.append((*(part.astype(np.float32) for part in parts), truths[held]))
+
+    def __call__(self, masks: Bools) -> Floats:
+        """The share of rows that each (subsets, features) mask gets wrong. Near misses break ties, by under one row."""
+        wrong, doubt, kept = np.zeros(len(masks)), np.zeros(len(masks)), masks.astype(np.float32)
+        for rows, weights, offsets, unseen, truths in self._folds:
+            products = rows @ (kept.T[:, :, None] * weights[:, None]).reshape(len(weights), -1)
+            scores = products.reshape(len(rows), len(masks), -1) - kept @ offsets + unseen
+            wrong += (scores.argmax(2) != truths[:, None]).sum(0)
+            shares = softmax(scores / np.sqrt(np.maximum(kept.sum(1), 1))[:, None], axis=2)
+            doubt += 1 - shares[np.arange(len(rows)), :, truths].mean(0)
+        return (wrong + doubt / len(self._folds)) / self._rows

@@ -1,0 +1,94 @@
+"""The one search loop of every swarm, as a scikit-learn selector."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from wardsight.arrays import Bools, Floats, Ints
+from wardsight.selection import swarms
+from wardsight.selection.fitness import SubsetErrors
+
+FOLDS = 4
+
+
+class SwarmSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Searches in two stages (Xue et al., 2012): for the least error, and from there for few features too.
+
+    swarm: one of `wardsight.selection.swarms`. iterations: populations tried after the first, half in each stage.
+    alpha: in the second stage, the weight of the share of features kept against that of the relative error.
+    count: keep exactly this many, in which case the two stages are alike.
+
+    `fit` takes `groups`, such as people, which its inner folds then hold out. It sets `support_`, `error_`,
+    `fitness_` and `evaluations_`.
+    """
+
+    def __init__(
+        self,
+        swarm: swarms.Swarm = swarms.grey_wolf,
+        population: int = 20,
+        iterations: int = 10,
+        alpha: float = 0.2,
+        count: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.swarm, self.population, self.iterations = swarm, population, iterations
+        self.alpha, self.count, self.random_state = alpha, count, random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2)
+        check_classification_targets(labels)
+        if self.population < 3 or self.iterations < 0 or not 0 <= self.alpha <= 1 or (self.count or 1) < 1:
+            raise ValueError("a swarm needs a population of 3 or more, an alpha from 0 to 1 and a positive count")
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        truths = np.unique(labels, return_inverse=True)[1]
+        errors_of = SubsetErrors(rows, truths, _folds(truths, groups))
+        with_all = max(errors_of(np.ones((1, rows.shape[1]), bool))[0], 1 / len(rows))
+
+        def fitness_of(positions: Floats, errors: Floats, alpha: float) -> Floats:
+            return alpha * self._masks(positions).mean(1) + (1 - alpha) * errors / with_all
+
+        tried = rng.uniform(-1, 1, (self.population, rows.shape[1]))
+        errors = errors_of(self._masks(tried))
+        for alpha, rounds in ((0.0, self.iterations // 2), (self.alpha, self.iterations - self.iterations // 2)):
+            fitness = fitness_of(tried, errors, alpha)
+            start = np.argsort(fitness, kind="stable")[: self.population]
+            moves, answer = self.swarm(tried[start], fitness[start], rounds, rng), None
+            for _ in range(rounds):
+                positions = next(moves) if answer is None else moves.send(answer)
+                found = errors_of(self._masks(positions))
+                tried, errors = np.vstack([tried, positions]), np.concatenate([errors, found])
+                answer = fitness_of(positions, found, alpha)
+        fitness = fitness_of(tried, errors, self.alpha)
+        best = int(fitness.argmin())
+        self.support_, self.evaluations_ = self._masks(tried)[best], len(tried)
+        self.error_, self.fitness_ = float(errors[best]), float(fitness[best])
+        return self
+
+    def _masks(self, positions: Floats) -> Bools:
+        if self.count is None:
+            return (positions > 0) | (positions == positions.max(1, keepdims=True))
+        return np.argsort(np.argsort(-positions, axis=1, kind="stable"), axis=1) < self.count
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _folds(truths: Ints, groups: ArrayLike | None) -> Ints:
+    """Whole groups in turn, or failing those, the rows of each class in turn."""
+    if groups is not None and (numbers := np.unique(groups, return_inverse=True)[1]).any():
+        if len(numbers) != len(truths):
+            raise ValueError("groups needs one entry for each row")
+        return numbers % FOLDS
+    return np.argsort(np.argsort(truths, kind="stable")) % FOLDS
