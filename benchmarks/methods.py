@@ -17,9 +17,20 @@ RUNS = {
     **{f"restcn-seed-{seed}": (*RESTCN, "--seed", seed) for seed in range(3)},
     **{f"restcn-plain-{seed}": (*RESTCN, "--seed", seed, "--set", "distillation=false") for seed in range(3)},
     **{
-        f"restcn-cohort-{value}": (*RESTCN, "--cohort", f"{column}={value}", "--mix-people")
+        f"restcn-cohort-{value}": (*RESTCN, "--cohort", f"{column}={value}", "--mix-people", "--set", "steps=1000")
         for column, values in {"gender": "male female", "pose": "walking standing", "view": "left front right"}.items()
         for value in values.split()
+    },
+    "flunet-person": ("evaluate", BIISC, "--recipe", "flunet"),
+    "flunet-frame": ("evaluate", BIISC, "--recipe", "flunet", "--set", "subject=frame"),
+    **{
+        f"{recipe}-{name}": ("evaluate", *arguments, "--recipe", recipe)
+        for recipe in ("classic", "hybridhr")
+        for name, arguments in {
+            "halves": (WEIZMANN, "--protocol", "random", "--test-share", 0.5, "--mix-people"),
+            "people": (WEIZMANN, "--protocol", "leave-one-out"),
+            "biisc": (BIISC,),
+        }.items()
     },
 }
 
@@ -33,7 +44,9 @@ def main(folder, names):
             path.write_text(json.dumps([record | {"seconds": time.perf_counter() - started} for record in records]))
         for record in json.loads(path.read_text()):
             parts = ", ".join(f"{part} {figures['accuracy']:.3f}" for part, figures in record["parts"].items())
-            print(f"{name}: {record['model']} {record['accuracy']:.3f} in {record['seconds']:.0f} s; {parts}", flush=True)
+            print(
+                f"{name}: {record['model']} {record['accuracy']:.3f} in {record['seconds']:.0f} s; {parts}", flush=True
+            )
 
 
 if __name__ == "__main__":

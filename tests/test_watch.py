@@ -14,14 +14,14 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
-from wardsight.recognition.recogniser import Recogniser
 
 import wardsight
 from wardsight.events.presence import Presence
 from wardsight.people.trackfile import TrackWriter, read_tracks
 from wardsight.recipes.folder import BUILTIN, load_model
-from wardsight.windows.looks import Looks
+from wardsight.recognition.recogniser import Recogniser
 from wardsight.windows.bouts import bouts_in
+from wardsight.windows.looks import Looks
 from wardsight.windows.window import whole_tracks
 
 

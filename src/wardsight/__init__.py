@@ -12,11 +12,13 @@ from wardsight.errors import InputError, WardsightError
 
 if TYPE_CHECKING:
     from wardsight.api.classify import Classification, classify
+    from wardsight.api.compare import compare
     from wardsight.api.evaluate import evaluate
     from wardsight.api.flu import flu_support
     from wardsight.api.models import models
     from wardsight.api.train import train
     from wardsight.api.watch import watch, watch_records
+    from wardsight.assess.comparison import Contender
     from wardsight.assess.evaluation import Evaluation
     from wardsight.assess.protocols import Protocol
     from wardsight.assess.risk import Costs
@@ -26,11 +28,13 @@ if TYPE_CHECKING:
 # Imported on first use, which keeps `wardsight --help` quick.
 _HOMES = {
     "api.classify": ("Classification", "classify"),
+    "api.compare": ("compare",),
     "api.evaluate": ("evaluate",),
     "api.flu": ("flu_support",),
     "api.models": ("models",),
     "api.train": ("train",),
     "api.watch": ("watch", "watch_records"),
+    "assess.comparison": ("Contender",),
     "assess.evaluation": ("Evaluation",),
     "assess.protocols": ("Protocol",),
     "assess.risk": ("Costs",),
@@ -39,9 +43,9 @@ _HOMES = {
 }
 
 __all__ = [
-    "Classification", "Costs", "Evaluation", "Event", "FluSupport", "Gap", "InputError", "Protocol", "Summary", "Visit",
-    "WardsightError", "classify", "evaluate", "flu_support", "models", "three_node_flu", "train", "watch",
-    "watch_records",
+    "Classification", "Contender", "Costs", "Evaluation", "Event", "FluSupport", "Gap", "InputError", "Protocol",
+    "Summary", "Visit", "WardsightError", "classify", "compare", "evaluate", "flu_support", "models", "three_node_flu",
+    "train", "watch", "watch_records",
 ]  # fmt: skip
 
 

@@ -5,13 +5,16 @@ import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from wardsight.api.inputs import Folder, Locations, model_in, raise_all, sources_of
+from wardsight.api.inputs import Folder, Locations, check_writable, model_in, raise_all, sources_of
 from wardsight.datasets.samples import CLIP_SUFFIXES
 from wardsight.errors import InputError
-from wardsight.events.classifying import classify_clip, classify_picture
+from wardsight.events.classifying import classify_clip, classify_picture, pictures_of
 from wardsight.media.sources import PICTURE_SUFFIXES, Source
+from wardsight.recognition.model import Model
+from wardsight.reports.explained import write_sheet
 from wardsight.runtime.threads import FILES_AT_ONCE
 
 log = logging.getLogger(__name__)
@@ -31,18 +34,32 @@ class Classification:
 
 
 def classify(
-    paths: Locations, *, model: Folder | None = None, progress: Callable[[int, int], None] | None = None
+    paths: Locations,
+    *,
+    model: Folder | None = None,
+    explain: Folder | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Generator[Classification, None, None]:
     """Yield one label for each clip, picture or track file, in order. A folder stands for the files in it.
 
     A file that cannot be read does not stop the others: `InputError` is raised once they are done.
+    explain: a folder for a sheet of each clip, with `flunet`'s attention maps or `classic`'s masks.
     progress: called with the number of files done, and of all.
     """
     sources, trained, stop = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES), model_in(model), threading.Event()
+    if explain is not None:
+        if type(trained).pictured is Model.pictured:
+            raise InputError("--explain: this model has no pictures to show; flunet and classic models do")
+        check_writable(Path(explain))
 
     def run(source: Source) -> Classification:
-        still = source.suffix in PICTURE_SUFFIXES
-        probabilities, notes = classify_picture(source, trained) if still else classify_clip(source, trained, stop)
+        if source.suffix in PICTURE_SUFFIXES:
+            probabilities, notes = classify_picture(source, trained)
+        else:
+            reading, notes = classify_clip(source, trained, stop)
+            probabilities = reading.probabilities()
+            if explain is not None:
+                write_sheet(pictures_of(source, trained, reading), Path(explain), Path(source.name).stem)
         for note in notes:
             log.warning("%s: %s", source.name, note)
         label, scores = trained.classes.label(probabilities), trained.classes.named(probabilities)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from wardsight.api.inputs import Folder, folder_of
-from wardsight.api.learning import Overview, check_writable, experiment_of, surveyed
+from wardsight.api.inputs import Folder, check_writable, folder_of
+from wardsight.api.learning import Overview, experiment_of, surveyed
 from wardsight.assess.evaluation import Evaluation, evaluation_of
 from wardsight.assess.predictions import Predictions, predict
 from wardsight.assess.protocols import Protocol, Split

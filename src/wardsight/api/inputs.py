@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,3 +40,12 @@ def model_in(folder: Folder | None) -> Model:
 def raise_all(errors: list[str]) -> None:
     if errors:
         raise InputError("\n".join(errors))
+
+
+def check_writable(folder: Path, names: Sequence[str] = ()) -> None:
+    """Now, and not after an hour's work. names: files that it must not hold yet."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{folder}: cannot write there")
+    if earlier := [name for name in names if (folder / name).exists()]:
+        raise InputError(f"{folder}: holds {earlier[0]} from an earlier run; name another folder")

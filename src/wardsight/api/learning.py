@@ -1,7 +1,6 @@
 """What `train`, `evaluate` and `compare` do before any learning: check the options, and look over the data."""
 
 import logging
-import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -39,8 +38,7 @@ def surveyed(
 ) -> Survey:
     if (source := Source.at(data)).kind == "stream":
         raise InputError(f"{source.name}: labelled data is a folder or a table of clips on this machine")
-    wanted = classes.split(",") if isinstance(classes, str) else classes or ()
-    found = survey(read_samples(Path(data), wanted), progress or silent, opening_test=testing)
+    found = survey(read_samples(Path(data), names_in(classes or ())), progress or silent, opening_test=testing)
     if not found.samples:
         raise InputError("\n".join([*found.unreadable, *found.duplicates, f"{data}: no clip in it can be used"]))
     for line in found.duplicates:
@@ -52,10 +50,6 @@ def surveyed(
     return found
 
 
-def check_writable(folder: Path, names: Sequence[str] = ()) -> None:
-    """Now, and not after an hour's work. names: files that it must not hold yet."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{folder}: cannot write there")
-    if earlier := [name for name in names if (folder / name).exists()]:
-        raise InputError(f"{folder}: holds {earlier[0]} from an earlier run; name another folder")
+def names_in(names: Sequence[str]) -> list[str]:
+    """From a list, or from text with commas between them."""
+    return [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]

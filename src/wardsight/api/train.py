@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wardsight.api.inputs import Folder
-from wardsight.api.learning import Overview, check_writable, experiment_of, surveyed
+from wardsight.api.inputs import Folder, check_writable
+from wardsight.api.learning import Overview, experiment_of, surveyed
 from wardsight.datasets.samples import classes_of
 from wardsight.errors import InputError
 from wardsight.recipes.account import Training
@@ -50,8 +50,8 @@ def train(
     found = surveyed(data, classes, progress, overview, testing=False)
     samples = [sample for sample in found.samples if not sample.test]
     check_counts(samples, classes_of(samples), "readable clip" if found.unreadable else "clip")
-    fitted = experiment.fit(samples)
+    fitted, settled = experiment.fit(samples)
     fitted.training.skipped += len(found.unreadable)
-    save_model(fitted, experiment.recipe, experiment.settings, samples, folder)
+    save_model(fitted, experiment.recipe, settled, samples, folder)
     experiment.finish()
     return Trained(folder, fitted.training, found.unreadable + fitted.errors)

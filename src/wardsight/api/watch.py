@@ -94,7 +94,7 @@ def watch_records(
         warm_up(trained)
     outputs = None
     if out is not None:
-        report = Report(trained.classes.names, Screening(flu_network(flu, model)))
+        report = Report(trained.classes.names, Screening(flu_network(flu, model)), trained.finder.personal)
         outputs = Outputs(Path(out), listed, report, save_tracks, annotate)
 
     def run(source: Source) -> Iterator[Record]:

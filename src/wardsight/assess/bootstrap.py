@@ -21,7 +21,8 @@ class Bootstrap:
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.groups = groups_of(samples)
         self.count = int(self.groups.max()) + 1
-        draws = np.random.default_rng(0).multinomial(self.count, np.full(self.count, 1 / self.count), RESAMPLES)
+        resamples = RESAMPLES if self.count <= 10_000 else RESAMPLES // 10  # with so many, the intervals are tiny
+        draws = np.random.default_rng(0).multinomial(self.count, np.full(self.count, 1 / self.count), resamples)
         self._weights = np.vstack([np.ones(self.count), draws]).astype(np.float32)
 
     def totals(self, cells: Ints, size: int, rows: Bools | slice = slice(None)) -> Floats:

@@ -28,6 +28,7 @@ class Evaluation:
     chance: the accuracy of always answering the commonest class.
     forced_accuracy: were the answer `other` not allowed, as in the papers. None if some test rows are `other`.
     precision to mean_average_precision: means over the classes, each against the rest.
+    training_seconds, facts: of a recipe's fits, as means over the splits. The facts are those of `model.json`.
     leaky: someone or something tested was also trained on. notes: what to know before trusting the figures.
     by_split, parts: the figures of each split, and of each of the model's heads, streams or members.
     events: for timed labels. errors: a line for each file that could not be read.
@@ -52,6 +53,8 @@ class Evaluation:
     calibration_error: float
     costs: Costs
     risk: float | None
+    training_seconds: float | None
+    facts: dict[str, float]
     leaky: bool
     notes: list[str]
     errors: list[str]
@@ -69,16 +72,17 @@ class Evaluation:
 
     def to_json(self) -> dict[str, Any]:
         """All but the network, the predictions and the splits."""
-        return {each.name: _plain(getattr(self, each.name)) for each in fields(self) if each.repr}
+        return {each.name: plain(getattr(self, each.name)) for each in fields(self) if each.repr}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """In JSON's own types."""
     if is_dataclass(value) and not isinstance(value, type):
-        return _plain(asdict(value))
+        return plain(asdict(value))
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
+        return {key: plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
+        return [plain(each) for each in value]
     return round(value, 6) if isinstance(value, float) else value
 
 
@@ -92,7 +96,7 @@ def evaluation_of(
 ) -> Evaluation:
     if not (rows := predictions.rows):
         raise InputError("\n".join([*predictions.errors, "no test clip could be read"]))
-    outcomes = Outcomes(rows)
+    outcomes, facts = Outcomes(rows), predictions.facts
     overall, classes, bins = figures_of(outcomes), metrics.by_class(outcomes), metrics.reliability(outcomes)
     attributes, remarks = attributes_of([row.sample for row in rows])
     network = causal_network(attributes, outcomes.labels > 0, outcomes.labels == outcomes.truths)
@@ -119,6 +123,8 @@ def evaluation_of(
         calibration_error=metrics.calibration_error(bins),
         costs=costs,
         risk=number(risk_of(outcomes.rates(), costs)[0]),
+        training_seconds=float(np.mean(predictions.seconds)) if predictions.seconds else None,
+        facts={name: float(np.mean([each[name] for each in facts])) for name in (facts[0] if facts else ())},
         leaky=bool(leaks),
         notes=[*leaks, *notes, *_cautions(outcomes, remarks)],
         errors=predictions.errors,

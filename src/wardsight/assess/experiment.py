@@ -14,6 +14,7 @@ from wardsight.datasets.samples import Sample, classes_of
 from wardsight.errors import InputError
 from wardsight.recipes.clips import check_counts
 from wardsight.recipes.recipe import Fitted, Recipe
+from wardsight.recognition.model import Model
 from wardsight.runtime.run import Run
 from wardsight.settings import Strict
 
@@ -25,21 +26,17 @@ class Experiment:
     recipe: Recipe[Any]
     settings: Strict
     run: Run
-    seconds: list[float] = field(default_factory=list)
-    """What each fit took."""
-    facts: list[dict[str, float]] = field(default_factory=list)
+    _model: Model | None = None
     _keys: list[str] = field(default_factory=list)
 
-    def fit(self, samples: Sequence[Sample], stage: str = "") -> Fitted:
-        """stage: goes before the name of each of its own."""
+    def fit(self, samples: Sequence[Sample], stage: str = "") -> tuple[Fitted, Strict]:
+        """With the settings as they were settled. stage: goes before the name of each of its own."""
+        settled = self.recipe.suited(samples, self.settings)
         rows = [(sample.digest, sample.label, sample.subject, sample.span, sample.around) for sample in samples]
-        job = repr([version("wardsight"), self.recipe.name, self.settings, self.run.seed, self.run.device, rows])
+        settings = [(name, value) for name, value in settled if name not in self.recipe.after_networks]
+        job = repr([version("wardsight"), self.recipe.name, settings, self.run.seed, self.run.device, rows])
         self._keys.append(f"checkpoint-{hashlib.sha256(job.encode()).hexdigest()[:24]}")
-        started = perf_counter()
-        fitted = self.recipe.fit(samples, self.settings, replace(self._staged(stage), key=self._keys[-1]))
-        self.seconds.append(perf_counter() - started)
-        self.facts.append(fitted.model.facts())
-        return fitted
+        return self.recipe.fit(samples, settled, replace(self._staged(stage), key=self._keys[-1])), settled
 
     def tested(self, splits: Sequence[Split], everything: Sequence[Sample], title: str = "") -> Predictions:
         """The predictions for every split's test rows, by a model that was fitted on its training rows alone."""
@@ -51,10 +48,17 @@ class Experiment:
         predictions = Predictions()
         for number, split in enumerate(splits, 1):
             stage = title + (f"{split.name} ({number} of {len(splits)}): " if len(splits) > 1 else "")
-            fitted = self.fit(split.train, stage)
-            predictions.extend(Predictions(errors=fitted.errors))
+            started = perf_counter()
+            fitted, _ = self.fit(split.train, stage)
+            seconds, self._model = perf_counter() - started, fitted.model
+            predictions.extend(Predictions(errors=fitted.errors, seconds=[seconds], facts=[fitted.training.facts]))
             predictions.extend(predict(fitted.model, split.test, everything, split.name, self._staged(stage).progress))
         return predictions
+
+    def release(self) -> Model | None:
+        """The model that was tested last, which is then no longer held."""
+        model, self._model = self._model, None
+        return model
 
     def finish(self) -> None:
         for key in self._keys:

@@ -41,14 +41,20 @@ class Prediction:
 
 @dataclass
 class Predictions:
-    """videos: for scoring events, if any row is timed. errors: a line for each unreadable file."""
+    """videos: for scoring events, if any row is timed. errors: a line for each unreadable file.
+    seconds, facts: of the fit behind each split, if there was one.
+    """
 
     rows: list[Prediction] = field(default_factory=list)
     videos: list[TimedVideo] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+    facts: list[dict[str, float]] = field(default_factory=list)
 
     def extend(self, other: "Predictions") -> None:
         self.rows += other.rows
+        self.seconds += other.seconds
+        self.facts += other.facts
         self.videos += other.videos
         self.errors += [error for error in other.errors if error not in self.errors]
 
@@ -82,7 +88,7 @@ def predict(
 def _prediction(sample: Sample, split: str, reading: Reading, by_part: dict[str, Reading]) -> Prediction:
     classes, probabilities = reading.classes, reading.probabilities(sample.span)
     label = classes.label(probabilities)
-    likeliest = min(reading.within(sample.span), key=lambda verdict: verdict.probabilities[0], default=None)
+    likeliest = reading.likeliest(sample.span)
     return Prediction(
         sample,
         split,

@@ -3,16 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from wardsight.arrays import Floats, Ints
-from wardsight.classifiers.stored import DEEPEST, Classifier, Cubic, Form, Name, Neighbours, Planes, Trees, cubic_kernel
+from wardsight.classifiers.stored import (
+    DEEPEST,
+    Classifier,
+    Cubic,
+    Form,
+    Name,
+    Neighbours,
+    Perceptron,
+    Planes,
+    Trees,
+    cubic_kernel,
+)
 from wardsight.runtime.threads import CORES, POOL
 
 UNSEEN = -30.0
@@ -45,21 +59,37 @@ def _form(name: Name, rows: Floats, truths: Ints, classes: int, seed: int) -> Fo
         case "cubic-svm" | "linear-svm":
             return _machines(rows, truths, classes, cubic=name == "cubic-svm")
         case "fine-knn" | "weighted-knn":
-            return Neighbours(rows, np.eye(classes, dtype=np.float32)[truths], np.array([1 if name == "fine-knn" else 10]))
+            return Neighbours(
+                rows, np.eye(classes, dtype=np.float32)[truths], np.array([1 if name == "fine-knn" else 10])
+            )
         case "logistic":
             fitted = LogisticRegression(C=0.05, class_weight="balanced", max_iter=300).fit(rows, truths)
             return _planes([(everything, fitted.coef_.T, fitted.intercept_)], seen, rows.shape[1], classes)
+        case "perceptron":
+            # It is meant to stop early: these features are often a network's own, which it would learn by heart.
+            with catch_warnings(action="ignore", category=ConvergenceWarning):
+                fitted = MLPClassifier(128, alpha=1, max_iter=40, batch_size=min(len(rows), 64), random_state=seed).fit(
+                    rows, truths
+                )
+            last = _planes([(np.arange(128), fitted.coefs_[1], fitted.intercepts_[1])], seen, 128, classes)
+            return Perceptron(fitted.coefs_[0], fitted.intercepts_[0], last.weights[0], last.biases[0, 0])
         case "lda" | "subspace":
             half = (len(everything) + 1) // 2
-            subsets = [everything] if name == "lda" else [rng.choice(everything, half, replace=False) for _ in range(30)]
+            subsets = (
+                [everything] if name == "lda" else [rng.choice(everything, half, replace=False) for _ in range(30)]
+            )
             lda = LinearDiscriminantAnalysis("lsqr", shrinkage=0.2, priors=np.full(len(seen), 1 / len(seen)))
             members = [(subset, lda.fit(rows[:, subset], truths).coef_.T, lda.intercept_) for subset in subsets]
             return _planes(members, seen, rows.shape[1], classes)
         case "tree":
-            tree = DecisionTreeClassifier(max_depth=DEEPEST, max_leaf_nodes=100, class_weight="balanced", random_state=seed)
+            tree = DecisionTreeClassifier(
+                max_depth=DEEPEST, max_leaf_nodes=100, class_weight="balanced", random_state=seed
+            )
             return _trees([tree.fit(rows, truths)], np.ones(1), seen, classes)
         case "bagged-trees":
-            forest = RandomForestClassifier(60, max_depth=DEEPEST, class_weight="balanced", n_jobs=CORES, random_state=seed)
+            forest = RandomForestClassifier(
+                60, max_depth=DEEPEST, class_weight="balanced", n_jobs=CORES, random_state=seed
+            )
             return _trees(forest.fit(rows, truths).estimators_, np.ones(60), seen, classes)
         case "boosted-trees":
             weak = DecisionTreeClassifier(max_depth=6, max_features="sqrt")
@@ -104,5 +134,7 @@ def _trees(members: Sequence[Any], weights: Floats, seen: Ints, classes: int, ha
         pairs, own = np.column_stack([tree.children_left, tree.children_right]), tree.value[:, 0]
         children.append(root + np.where(pairs < 0, np.arange(tree.node_count)[:, None], pairs))
         votes.append(share * (np.eye(len(seen))[own.argmax(1)] if hard else own) @ np.eye(classes)[seen])
-    features, thresholds = (np.concatenate([getattr(tree, name) for tree in trees]) for name in ("feature", "threshold"))
+    features, thresholds = (
+        np.concatenate([getattr(tree, name) for tree in trees]) for name in ("feature", "threshold")
+    )
     return Trees(roots, np.maximum(features, 0), thresholds, np.vstack(children), np.vstack(votes).astype(np.float32))

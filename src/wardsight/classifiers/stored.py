@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp
@@ -11,7 +11,7 @@ from wardsight.arrays import Floats, Ints, Tensors
 
 Name = Literal[
     "cubic-svm", "linear-svm", "lda", "fine-knn", "weighted-knn", "subspace", "logistic", "tree", "bagged-trees",
-    "boosted-trees",
+    "boosted-trees", "perceptron",
 ]  # fmt: skip
 FLOOR = 0.01
 """Added to each share of the votes, so that one frame's certainty cannot outweigh all the others."""
@@ -26,6 +26,19 @@ class Planes:
 
     def __call__(self, rows: Floats) -> Floats:
         return logsumexp(log_softmax(rows @ self.weights + self.biases, axis=-1), axis=0)
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    """With one hidden layer."""
+
+    hidden: Floats
+    offsets: Floats
+    weights: Floats
+    biases: Floats
+
+    def __call__(self, rows: Floats) -> Floats:
+        return np.maximum(rows @ self.hidden + self.offsets, 0) @ self.weights + self.biases
 
 
 @dataclass(frozen=True)
@@ -55,7 +68,9 @@ class Neighbours:
     count: Ints
 
     def __call__(self, rows: Floats) -> Floats:
-        squares = (rows**2).sum(1)[:, None] - 2 * rows @ self.vectors.T + np.einsum("ij,ij->i", self.vectors, self.vectors)
+        squares = (
+            (rows**2).sum(1)[:, None] - 2 * rows @ self.vectors.T + np.einsum("ij,ij->i", self.vectors, self.vectors)
+        )
         nearest = np.argsort(squares, axis=1)[:, : self.count.item()]
         weights = 1 / np.maximum(np.take_along_axis(squares, nearest, 1), 1e-6)
         return np.log((self.votes[nearest] * weights[..., None]).sum(1) / weights.sum(1)[:, None] + FLOOR)
@@ -63,7 +78,7 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class Trees:
-    """Nodes of all trees in one table. A leaf leads to itself. votes: (nodes, classes), adding up to 1 over the trees."""
+    """All nodes in one table. A leaf leads to itself. votes: (nodes, classes), adding up to 1 over the trees."""
 
     roots: Ints
     features: Ints
@@ -80,7 +95,7 @@ class Trees:
 
 
 DEEPEST = 24
-Form = Planes | Cubic | Neighbours | Trees
+Form = Planes | Perceptron | Cubic | Neighbours | Trees
 
 
 @dataclass(frozen=True)
@@ -114,7 +129,7 @@ class Classifier:
     @staticmethod
     def stored(tensors: Tensors, features: int, classes: int) -> "Classifier":
         """Raises `KeyError` or `ValueError` if they do not make one of this size."""
-        [kind] = (kind for kind in (Planes, Cubic, Neighbours, Trees) if f"{kind.__name__}.{fields(kind)[0].name}" in tensors)
+        [kind] = (kind for kind in get_args(Form) if f"{kind.__name__}.{fields(kind)[0].name}" in tensors)
         form = kind(*(tensors[f"{kind.__name__}.{field.name}"] for field in fields(kind)))
         classifier = Classifier(tensors["columns"], tensors["centre"], tensors["projection"], tensors["scale"], form)
         try:

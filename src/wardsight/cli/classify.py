@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +14,9 @@ from wardsight.cli.rows import Rows
 def classify(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Clips, pictures, track files or folders.")],
     model: ModelFolder = None,
+    explain: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write flunet's attention maps or classic's masks, as pictures.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Give each clip or picture one label."""
@@ -20,7 +24,7 @@ def classify(
 
     rows = Rows({"Label": 10, "Confidence": 10, "Runner-up": 16, "Source": 0})
     with progress_bar() as show:
-        labelled = classify(paths, model=model, progress=partial(show, "Classifying"))
+        labelled = classify(paths, model=model, explain=explain, progress=partial(show, "Classifying"))
         with closing(labelled):
             for result in labelled:
                 if as_json:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wardsight.cli import classify, evaluate, models, recipes, train, watch
+from wardsight.cli import classify, compare, evaluate, models, recipes, train, watch
 from wardsight.cli.console import complain, show_logs
 from wardsight.errors import InputError, WardsightError
 
@@ -16,7 +16,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # those print local variables, stream passwords among them
 )
-for command in (watch.watch, classify.classify, train.train, evaluate.evaluate, recipes.recipes, models.models):
+for command in (
+    watch.watch,
+    classify.classify,
+    train.train,
+    evaluate.evaluate,
+    compare.compare,
+    recipes.recipes,
+    models.models,
+):
     app.command()(command)
 
 

@@ -72,7 +72,12 @@ def watch(
                     if as_json:
                         print_json(record.to_json())
                     else:
-                        what = str(record.person), record.label, f"{record.confidence:.0%}", record.source
+                        what = (
+                            "" if record.person is None else str(record.person),
+                            record.label,
+                            f"{record.confidence:.0%}",
+                            record.source,
+                        )
                         rows.add(clock(record.start), clock(record.end), *what, style=_STYLES.get(record.label, ""))
                 elif isinstance(record, Summary):
                     shares.pop(record.source, None)

@@ -1,6 +1,6 @@
 """Sharing samples out among folds, so that a person or a video lies in one."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -28,9 +28,10 @@ def groups_of(samples: Sequence[Sample], by_subject: bool = True) -> Ints:
 
 def shared_out(samples: Sequence[Sample], groups: Ints, shares: Sequence[float], seed: int | Sequence[int]) -> Ints:
     """Each sample's part. A group lies in one part, and each part has about its share of every class."""
-    members = [
-        np.flatnonzero(groups == group).tolist() for group in np.random.default_rng(seed).permutation(np.unique(groups))
-    ]
+    by_group = defaultdict(list)
+    for index, group in enumerate(groups.tolist()):
+        by_group[group].append(index)
+    members = [by_group[group] for group in np.random.default_rng(seed).permutation(sorted(by_group)).tolist()]
     totals, held = Counter(sample.label for sample in samples), [Counter[str]() for _ in shares]
     parts = np.zeros(len(samples), int)
     # Groups of about one size stay shuffled, so that each seed gives another split.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wardsight.arrays import Tensors
+from wardsight.arrays import Floats, Tensors
 from wardsight.datasets import cache
 from wardsight.datasets.samples import Span
 from wardsight.datasets.views import VIEWS, View, make_view
@@ -20,6 +20,9 @@ from wardsight.people.people import People
 from wardsight.people.trackfile import read_tracks
 from wardsight.windows.looks import Encodings, Lens, Ticks, key_of
 from wardsight.windows.window import Window, sightings, whole_tracks
+
+AT_ONCE = 4
+"""Groups that are encoded in one call."""
 
 Wanted = tuple[int, Ticks]
 """A person's number, and a group of their ticks to encode."""
@@ -34,7 +37,7 @@ class Footage:
     def __init__(
         self, file: Path, key: str, finder: Finder, view: View | None = None, within: Sequence[Span] = ()
     ) -> None:
-        self.file, self.key, self.view, self._finder, self._within = file, key, view, finder, within
+        self.file, self.key, self.view, self.finder, self._within = file, key, view, finder, within
         self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
         frames = self.people()
         self.tracks = whole_tracks(frames)
@@ -49,7 +52,7 @@ class Footage:
         if not self.has_pixels:
             return list(read_tracks(self.file))
         if (arrays := cache.recall(self.key)) is None:
-            arrays = _packed([people for _, people in self._finder.start().follow(map(self._shown, self._plain()))])
+            arrays = _packed([people for _, people in self.finder.start().follow(map(self._shown, self._plain()))])
             cache.keep(self.key, arrays)
         return _unpacked(arrays)
 
@@ -75,7 +78,7 @@ class Footage:
         """A crop is held only until the last group that needs it is complete."""
         needs = Counter((person, tick) for person, ticks in wanted for tick in set(ticks))
         waiting, needed_ticks = sorted(wanted, key=lambda group: (-max(group[1]), group)), {tick for _, tick in needs}
-        crops, found = {}, {}
+        crops, ready, found = {}, {}, dict[str, Floats]()
         for frame, people in zip(self._plain(), self.people(), strict=False):
             if frame.tick not in needed_ticks:
                 continue
@@ -85,12 +88,14 @@ class Footage:
                     crops[person, frame.tick] = lens.cut(shown, seen)
             while waiting and max(waiting[-1][1]) <= frame.tick:
                 person, ticks = waiting.pop()
-                [row] = lens.encode([[crops[person, tick] for tick in ticks]])
-                found[key_of(person, ticks)] = row.astype(np.float16)
+                ready[key_of(person, ticks)] = [crops[person, tick] for tick in ticks]
                 for tick in set(ticks):
                     needs[person, tick] -= 1
                     if not needs[person, tick]:
                         del crops[person, tick]
+            if ready and (len(ready) >= AT_ONCE or not waiting):
+                found.update(zip(ready, lens.encode(list(ready.values())).astype(np.float16), strict=True))
+                ready = {}
             if not waiting:
                 break
         return found

@@ -7,14 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wardsight.datasets import cache, ntu
-from wardsight.datasets.footage import key_for
 from wardsight.datasets.layouts import read_folder
 from wardsight.datasets.samples import Sample, clean_label
 from wardsight.datasets.table import read_table
 from wardsight.errors import InputError, listed
 from wardsight.media.decoding import Decoder, check_file
 from wardsight.media.sources import TRACKS_SUFFIX, Source
-from wardsight.people.finders import POSES
 from wardsight.people.trackfile import read_tracks
 from wardsight.runtime.progress import Progress, in_parallel
 
@@ -78,8 +76,9 @@ def _look_at(file: Path, opening: bool) -> str | InputError:
             digest = hashlib.file_digest(content, "sha256").hexdigest()[:32]
         if opening and file.suffix.lower() == TRACKS_SUFFIX:
             next(read_tracks(file), None)
-        elif opening and not cache.holds(key_for(digest, POSES)):
+        elif opening and not cache.holds(f"{digest}-opens"):
             Decoder(Source(source.name, "file", str(file))).close()
+            cache.keep(f"{digest}-opens", {})
     except OSError as error:
         return InputError(f"{file}: {error.strerror}")
     except InputError as error:

@@ -2,11 +2,12 @@
 
 import threading
 
-from wardsight.arrays import Floats
+from wardsight.arrays import Floats, Pixels
 from wardsight.errors import InputError
 from wardsight.events.feeds import open_feed
 from wardsight.media.pictures import read_picture
 from wardsight.media.sources import Source
+from wardsight.media.video import open_recording
 from wardsight.recognition.model import Model
 from wardsight.recognition.reading import Reading
 from wardsight.windows.bouts import SHORTEST
@@ -16,15 +17,24 @@ from wardsight.windows.window import Window, sightings
 NOBODY = "nobody in it could be read"
 
 
-def classify_clip(source: Source, model: Model, stop: threading.Event) -> tuple[Floats, list[str]]:
-    """The probabilities, and any warnings."""
+def classify_clip(source: Source, model: Model, stop: threading.Event) -> tuple[Reading, list[str]]:
+    """With any warnings."""
     feed = open_feed(source, model, stop)
     if feed.live:
         raise InputError(f"{source.name}: a live source has no end; `watch` reads those")
     reading = Reading(model, next(feed.stretches()))
     if reading.frames < SHORTEST:
         raise InputError(f"{source.name}: the video is too short to judge")
-    return reading.probabilities(), feed.notes + ([] if reading.readable else [NOBODY])
+    return reading, feed.notes + ([] if reading.readable else [NOBODY])
+
+
+def pictures_of(source: Source, model: Model, reading: Reading) -> dict[str, Pixels]:
+    """How the model came to its likeliest bout, or failing one, what it saw midway. The video is read again."""
+    person, tick, label = 1, reading.frames // 2, 0
+    if likeliest := reading.likeliest():
+        bout, label = likeliest.bout, int(likeliest.probabilities.argmax())
+        person, tick = likeliest.person, (bout.start + bout.stop) // 2
+    return model.pictured(model.finder.start().follow(open_recording(source).frames()), person, tick, label)
 
 
 def classify_picture(source: Source, model: Model) -> tuple[Floats, list[str]]:

@@ -13,6 +13,7 @@ Span = tuple[float, float]
 class Event:
     """One bout of one action by one person.
 
+    person: None from a model that judges the picture as a whole.
     confidence: the probability that the bout is a `label`; for a cough or sneeze, that it is either.
     scores: probability by class, highest first, without the negligible ones.
     box: x1, y1, x2, y2 in pixels of the upright picture as displayed.
@@ -22,7 +23,7 @@ class Event:
     """
 
     source: str
-    person: int
+    person: int | None
     label: str
     start: float
     end: float

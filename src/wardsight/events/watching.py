@@ -58,8 +58,13 @@ class Watcher:
             for frame, people in stretch:
                 if people.utc:
                     self._origin = people.utc - timedelta(seconds=people.tick / FPS)
-                self._observe(frame, people, feed.seconds)
-                yield from self._presence.add(people)
+                shown = (
+                    people
+                    if self._model.finder.personal or not frame
+                    else People.without_poses(frame, [], people.xyxy[:0])
+                )
+                self._observe(frame, shown, feed.seconds)
+                yield from self._presence.add(shown)
                 yield from self._events(self._recogniser.add(frame, people))
             yield from self._events(self._recogniser.finish())
 
@@ -76,7 +81,8 @@ class Watcher:
         scores = {
             name: score for name, score in self._model.classes.named(verdict.probabilities).items() if score >= 0.01
         }
+        person = verdict.person if self._model.finder.personal else None
         return Event(
-            self._source.name, verdict.person, label, *times, round(confidence, 3), scores, (x1, y1, x2, y2),
+            self._source.name, person, label, *times, round(confidence, 3), scores, (x1, y1, x2, y2),
             start_utc, end_utc, verdict.skeleton,
         )  # fmt: skip

@@ -26,7 +26,8 @@ class Checkpoint:
         self._name = key and f"{key}-{hashlib.sha256(stage.encode()).hexdigest()[:12]}"
         self._learners = learners
 
-    def save(self, done: int) -> None:
+    def save(self, done: int, finished: bool) -> None:
+        """A finished stage needs only its networks, which are a third of the size."""
         if not self._name:
             return
         arrays: Tensors = {"done": np.array([done])}
@@ -36,6 +37,7 @@ class Checkpoint:
                 f"moments.{place}.{name}": values
                 for place, moments in optimiser["state"].items()
                 for name, values in moments.items()
+                if not finished
             }
             rest = json.dumps([optimiser["param_groups"], learner.scheduler.state_dict(), learner.losses])
             arrays |= under(str(index), {name: values.cpu().numpy() for name, values in tensors.items()})

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -9,12 +10,12 @@ import openvino as ov
 
 from wardsight.arrays import Floats, Tensors
 from wardsight.errors import InputError
-from wardsight.runtime.engine import Network, from_torch
+from wardsight.runtime.engine import Network, from_torch, precision
 
 if TYPE_CHECKING:
     from torch import nn
 
-RECENT = 100
+RECENT = 200
 
 
 class Learnt:
@@ -32,7 +33,8 @@ class Learnt:
         tensors: Tensors,
         exact: bool = True,
     ) -> None:
-        self.tensors, self._name, self._build, self._shape = tensors, name, build, shape
+        self.tensors, self._name, self._build, self.shape = tensors, name, build, shape
+        self._exact = exact
         digest = hashlib.sha256(design.encode())
         for key in sorted(tensors):
             digest.update(tensors[key].tobytes())
@@ -42,7 +44,8 @@ class Learnt:
 
     def in_torch(self) -> Self:
         """Run it as it is. Most networks that `evaluate` trains are never saved, and are not worth converting."""
-        self._module = self.module()
+        halving = not self._exact and precision() == "bf16"  # once, or mixed precision would at every call
+        self._module = self.module().bfloat16() if halving else self.module()
         return self
 
     def __call__(self, batch: Floats) -> Floats:
@@ -50,10 +53,12 @@ class Learnt:
             return self.network(np.asarray(batch, np.float32))[0]
         import torch
 
+        from wardsight.networks.training import mixed_precision
+
         # `evaluate` reads each clip once more for each of a model's parts, which all ask this the same.
-        with torch.no_grad():
+        with torch.no_grad(), nullcontext() if self._exact else mixed_precision():
             if (outputs := self._recent.get(key := hash(batch.tobytes()))) is None:
-                outputs = self._module(torch.from_numpy(np.asarray(batch, np.float32))).numpy()
+                outputs = self._module(torch.from_numpy(np.asarray(batch, np.float32))).float().numpy()
                 self._recent = dict([*self._recent.items(), (key, outputs)][-RECENT:])
         return outputs
 
@@ -72,7 +77,7 @@ class Learnt:
     def _convert(self) -> ov.Model:
         import torch
 
-        return from_torch(self.module(), torch.zeros([50 if size < 0 else size for size in self._shape]), self._shape)
+        return from_torch(self.module(), torch.zeros([10 if size < 0 else size for size in self.shape]), self.shape)
 
 
 def halved(module: "nn.Module") -> Tensors:

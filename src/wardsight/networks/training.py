@@ -76,10 +76,9 @@ def train(
     device = torch.device(run.device)
     learners = [Learner(network.to(device).train(), schedule) for network in networks]
     checkpoint = Checkpoint(run.key, stage, learners)
-    mixed = precision() == "bf16" if device.type == "cpu" else torch.cuda.is_bf16_supported()
 
     def step(index: int, batch: B) -> None:
-        with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
+        with mixed_precision(device.type):
             value = loss(index, batch)
         learners[index].learn(value)
 
@@ -94,11 +93,17 @@ def train(
                 torch.manual_seed(run.seed * 1_000_003 + done)
                 step(0, batch)
             if done == schedule.steps or monotonic() - saved > CHECKPOINT_SECONDS:
-                checkpoint.save(done)
+                checkpoint.save(done, finished=done == schedule.steps)
                 saved = monotonic()
             run.progress(stage, done, schedule.steps)
     for network in networks:
         network.cpu().eval()
+
+
+def mixed_precision(device: str = "cpu") -> torch.autocast:
+    """bf16, where the hardware has it."""
+    native = precision() == "bf16" if device == "cpu" else torch.cuda.is_bf16_supported()
+    return torch.autocast(device, torch.bfloat16, enabled=native)
 
 
 def beside(network: nn.Module, values: NDArray[Any]) -> torch.Tensor:

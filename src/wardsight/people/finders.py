@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from wardsight.media.frame import Frame
 from wardsight.people import detector, pose
 from wardsight.people.people import People
+from wardsight.people.regions import RegionTracker
 from wardsight.people.tracker import Tracker
 from wardsight.runtime.engine import Network
 
@@ -17,11 +20,21 @@ class Following(Protocol):
 
 @dataclass(frozen=True)
 class Finder:
-    """start: gives a follower for one source. networks: those that it runs."""
+    """start: gives a follower for one source. networks: those that it runs.
+    personal: its subjects are people, and not the picture as a whole.
+    """
 
     name: str
     start: Callable[[], Following]
     networks: tuple[Network, ...] = ()
+    personal: bool = True
+
+
+class _WholeFrame:
+    def follow(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, People]]:
+        return ((frame, People.without_poses(frame, [1], np.array([[0, 0, *frame.size]]))) for frame in frames)
 
 
 POSES = Finder("poses", Tracker, (detector.NETWORK, pose.LANDMARKS, pose.FINDER))
+REGIONS = Finder("regions", RegionTracker)
+FRAME = Finder("frame", _WholeFrame, personal=False)

@@ -1,9 +1,14 @@
 """Who is where in one frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
+
 from wardsight.arrays import Bools, Floats, Ints
+from wardsight.media.frame import Frame
+from wardsight.people import boxes, joints
 
 
 @dataclass(frozen=True)
@@ -15,7 +20,7 @@ class People:
     xyxy: (n, 4) boxes.
     poses: (n, 33, 4) x, y, depth away from the camera, and confidence. A joint outside the picture has zero
         confidence, and so has every joint of someone whose pose could not be read.
-    metre: (n,) pixels to a metre at each person's distance; 0 without a pose.
+    metre: (n,) pixels to a metre at each person's distance; 0 for someone who cannot be judged.
     """
 
     tick: int
@@ -27,6 +32,15 @@ class People:
     metre: Floats
     utc: datetime | None = None
     dropped: int = 0
+
+    @staticmethod
+    def without_poses(frame: Frame, ids: Sequence[int], xyxy: Floats) -> "People":
+        """Subjects that are judged by their pictures alone. Each is taken to be an adult's height."""
+        poses, xyxy = np.zeros((len(ids), joints.COUNT, 4), np.float32), xyxy.astype(np.float32)
+        metre = np.maximum(boxes.extent(xyxy).max(1) / np.float32(1.7), 1)
+        return People(
+            frame.tick, frame.number, frame.size, np.array(ids, np.int32), xyxy, poses, metre, frame.utc, frame.dropped
+        )
 
     @property
     def readable(self) -> Bools:

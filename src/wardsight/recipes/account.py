@@ -27,6 +27,7 @@ class HeldOut(BaseModel):
 class Training(BaseModel):
     """clips: by class. skipped: clips that were unreadable or showed nobody. steps: of its main network, if any.
     held_out_skeleton_only: for a model whose figures on saved tracks differ.
+    facts: what fitting chose or measured besides, such as the number of features kept.
     """
 
     clips: dict[str, int]
@@ -36,3 +37,4 @@ class Training(BaseModel):
     steps: int
     held_out: HeldOut
     held_out_skeleton_only: HeldOut | None = None
+    facts: dict[str, float] = {}

@@ -6,7 +6,7 @@ from typing import Any
 from wardsight.errors import InputError
 from wardsight.recipes.recipe import Recipe
 
-NAMES = ("default", "restcn")
+NAMES = ("default", "restcn", "flunet", "hybridhr", "classic")
 
 
 def recipe_named(name: str) -> Recipe[Any]:

@@ -76,7 +76,13 @@ def held_out(clips: Sequence[Clip], classes: Classes, judged: Mapping[Clip, Judg
 
 
 def account_of(
-    samples: Sequence[Sample], clips: Sequence[Clip], classes: Classes, seed: int, steps: int, figures: HeldOut
+    samples: Sequence[Sample],
+    clips: Sequence[Clip],
+    classes: Classes,
+    seed: int,
+    steps: int,
+    figures: HeldOut,
+    facts: Mapping[str, float] | None = None,
 ) -> Training:
     counts = Counter(clip.label for clip in clips)
     return Training(
@@ -86,4 +92,5 @@ def account_of(
         seed=seed,
         steps=steps,
         held_out=figures,
+        facts=dict(facts or {}),
     )

@@ -7,7 +7,6 @@ classifier then learns from those first guesses, and settles the edges and the f
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import binary_dilation, uniform_filter1d
@@ -123,8 +122,8 @@ def _marked(length: int, first: int, stop: int, label: int) -> Ints:
 
 def _evidence(logits_of: TickLogits, clip: Clip, first_round: bool) -> Evidence:
     evidence = []
-    for example in examples_of(replace(clip, views=clip.views[:1])):
-        logits, track = logits_of(example), example.window
+    for person, track in clip.tracks(clip.views[0]).items():
+        logits = logits_of(Example(clip, clip.views[0], person, track, np.zeros(len(track), int)))
         label = logits[:, clip.label]
         if not first_round:  # once idle ticks are known, a look-alike class also speaks for the action
             label = (label + logsumexp(logits[:, 1:], axis=1)) / 2

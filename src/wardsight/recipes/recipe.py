@@ -33,6 +33,8 @@ class Recipe(Generic[S]):
     """fit: selection, tuning and calibration all happen inside it, so no test sample can reach them.
     load: undoes `Model.tensors`. It raises `KeyError` or `ValueError` for tensors that do not fit.
     pretrained: the pinned weights that a model with these settings rests on.
+    after_networks: settings that do not bear on its networks, so that `compare` trains those only once.
+    suited: settles, from the training samples, any settings that were left open.
     """
 
     name: str
@@ -40,12 +42,18 @@ class Recipe(Generic[S]):
     fit: Callable[[Sequence[Sample], S, Run], Fitted]
     load: Callable[[Classes, S, Tensors], Model]
     pretrained: Callable[[S], Sequence[Weights]]
+    after_networks: tuple[str, ...] = ()
+    suited: Callable[[Sequence[Sample], S], S] = lambda samples, settings: settings
 
     def configured(self, given: Mapping[str, Any]) -> S:
         """Its settings, from values or from text as typed."""
-        names = {name.strip().lower().replace("-", "_"): value for name, value in given.items()}
+        names = {setting_name(name): value for name, value in given.items()}
         try:
             return self.settings.model_validate(names)
         except ValidationError as error:
             unknown = f"{self.name} has no such setting; it has {', '.join(self.settings.model_fields)}"
             raise InputError(first_problem(error, unknown)) from None
+
+
+def setting_name(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")

@@ -1,15 +1,17 @@
 """The contract of a trained model, whatever its recipe."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.special import log_softmax
 
-from wardsight.arrays import Floats, Tensors
-from wardsight.media.frame import FPS
+from wardsight.arrays import Floats, Pixels, Tensors
+from wardsight.media.frame import FPS, Frame
 from wardsight.people.finders import POSES, Finder
+from wardsight.people.people import People
 from wardsight.recognition.decisions import Classes
 from wardsight.runtime.engine import Network
 from wardsight.windows.bouts import Bout
@@ -75,8 +77,8 @@ class Model(ABC):
         """Its heads, streams or members, each as a model that `evaluate` scores beside the whole."""
         return {}
 
-    def facts(self) -> dict[str, float]:
-        """What fitting chose, such as the number of features kept."""
+    def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
+        """Pictures, by caption, of how it came to give a person this label at a tick. Most models have none."""
         return {}
 
     def networks(self) -> tuple[Network, ...]:

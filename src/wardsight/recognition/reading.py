@@ -49,6 +49,9 @@ class Reading:
             >= 0.3 * min(stop - first, len(verdict.bout.scores))
         ]
 
+    def likeliest(self, span: Span | None = None) -> Verdict | None:
+        return min(self.within(span), key=lambda verdict: verdict.probabilities[0], default=None)
+
     def probabilities(self, span: Span | None = None) -> Floats:
         """Of the whole recording, or of these seconds, as one clip."""
         seconds = range(int(span[0]), int(span[1]) + 1) if span else self._liveliest

@@ -58,8 +58,12 @@ class AnnotatedVideo:
         self._container.mux(self._stream.encode(picture))
 
 
-def _draw(pixels: Pixels, people: People, acting: dict[int, Event]) -> None:
+def _draw(pixels: Pixels, people: People, acting: dict[int | None, Event]) -> None:
     zoom, thickness = pixels.shape[1] / people.size[0], 1 + pixels.shape[1] // 800
+    if whole := acting.get(None):
+        cv2.putText(
+            pixels, whole.label, (4, 18 * thickness), cv2.FONT_HERSHEY_SIMPLEX, 0.6 * thickness, _ACTING, thickness
+        )
     for person, box, pose, readable in zip(people.ids, people.xyxy, people.poses, people.readable, strict=True):
         event, (x1, y1, x2, y2) = acting.get(person), (box * zoom).astype(int).tolist()
         colour = _ACTING if event else _CALM if readable else _UNREADABLE

@@ -1,10 +1,11 @@
-"""What `evaluate` leaves in its folder: the page, the figures, each prediction and each split."""
+"""What `evaluate` and `compare` leave in their folder: the page, the figures, each prediction and each split."""
 
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from wardsight.assess.comparison import Contender
 from wardsight.assess.evaluation import Evaluation
 from wardsight.assess.predictions import Prediction
 from wardsight.assess.protocols import Split
@@ -12,6 +13,7 @@ from wardsight.datasets.samples import Sample
 from wardsight.files import whole_file
 from wardsight.reports import html
 from wardsight.reports.tables import write_table
+from wardsight.reports.wording import COMPARED, compared
 
 FIGURES, PREDICTIONS, SPLITS = "figures.json", "predictions.csv", "splits.csv"
 NAMES = (html.NAME, FIGURES, PREDICTIONS, SPLITS)
@@ -21,8 +23,8 @@ WORST = 24
 def write(evaluation: Evaluation, folder: Path) -> None:
     from wardsight.reports import plots  # matplotlib takes half a second to import
 
-    write_tables(
-        evaluation.to_json(), [prediction_row(row) for row in evaluation.predictions], evaluation.splits, folder
+    _write_tables(
+        evaluation.to_json(), [_prediction_row(row) for row in evaluation.predictions], evaluation.splits, folder
     )
     cohorts = [
         (f"{each.attribute}: {each.value}", each.figures.accuracy, each.figures.interval, each.reliability_bias.clear)
@@ -41,14 +43,37 @@ def write(evaluation: Evaluation, folder: Path) -> None:
     )
 
 
-def write_tables(figures: object, predictions: Sequence[dict[str, Any]], splits: Sequence[Split], folder: Path) -> None:
+def write_comparison(contenders: Sequence[Contender], folder: Path) -> None:
+    from wardsight.reports import plots
+
+    evaluations = [each.evaluation for each in contenders]
+    rows = [{"method": it.model} | _prediction_row(row) for it in evaluations for row in it.predictions]
+    _write_tables([each.to_json() for each in contenders], rows, evaluations[0].splits, folder)
+    accuracies = [(each.name, each.evaluation.accuracy, each.evaluation.interval, each.clear) for each in contenders]
+    speeds = [(c.name, c.clips_per_second, c.evaluation.accuracy) for c in contenders if c.clips_per_second]
+    html.write_page(
+        folder,
+        "compare.html",
+        contenders=contenders,
+        headings=COMPARED,
+        rows=list(map(compared, contenders)),
+        notes=dict.fromkeys(note for it in evaluations for note in it.notes),
+        errors=dict.fromkeys(error for it in evaluations for error in it.errors),
+        accuracies=plots.accuracies(accuracies, max(it.accuracy for it in evaluations)),
+        speeds=speeds and plots.accuracy_by_speed(speeds),
+    )
+
+
+def _write_tables(
+    figures: object, predictions: Sequence[dict[str, Any]], splits: Sequence[Split], folder: Path
+) -> None:
     with whole_file(folder / FIGURES) as path:
         path.write_text(json.dumps(figures, indent=2), encoding="utf-8")
     write_table(folder / PREDICTIONS, predictions)
     write_table(folder / SPLITS, list(_split_rows(splits)))
 
 
-def prediction_row(row: Prediction) -> dict[str, Any]:
+def _prediction_row(row: Prediction) -> dict[str, Any]:
     own = _sample_row(row.sample) | {
         "tested_in": row.split,
         "predicted": row.label,

@@ -32,8 +32,8 @@ class _Lane:
 
 
 class Report:
-    def __init__(self, classes: Sequence[str], screening: Screening) -> None:
-        self._screening = screening
+    def __init__(self, classes: Sequence[str], screening: Screening, personal: bool = True) -> None:
+        self._screening, self._personal = screening, personal
         plain = [name for name in classes[1:] if name not in _ALERTS]
         self._colours = {name: colour for name, colour in _ALERTS.items() if name in classes}
         self._colours |= {name: _COLOURS[index % len(_COLOURS)] for index, name in enumerate(plain)}
@@ -57,7 +57,7 @@ class Report:
                 self._unwatched[record.source] += record.end - record.start
 
     def write(self, folder: Path) -> None:
-        lanes: defaultdict[str, defaultdict[int, _Lane]] = defaultdict(lambda: defaultdict(_Lane))
+        lanes: defaultdict[str, defaultdict[int | None, _Lane]] = defaultdict(lambda: defaultdict(_Lane))
         gaps, cards = defaultdict(list), defaultdict(list)
         for span in self._spans:
             if isinstance(span, Gap):
@@ -78,5 +78,6 @@ class Report:
             colours=self._colours,
             unwatched=self._unwatched,
             partial=len(self._cards) < self._counts.total() or len(self._spans) == MAX_SPANS,
+            personal=self._personal,
             screened=self._screening.people(),
         )

@@ -46,6 +46,18 @@ def accuracies(rows: Sequence[tuple[str, float, Interval, bool]], usual: float) 
         return _address(figure)
 
 
+def accuracy_by_speed(rows: Sequence[tuple[str, float, float]]) -> str:
+    """rows: a name, its clips a second and its accuracy."""
+    with _figure(7, max(3.2, 0.25 * len(rows))) as figure:
+        axes = figure.add_subplot(xlabel="Clips a second", ylabel="Accuracy")
+        for place, (name, speed, accuracy) in enumerate(rows):
+            axes.plot(speed, accuracy, "osD^"[place // 10 % 4], label=name[:48])
+        axes.set_xlim(left=0)
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+        figure.legend(loc="outside right upper")
+        return _address(figure)
+
+
 def risk_by_threshold(events: EventFigures) -> str:
     with _figure(7, 2.8) as figure:
         axes, thresholds = figure.add_subplot(xlabel="Threshold", xlim=(0, 1)), [p.threshold for p in events.curve]

@@ -129,4 +129,25 @@ XCLIP = Weights(
     },
 )
 
-PRETRAINED = (DETR, BLAZEPOSE, XCLIP)
+
+def _timm(name: str, role: str, revision: str, sha256: str, licence: str = "Apache-2.0") -> Weights:
+    return Weights(name, role, f"timm/{name}", revision, licence, {"model.safetensors": sha256})
+
+
+RESNET = _timm(
+    "resnet18.tv_in1k",
+    "where training flunet starts",
+    "bbd144b3e5565108aad885f145491d11bc6ce807",
+    "694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
+    "BSD-3-Clause",
+)
+
+EFFICIENTNET = _timm(
+    "efficientnet_b0.ra_in1k",
+    "where training hybridhr starts",
+    "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",
+    "d569899762ea9b1384ee07f4af64805cf8caa1c55f9253ebb1080dc40e87a2cd",
+)
+
+BACKBONES = {weights.name: weights for weights in (RESNET, EFFICIENTNET)}
+PRETRAINED = (DETR, BLAZEPOSE, XCLIP, *BACKBONES.values())

@@ -5,6 +5,8 @@ from scipy.special import softmax
 
 from wardsight.arrays import Bools, Floats, Ints
 
+SHARPNESS = 3.0
+
 
 class SubsetErrors:
     """By a nearest-centroid classifier on features scaled by their spread within classes.
@@ -26,12 +28,14 @@ class SubsetErrors:
             self._folds.append((*(part.astype(np.float32) for part in parts), truths[held]))
 
     def __call__(self, masks: Bools) -> Floats:
-        """The share of rows that each (subsets, features) mask gets wrong. Near misses break ties, by under one row."""
-        wrong, doubt, kept = np.zeros(len(masks)), np.zeros(len(masks)), masks.astype(np.float32)
+        """The expected share of rows that each (subsets, features) mask gets wrong, were answers drawn by their odds.
+
+        A plain count of errors moves in steps, and a search learns to flip single rows with features of pure noise.
+        """
+        wrong, kept = np.zeros(len(masks)), masks.astype(np.float32)
+        temperatures = np.maximum(kept.sum(1), 1)[:, None] ** 0.5 / SHARPNESS
         for rows, weights, offsets, unseen, truths in self._folds:
             products = rows @ (kept.T[:, :, None] * weights[:, None]).reshape(len(weights), -1)
             scores = products.reshape(len(rows), len(masks), -1) - kept @ offsets + unseen
-            wrong += (scores.argmax(2) != truths[:, None]).sum(0)
-            shares = softmax(scores / np.sqrt(np.maximum(kept.sum(1), 1))[:, None], axis=2)
-            doubt += 1 - shares[np.arange(len(rows)), :, truths].mean(0)
-        return (wrong + doubt / len(self._folds)) / self._rows
+            wrong += (1 - softmax(scores / temperatures, axis=2)[np.arange(len(rows)), :, truths]).sum(0)
+        return wrong / self._rows

@@ -87,7 +87,9 @@ def bees(sites: Floats, fitness: Floats, rounds: int, rng: np.random.Generator) 
 def cuckoo(nests: Floats, fitness: Floats, rounds: int, rng: np.random.Generator) -> Moves:
     """Yang and Deb, 2009: eggs laid after Lévy flights take worse nests, and the worst nests are built anew."""
     count, power = len(nests), 1.5
-    spread = (gamma(1 + power) * sin(pi * power / 2) / gamma((1 + power) / 2) / power / 2 ** ((power - 1) / 2)) ** (1 / power)
+    spread = (gamma(1 + power) * sin(pi * power / 2) / gamma((1 + power) / 2) / power / 2 ** ((power - 1) / 2)) ** (
+        1 / power
+    )
     for _ in range(rounds):
         nests, fitness = _fittest(nests, fitness, count)
         flights = rng.normal(0, spread, nests.shape) / np.abs(rng.normal(size=nests.shape)) ** (1 / power)

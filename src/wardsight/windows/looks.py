@@ -53,6 +53,7 @@ class Looks:
     def __init__(self, lens: Lens | None, person: int, cached: Encodings | None = None) -> None:
         self._lens, self._person, self._cached = lens, person, cached
         self._crops: dict[int, Pixels | None] = {}
+        self._fresh: dict[Ticks, Floats] = {}
         self._last = -1
 
     @property
@@ -67,15 +68,21 @@ class Looks:
 
     def forget(self, before: int) -> None:
         self._crops = {tick: crop for tick, crop in self._crops.items() if tick >= before}
+        self._fresh = {group: row for group, row in self._fresh.items() if group[0] >= before}
 
     def of(self, groups: Sequence[Ticks]) -> Floats:
         """One row for each group of kept ticks."""
         assert self._lens
-        known, keys = {} if self._cached is None else self._cached, [key_of(self._person, group) for group in groups]
-        if missing := {key: group for key, group in zip(keys, groups, strict=True) if key not in known}:
-            crops = [[self._crop(tick) for tick in group] for group in missing.values()]
-            known.update(zip(missing, self._lens.encode(crops).astype(np.float16), strict=True))
-        return np.array([known[key] for key in keys], np.float32)
+        cached = {} if self._cached is None else self._cached
+        if missing := [
+            g for g in dict.fromkeys(groups) if g not in self._fresh and key_of(self._person, g) not in cached
+        ]:
+            rows = self._lens.encode([[self._crop(tick) for tick in group] for group in missing]).astype(np.float16)
+            self._fresh.update(zip(missing, rows, strict=True))
+            cached.update((key_of(self._person, group), row) for group, row in zip(missing, rows, strict=True))
+        return np.array(
+            [self._fresh[g] if g in self._fresh else cached[key_of(self._person, g)] for g in groups], np.float32
+        )
 
     def _crop(self, tick: int) -> Pixels:
         if (crop := self._crops[tick]) is None:

@@ -14,7 +14,9 @@ from wardsight.arrays import Floats
 from wardsight.datasets.samples import Sample
 from wardsight.datasets.views import VIEWS
 from wardsight.errors import InputError
+from wardsight.features.appearance import LENS
 from wardsight.features.skeleton import FEATURES, skeleton_features
+from wardsight.media.sources import TRACKS_SUFFIX
 from wardsight.networks.learnt import halved
 from wardsight.networks.shape import Shape
 from wardsight.networks.tcn import TCN, Ensemble, tick_loss
@@ -38,6 +40,9 @@ from wardsight.runtime.run import Run
 def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) -> Fitted:
     if shape.members < 2:
         raise InputError("members: each is judged on the fold that it holds out, so give two or more")
+    if any(sample.file.suffix.lower() != TRACKS_SUFFIX for sample in samples):
+        for network in (*POSES.networks, *LENS.networks):  # a failed download should not come after the training
+            network.prepare()
     classes, clips, errors = prepare(samples, POSES, VIEWS, run, shape.members)
     steps = steps or int(np.clip(5 * len(clips), 600, 5000))
     examples = located(clips, classes, lambda known, first: _locator(known, classes, first, min(600, steps // 3), run))

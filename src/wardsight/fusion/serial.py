@@ -1,22 +1,15 @@
-"""Fusion by fixed rules: of several classifiers' probabilities, and of several selections of features."""
+"""Serial mean-deviation fusion of several selections of features."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_softmax, logsumexp
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
-from wardsight.arrays import Bools, Floats
-
-
-def fused(members: Sequence[Floats], rule: Literal["sum", "product"]) -> Floats:
-    """Log probabilities from each member's logits."""
-    logs = log_softmax(np.stack(members), axis=-1)
-    return log_softmax(logsumexp(logs, axis=0) if rule == "sum" else logs.sum(0), axis=-1)
+from wardsight.arrays import Bools
 
 
 class SerialFusion(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -35,7 +28,9 @@ class SerialFusion(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             clone(each).fit(rows, labels, **({"groups": groups} if has_fit_parameter(each, "groups") else {}))
             for each in self.selectors
         ]
-        offered = np.concatenate([each.get_support(indices=True) for each in self.selectors_] or [np.arange(rows.shape[1])])
+        offered = np.concatenate(
+            [each.get_support(indices=True) for each in self.selectors_] or [np.arange(rows.shape[1])]
+        )
         deviations = np.abs(rows - rows.mean(0)).mean(0)[offered]
         bar = min(self.threshold * deviations.mean(), deviations.max())
         self.support_ = np.isin(np.arange(rows.shape[1]), offered[deviations >= bar])

@@ -1,0 +1,112 @@
+"""`wardsight.compare`."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from wardsight.api.inputs import Folder, check_writable
+from wardsight.api.learning import Overview, experiment_of, names_in, surveyed
+from wardsight.assess.comparison import Contender, ranked
+from wardsight.assess.evaluation import evaluation_of
+from wardsight.assess.experiment import Experiment
+from wardsight.assess.protocols import Protocol
+from wardsight.assess.risk import Costs
+from wardsight.datasets.samples import Sample
+from wardsight.errors import InputError
+from wardsight.events.classifying import classify_clip
+from wardsight.media.sources import Source
+from wardsight.recipes.catalogue import recipe_named
+from wardsight.recipes.recipe import setting_name
+from wardsight.recognition.model import Model
+from wardsight.reports import assessment
+from wardsight.runtime.progress import Progress, in_parallel, silent
+
+TIMED_CLIPS = 12
+
+
+def compare(
+    data: Folder,
+    recipes: Sequence[str],
+    *,
+    settings: Mapping[str, Any] | None = None,
+    vary: tuple[str, Sequence[Any]] | None = None,
+    protocol: str | Protocol | None = None,
+    classes: Sequence[str] | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    out: Folder | None = None,
+    progress: Progress | None = None,
+    overview: Overview | None = None,
+) -> list[Contender]:
+    """Train and test recipes on the same splits, and test each against the best.
+
+    settings: each goes to the recipes that have it, or as `recipe.name` to that one.
+    vary: a setting and its values, each of which is a contender for every recipe that has it.
+    """
+    plan = protocol if isinstance(protocol, Protocol) else Protocol(protocol)
+    experiments = {
+        name: experiment_of(recipe, own, seed, device, progress)
+        for name, recipe, own in _contenders(names_in(recipes), settings or {}, vary)
+    }
+    if len(experiments) < 2:
+        raise InputError("give two recipes or more, or a setting to vary; `evaluate` measures one")
+    if out:
+        check_writable(Path(out), assessment.NAMES)
+    found = surveyed(data, classes, progress, overview, testing=True)
+    splits, entries = plan.splits(found.samples, seed), []
+    for name, experiment in experiments.items():
+        predictions = experiment.tested(splits, found.samples, f"{name}: ")
+        predictions.errors[:0] = found.unreadable
+        evaluation = evaluation_of(name, plan.name_for(found.samples), splits, predictions, Costs())
+        entries.append((name, evaluation, _speed(experiment, splits[-1].test)))
+    contenders = ranked(entries)
+    if out:
+        assessment.write_comparison(contenders, Path(out))
+    for experiment in experiments.values():
+        experiment.finish()
+    return contenders
+
+
+def _contenders(
+    recipes: Sequence[str], settings: Mapping[str, Any], vary: tuple[str, Sequence[Any]] | None
+) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each one's name, recipe and settings."""
+    known = {recipe.name: recipe.settings.model_fields for recipe in map(recipe_named, recipes)}
+
+    def takers(key: str) -> tuple[list[str], str]:
+        only, _, name = setting_name(key).rpartition(".")
+        if not (found := [recipe for recipe, fields in known.items() if name in fields and only in ("", recipe)]):
+            raise InputError(f"{key}: none of these recipes has such a setting; `wardsight recipes` lists them")
+        return found, name
+
+    own: dict[str, dict[str, Any]] = {recipe: {} for recipe in known}
+    for key, value in settings.items():
+        found, name = takers(key)
+        for recipe in found:
+            own[recipe][name] = value
+    varied, name = takers(vary[0]) if vary else ([], "")
+    for recipe in known:
+        if vary and recipe in varied:
+            yield from ((f"{recipe}, {name}={value}", recipe, own[recipe] | {name: value}) for value in vary[1])
+        else:
+            yield recipe, recipe, own[recipe]
+
+
+def _speed(experiment: Experiment, test: Sequence[Sample]) -> float | None:
+    """Of its last model, as `classify` runs it, after one clip to warm up. A long video with spans is no clip."""
+    model, files = experiment.release(), [sample.file for sample in test if not sample.span]
+    files = files[:: max(len(files) // TIMED_CLIPS, 1)][:TIMED_CLIPS]
+    if not (model and files):
+        return None
+    _classify(model, files[0])
+    started = perf_counter()
+    in_parallel(lambda file: _classify(model, file), files, "", silent)
+    return len(files) / (perf_counter() - started)
+
+
+def _classify(model: Model, file: Path) -> None:
+    with suppress(InputError):  # the evaluation has named it
+        classify_clip(Source.at(file.absolute()), model, threading.Event())

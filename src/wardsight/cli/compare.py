@@ -1,0 +1,58 @@
+"""`wardsight compare`."""
+
+from typing import Annotated
+
+import typer
+
+from wardsight.cli import learning
+from wardsight.cli.console import Json, messages, plain, print_json, results, table, warn
+from wardsight.errors import InputError
+from wardsight.reports.wording import COMPARED, compared
+
+
+def compare(
+    data: learning.Data,
+    recipes: Annotated[str, typer.Option(metavar="A,B,...", help="The methods.")],
+    vary: Annotated[
+        str | None, typer.Option(metavar="NAME=A,B,...", help="Try each of these values of one setting.")
+    ] = None,
+    pairs: learning.Set = None,
+    protocol: learning.ProtocolName = None,
+    folds: learning.Folds = 4,
+    cohort: learning.Cohort = None,
+    repeats: learning.Repeats = 5,
+    test_share: learning.TestShare = 0.2,
+    mix_people: learning.MixPeople = False,
+    without_test: learning.WithoutTest = False,
+    classes: learning.ClassList = None,
+    seed: learning.Seed = 0,
+    device: learning.Device = "cpu",
+    out: learning.Out = None,
+    as_json: Json = False,
+) -> None:
+    """Train and test methods side by side, on the same splits."""
+    from wardsight.api.compare import compare
+    from wardsight.api.learning import names_in
+    from wardsight.assess.protocols import Protocol
+
+    setting, _, values = (vary or "").partition("=")
+    if vary and not names_in(values):
+        raise InputError(f"--vary {vary}: give a setting and its values, as in population=5,20,50")
+    plan = Protocol(protocol, folds, cohort, repeats, test_share, mix_people, without_test)
+    overview = learning.Overview()
+    with learning.stages() as progress:
+        contenders = compare(
+            data, recipes, settings=learning.settings_of(pairs), vary=(setting, names_in(values)) if vary else None,
+            protocol=plan, classes=classes, seed=seed, device=device, out=out, progress=progress, overview=overview,
+        )  # fmt: skip
+    if as_json:
+        for contender in contenders:
+            print_json(contender.to_json())
+    else:
+        results.print(table(COMPARED, map(compared, contenders)))
+        results.print("A ~ marks a gap to the best that may be chance.")
+    for note in dict.fromkeys(note for contender in contenders for note in contender.evaluation.notes):
+        warn(note)
+    if out:
+        messages.print(plain(f"Report: {out / 'report.html'}"))
+    overview.exit(list(dict.fromkeys(error for contender in contenders for error in contender.evaluation.errors)))

@@ -1,0 +1,15 @@
+"""Fusion of classifiers by a fixed rule."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from scipy.special import log_softmax, logsumexp
+
+from wardsight.arrays import Floats
+
+
+def fused(members: Sequence[Floats], rule: Literal["sum", "product"]) -> Floats:
+    """Log probabilities from each member's logits."""
+    logs = log_softmax(np.stack(members), axis=-1)
+    return log_softmax(logsumexp(logs, axis=0) if rule == "sum" else logs.sum(0), axis=-1)

@@ -1,0 +1,25 @@
+"""Fitting the `classic` recipe."""
+
+from collections.abc import Sequence
+
+from wardsight.datasets.samples import Sample, classes_of
+from wardsight.datasets.views import VIEWS
+from wardsight.recipes.classic.model import LENS, ClassicModel, finder_with
+from wardsight.recipes.classic.recipe import ClassicSettings
+from wardsight.recipes.classic.sorter import fit_sorter
+from wardsight.recipes.clips import check_counts, prepare
+from wardsight.recipes.encoded import encode, located_by_looks
+from wardsight.recipes.framewise.fit import fit_framewise
+from wardsight.recipes.heldout import account_of
+from wardsight.recipes.recipe import Fitted
+from wardsight.runtime.run import Run
+
+
+def fit(samples: Sequence[Sample], settings: ClassicSettings, run: Run) -> Fitted:
+    check_counts(samples, classes_of(samples))
+    sorter, facts = fit_sorter(samples, run)
+    classes, clips, errors = prepare(samples, finder_with(sorter), VIEWS[:1], run)
+    model, encodings = ClassicModel(classes, settings.moment, sorter), encode(clips, LENS, run.progress)
+    examples = located_by_looks(clips, classes, encodings)
+    figures = fit_framewise(model, clips, examples, encodings, settings, settings.classifier, run)
+    return Fitted(model, account_of(samples, clips, classes, run.seed, 0, figures, facts | model.facts), errors)

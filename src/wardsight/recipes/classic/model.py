@@ -1,0 +1,79 @@
+"""A trained `classic` model."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import partial
+
+import cv2
+import numpy as np
+
+from wardsight.arrays import Floats, Pixels, Tensors, under
+from wardsight.classifiers.stored import Classifier
+from wardsight.features.handmade import HEIGHT, MIRRORED, WIDTH, described
+from wardsight.media.frame import Frame
+from wardsight.people import boxes
+from wardsight.people.finders import REGIONS, Finder
+from wardsight.people.people import People
+from wardsight.people.regions import RegionTracker
+from wardsight.people.segmentation import Segmenter
+from wardsight.recipes.framewise.model import FramewiseModel
+from wardsight.recognition.decisions import Classes
+from wardsight.windows.crops import around, in_pixels
+from wardsight.windows.looks import Lens
+
+
+def crop_of(pixels: Pixels, box: Floats) -> Pixels:
+    """Grey, and squeezed a little, so that outstretched arms fit."""
+    square = cv2.cvtColor(around(pixels, box, HEIGHT), cv2.COLOR_RGB2GRAY)
+    return np.asarray(cv2.resize(square[:, HEIGHT // 8 : -HEIGHT // 8], (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
+
+
+LENS = Lens("handmade-1", lambda frame, seen: crop_of(frame.pixels, in_pixels(frame, seen.box)), described)
+
+
+def finder_with(sorter: Classifier) -> Finder:
+    """Moving regions that the sorter takes for people."""
+
+    def odds(pixels: Pixels, box: Floats) -> float:
+        [row] = described([[crop_of(pixels, box)]])
+        thing, person = sorter(np.stack([row, row[MIRRORED]])).mean(0)
+        width, height = boxes.extent(box)
+        return float(person - thing) if height > 0.5 * width else -np.inf
+
+    digest = hashlib.sha256(b"".join(values.tobytes() for _, values in sorted(sorter.tensors().items())))
+    return Finder(f"{REGIONS.name}-{digest.hexdigest()[:12]}", partial(RegionTracker, odds))
+
+
+class ClassicModel(FramewiseModel):
+    """sorter: tells other things from people."""
+
+    lens = LENS
+
+    def __init__(self, classes: Classes, moment: int, sorter: Classifier, classifier: Classifier | None = None) -> None:
+        super().__init__(classes, moment, classifier)
+        self._sorter, self.finder = sorter, finder_with(sorter)
+
+    def describe(self, encodings: Floats) -> Floats:
+        return np.stack([encodings, encodings[:, MIRRORED]])
+
+    def tensors(self) -> Tensors:
+        return super().tensors() | under("sorter", self._sorter.tensors())
+
+    def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
+        segmenter = Segmenter()
+        for frame, people in steps:  # noqa: B007 - the last are shown
+            masks = segmenter.masks(frame.pixels)
+            if frame.tick >= tick:
+                break
+        found = frame.pixels.copy()
+        for box in in_pixels(frame, people.xyxy).astype(int).tolist():
+            cv2.rectangle(found, box[:2], box[2:], (255, 90, 70), 1 + found.shape[1] // 400)
+        shares = {
+            "hue, or intensity": masks.channel,
+            "optical flow": masks.speed / max(masks.speed.max(), 1),
+            "uniform segmentation": masks.uniform,
+            "EM segmentation": masks.em,
+            "fused": masks.fused,
+        }
+        grey = {name: np.dstack([(values * 255.0).astype(np.uint8)] * 3) for name, values in shares.items()}
+        return {"equalised": masks.equalised, **grey, "people": found}

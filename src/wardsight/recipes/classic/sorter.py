@@ -1,0 +1,133 @@
+"""The first classifier, which sorts moving regions into people and other things.
+
+Nobody has to label regions. In a clip of someone acting, the main moving region is that person. The other things
+are cut from the same frame: parts of the body, the body on its side, the background, and shapes painted onto that.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from wardsight.arrays import Floats, Ints, Pixels
+from wardsight.classifiers.fitting import fit_classifier
+from wardsight.classifiers.stored import Classifier
+from wardsight.datasets.folds import inner_folds
+from wardsight.datasets.footage import footage_of, prominence
+from wardsight.datasets.samples import OTHER, Sample
+from wardsight.errors import InputError
+from wardsight.features.handmade import FEATURES, HEIGHT, MIRRORED, WIDTH, described
+from wardsight.media.frame import FPS, Frame
+from wardsight.people import boxes
+from wardsight.people.finders import REGIONS
+from wardsight.recipes.classic.model import crop_of
+from wardsight.recognition.reading import NEEDS_PIXELS
+from wardsight.runtime.progress import in_parallel
+from wardsight.runtime.run import Run
+from wardsight.selection.entropy import JointEntropyPCA
+from wardsight.windows.crops import in_pixels
+from wardsight.windows.looks import Lens
+from wardsight.windows.window import Sighting
+
+CLIPS, FRAMES = 100, 4
+"""At most this many clips are read, and this many frames of each."""
+IS_PERSON = np.array([1, 1, 1, 0, 0, 0, 0, 0, 0, 0])
+"""Of each crop that is cut from a frame."""
+
+
+def fit_sorter(samples: Sequence[Sample], run: Run) -> tuple[Classifier, dict[str, float]]:
+    """With its AUC and its share of people missed, on a fold that a twin had not seen."""
+    acted = sorted((sample for sample in samples if sample.label != OTHER), key=lambda s: (s.recording, s.span or ()))
+    found = in_parallel(_regions_of, acted[:CLIPS], "Learning what a person looks like", run.progress)
+    usable = [(sample, regions) for sample, regions in zip(acted, found, strict=False) if len(regions)]
+    if len(usable) < 2:
+        raise InputError(
+            "no upright person moves in these clips; the classic recipe needs a fixed camera and whole people"
+        )
+    folds = np.repeat(
+        inner_folds([sample for sample, _ in usable], 4, 0), [each.size // FEATURES for _, each in usable]
+    )
+    rows = np.concatenate([regions for _, regions in usable]).reshape(-1, FEATURES).astype(np.float32)
+    truths = np.resize(IS_PERSON, len(rows))
+    rows[::2] = rows[::2, MIRRORED]
+
+    def fitted(rows: Floats, truths: Ints) -> Classifier:
+        return fit_classifier("cubic-svm", rows, truths, 2, 0, JointEntropyPCA().fit(rows, truths))
+
+    held = folds == folds[0]
+    odds = np.diff(fitted(rows[~held], truths[~held])(rows[held]))[:, 0]
+    facts = {"person_auc": roc_auc_score(truths[held], odds), "person_miss_rate": np.mean(odds[truths[held] == 1] < 0)}
+    return fitted(rows, truths), {name: float(value) for name, value in facts.items()}
+
+
+def _regions_of(sample: Sample) -> Floats:
+    """(frames, crops, features) from the frames in which the main region has a person's shape and its usual height."""
+    try:
+        [footage] = footage_of(sample.file, sample.digest, REGIONS)
+    except InputError:  # it is named once the clips are read for their actions
+        return np.zeros(0)
+    if not footage.has_pixels:
+        raise InputError(f"{sample.file}: {NEEDS_PIXELS}")
+    first, last = (round(seconds * FPS) for seconds in sample.around) if sample.around else (0, footage.ticks)
+    tracks = {
+        person: track.cut(first, last + 1)
+        for person, track in footage.tracks.items()
+        if track.start <= last and track.stop > first
+    }
+    if not tracks:
+        return np.zeros(0)
+    person = max(tracks, key=lambda person: prominence(tracks[person]))
+    width, height = boxes.extent(tracks[person].xyxy).T
+    usual = np.percentile(height[height > 0], 60) if height.any() else np.inf
+    whole = set((first + np.flatnonzero((height > width) & (np.abs(height / usual - 1) < 0.15))).tolist())
+    ticks = sorted(whole & set(footage.sighted[person]))
+    wanted = [(person, (tick,)) for tick in ticks[:: max(-(-len(ticks) // FRAMES), 1)]]
+    return np.array(list(footage.encoded(_LENS, wanted).values()))
+
+
+def _crops(frame: Frame, seen: Sighting) -> Pixels:
+    pixels, box = frame.pixels, in_pixels(frame, seen.box)
+    rng, tall = np.random.default_rng([seen.tick, *box.astype(int).clip(0)]), boxes.extent(box)[1]
+
+    def moved(across: float, down: float, zoom: float) -> Pixels:
+        middle = boxes.centre(box) + np.array([across, down]) * tall
+        return crop_of(pixels, np.tile(middle, 2) + np.array([-0.1, -0.5, 0.1, 0.5]) * tall * zoom)
+
+    def nearly() -> Pixels:
+        return moved(rng.uniform(-0.07, 0.07), rng.uniform(-0.07, 0.07), rng.uniform(0.85, 1.25))
+
+    def elsewhere() -> Pixels:
+        inwards = 1 if boxes.centre(box)[0] < pixels.shape[1] / 2 else -1
+        return moved(inwards * rng.uniform(0.7, 1.5), rng.uniform(-0.4, 0.4), rng.uniform(0.4, 1))
+
+    lying = np.asarray(cv2.resize(np.rot90(moved(0, 0, 1), rng.choice([1, 3])), (WIDTH, HEIGHT)))
+    part = moved(rng.uniform(-0.15, 0.15), rng.uniform(-0.4, 0.4), rng.uniform(0.15, 0.4))
+    people = [crop_of(pixels, box), _worn(nearly(), rng), _worn(nearly(), rng)]
+    painted = [_worn(_painted(elsewhere(), rng), rng) for _ in range(3)]
+    return np.stack([*people, lying, part, elsewhere(), _worn(elsewhere(), rng), *painted])
+
+
+def _painted(crop: Pixels, rng: np.random.Generator) -> Pixels:
+    """With a door, a trolley or a vehicle: a box or an oval, with panels."""
+    size, tilt = np.array([rng.uniform(0.3, 1.1) * WIDTH, rng.uniform(0.55, 0.9) * HEIGHT]), rng.normal(0, 6)
+    for panel in range(rng.integers(1, 5)):
+        middle = np.array([WIDTH, HEIGHT]) / 2 + bool(panel) * size * rng.uniform([-0.1, -0.35], [0.1, 0.35])
+        shape = (middle.tolist(), (size * (rng.uniform([0.5, 0.1], [0.9, 0.3]) if panel else 1)).tolist(), tilt)
+        if rng.random() < 0.3:
+            cv2.ellipse(crop, shape, float(rng.integers(256)), -1)
+        else:
+            cv2.fillConvexPoly(crop, cv2.boxPoints(shape).astype(np.int32), float(rng.integers(256)))
+    return crop
+
+
+def _worn(crop: Pixels, rng: np.random.Generator) -> Pixels:
+    """As another camera would show it, before a textured background."""
+    grain = cv2.resize(rng.normal(0, rng.uniform(0, 10), (rng.integers(16, 80), 32)), (WIDTH, HEIGHT))
+    shown = cv2.GaussianBlur(crop, (0, 0), rng.uniform(0.3, 1.2)) * rng.uniform(0.4, 1.2) + rng.uniform(10, 60) + grain
+    return np.clip(shown, 0, 255).astype(np.uint8)
+
+
+_LENS = Lens(
+    "handmade-sorter-1", _crops, lambda groups: np.array([described([[crop] for crop in crops]) for [crops] in groups])
+)

@@ -1,0 +1,1 @@
+"""What the recipes that classify frame by frame share: `hybridhr` and `classic`."""

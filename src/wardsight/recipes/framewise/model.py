@@ -1,0 +1,60 @@
+"""A model that describes each frame's crop, sums that up over a moment, and classifies it."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from wardsight.arrays import Floats, Ints, Tensors, under
+from wardsight.classifiers.stored import Classifier
+from wardsight.recognition.decisions import Classes
+from wardsight.recognition.model import Model, while_present
+from wardsight.windows.looks import Looks
+from wardsight.windows.window import BRIDGED, Window
+
+
+class FramewiseModel(Model):
+    """moment: the ticks on either side over which features are summed up. With 0, each frame stands alone."""
+
+    needs_pixels = True
+
+    def __init__(self, classes: Classes, moment: int, classifier: Classifier | None) -> None:
+        super().__init__(classes)
+        self.moment, self.reach, self.classifier = moment, max(moment, BRIDGED), classifier
+
+    @abstractmethod
+    def describe(self, encodings: Floats) -> Floats:
+        """(2, frames, features) for the crops and for their mirror images."""
+
+    def score(self, window: Window, looks: Looks) -> Floats:
+        ticks = np.array([tick for tick in looks.ticks if window.start <= tick < window.stop], int)
+        if not (len(ticks) and self.classifier):
+            return while_present(10 * self.classes.nothing, window)
+        features, away = (
+            self.describe(looks.of([(t,) for t in ticks.tolist()])),
+            np.abs(ticks - window.start - len(window) / 2),
+        )
+        rows = summed_up(features, ticks, self.moment, np.sort(np.argsort(away)[: self.hop : 3]))
+        return while_present(self.classifier(rows.reshape(-1, rows.shape[-1])).mean(0), window)
+
+    @property
+    def facts(self) -> dict[str, float]:
+        return {"features_kept": self.classifier.kept} if self.classifier else {}
+
+    def tensors(self) -> Tensors:
+        return under("classifier", self.classifier.tensors()) if self.classifier else {}
+
+
+def summed_up(features: Floats, ticks: Ints, moment: int, frames: Ints) -> Floats:
+    """For these frames of (..., frames, features), the mean and deviation within `moment` ticks, side by side."""
+    if not moment:
+        return features[..., frames, :]
+    first, stop = (
+        np.searchsorted(ticks, ticks[frames] - moment),
+        np.searchsorted(ticks, ticks[frames] + moment, "right"),
+    )
+    nearby = [features[..., one:other, :] for one, other in zip(first, stop, strict=True)]
+    return np.stack([np.concatenate([each.mean(-2), each.std(-2)], -1) for each in nearby], -2)
+
+
+def width_of(features: int, moment: int) -> int:
+    return 2 * features if moment else features

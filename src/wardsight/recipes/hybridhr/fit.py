@@ -1,0 +1,115 @@
+"""Fitting the `hybridhr` recipe. The network is tuned without one fold of the people, who judge each trial."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+
+import numpy as np
+import optuna
+import torch
+from torch import nn
+from torch.nn import functional
+
+from wardsight.arrays import Floats, Ints
+from wardsight.datasets.samples import Sample
+from wardsight.datasets.views import VIEWS
+from wardsight.networks.backbones import backbone, split
+from wardsight.networks.learnt import halved
+from wardsight.networks.streams import Pooled
+from wardsight.networks.training import Schedule, beside, train
+from wardsight.recipes.clips import prepare
+from wardsight.recipes.encoded import Encodings, encode, located_by_looks
+from wardsight.recipes.examples import Example
+from wardsight.recipes.framewise.fit import fit_framewise
+from wardsight.recipes.heldout import account_of
+from wardsight.recipes.hybridhr.model import HybridModel
+from wardsight.recipes.hybridhr.recipe import HybridSettings
+from wardsight.recipes.recipe import Fitted
+from wardsight.recipes.subjects import finder_for
+from wardsight.runtime.run import Run
+
+ROWS, JUDGING_BATCHES = 48, 10
+USUAL = {"rate": 1e-3, "momentum": 0.9, "decay": 0.05, "dropout": 0.3}
+"""The first trial."""
+
+
+def fit(samples: Sequence[Sample], settings: HybridSettings, run: Run) -> Fitted:
+    design, paper = settings.design, settings.schedule == "paper"
+    frozen, layers = split(backbone(design.backbone, True, settings.weights), design.side, design.tuned)
+    classes, clips, errors = prepare(samples, finder_for(design.subject), VIEWS[:1], run)
+    trunk = design.trunk(halved(frozen))
+    encodings = encode(clips, design.lens(trunk), run.progress)
+    examples = located_by_looks(clips, classes, encodings)
+
+    steps = settings.steps or (40 * len(clips) if paper else int(np.clip(2 * len(clips), 240, 2000)))
+    tuner = _Tuner(layers, len(classes), examples, encodings, run)
+    best = tuner.search(settings.trials or (30 if paper else 6), max(steps // 4, 10))
+    network = tuner.tuned(best, steps, "Tuning the network")
+
+    end = design.end(classes, tuner.shape, halved(network)).in_torch()
+    model = HybridModel(classes, design, settings.moment, trunk, end)
+    figures = fit_framewise(model, clips, examples, encodings, settings, settings.classifier, run)
+    return Fitted(model, account_of(samples, clips, classes, run.seed, steps, figures, best | model.facts), errors)
+
+
+class _Frames:
+    """Batches of cached activations, with every class alike."""
+
+    def __init__(self, examples: Sequence[Example], encodings: Encodings, seed: int) -> None:
+        by_class: dict[int, list[Floats]] = {}
+        for example in examples:
+            own = encodings[example.clip, example.person]
+            for row, target in zip(own.rows, own.targets(example).tolist(), strict=True):
+                by_class.setdefault(target, []).append(row)
+        # Where actions fill their clips, the few idle frames would each count far too much.
+        if len(by_class.get(0, ())) < sum(map(len, by_class.values())) / (4 * len(by_class)):
+            by_class.pop(0, None)
+        self._seed, self._pools = seed, sorted((label, rows) for label, rows in by_class.items() if label >= 0)
+
+    def at(self, step: int) -> tuple[Floats, Ints]:
+        rng = np.random.default_rng([self._seed, step])
+        pools = [self._pools[place] for place in rng.integers(len(self._pools), size=ROWS)]
+        rows = [pool[rng.integers(len(pool))][rng.integers(2)] for _, pool in pools]
+        return np.array(rows, np.float32), np.array([label for label, _ in pools])
+
+
+class _Tuner:
+    def __init__(
+        self, layers: nn.Module, classes: int, examples: Sequence[Example], encodings: Encodings, run: Run
+    ) -> None:
+        self._layers, self._classes, self._run = layers, classes, run
+        self._training = _Frames([e for e in examples if e.clip.fold] or examples, encodings, run.seed)
+        self._judging = _Frames([e for e in examples if not e.clip.fold] or examples, encodings, run.seed)
+        self.shape = self._training.at(0)[0].shape[1:]
+
+    def search(self, trials: int, steps: int) -> dict[str, float]:
+        """The hyperparameters with the least held-out loss, by a tree-structured Parzen estimator."""
+
+        def held_out_loss(trial: optuna.Trial) -> float:
+            chosen = {
+                "rate": trial.suggest_float("rate", 1e-4, 1e-2, log=True),
+                "momentum": trial.suggest_float("momentum", 0.7, 0.95),
+                "decay": trial.suggest_float("decay", 1e-3, 0.5, log=True),
+                "dropout": trial.suggest_float("dropout", 0, 0.7),
+            }
+            network = self.tuned(chosen, steps, f"Trying hyperparameters ({trial.number + 1} of {trials})")
+            with torch.no_grad():
+                return float(np.mean([self._loss(network, self._judging.at(n)).item() for n in range(JUDGING_BATCHES)]))
+
+        if trials == 1:
+            return USUAL
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        study = optuna.create_study(sampler=optuna.samplers.TPESampler(n_startup_trials=3, seed=self._run.seed))
+        study.enqueue_trial(USUAL)
+        study.optimize(held_out_loss, trials)
+        return study.best_params
+
+    def tuned(self, chosen: dict[str, float], steps: int, stage: str) -> Pooled:
+        torch.manual_seed(self._run.seed)
+        network = Pooled(deepcopy(self._layers), torch.zeros(1, *self.shape), chosen["dropout"], self._classes)
+        schedule = Schedule(steps, chosen["rate"], chosen["decay"], "cosine", momentum=chosen["momentum"])
+        train([network], self._training.at, lambda _, batch: self._loss(network, batch), schedule, stage, self._run)
+        return network
+
+    def _loss(self, network: Pooled, batch: tuple[Floats, Ints]) -> torch.Tensor:
+        logits = network(beside(network, batch[0]))[:, : self._classes].float()
+        return functional.cross_entropy(logits, beside(network, batch[1]), label_smoothing=0.1)

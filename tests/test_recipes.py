@@ -1,0 +1,212 @@
+"""One contract, for every recipe."""
+
+import json
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import wardsight
+from wardsight import InputError, Protocol
+from wardsight.datasets import footage, survey
+from wardsight.networks import training
+from wardsight.recipes.catalogue import NAMES, recipe_named
+from wardsight.recipes.folder import read_manifest
+
+QUICK = {
+    "default": {"steps": 200, "members": 2, "width": 48},
+    "restcn": {"steps": 120, "filters": 24},
+    "flunet": {"steps": 60, "frames": 32},
+    "hybridhr": {"steps": 40, "trials": 2},
+    "classic": {},
+}
+LABELS = {"stretch": "limbering up", "wipe": "polishing"}
+PEOPLE = "S001 S007 S008 S009 S010 S011 S012 S013 S014 S015 S016 S017".split()  # noqa: SIM905
+
+
+@pytest.fixture(scope="module")
+def rows(biisc):
+    """Eight people to learn from and four to test on, all of the training split."""
+    chosen = biisc(subject=PEOPLE, label=LABELS, pose="standing", view="front")
+    return [
+        r | {"label": LABELS[r["label"]], "split": "test" if r["subject"] in PEOPLE[8:] else "train"} for r in chosen
+    ]
+
+
+@pytest.fixture(scope="module")
+def labels(rows, table, tmp_path_factory):
+    return table(tmp_path_factory.mktemp("data") / "labels.csv", rows)
+
+
+@pytest.fixture(scope="module", params=NAMES)
+def model(request, labels, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    assert not wardsight.train(labels, folder, recipe=request.param, settings=QUICK[request.param]).errors
+    return folder
+
+
+def test_the_folder_holds_no_path_no_name_and_no_pickle(model):
+    manifest = read_manifest(model)
+    assert sorted(path.name for path in model.iterdir()) == ["model.json", manifest.weights_file]
+    assert manifest.classes == ["other", *LABELS.values()]
+    assert not any(word in (model / "model.json").read_text().lower() for word in ("s001", "biisc", str(model.parent)))
+
+
+def test_it_knows_new_people_and_evaluate_agrees_with_classify(model, labels):
+    it = wardsight.evaluate(labels, model=model)
+    assert (it.n, it.leaky) == (8, False)
+    assert it.accuracy >= 0.75
+    for row, result in zip(
+        it.predictions, wardsight.classify([r.sample.file for r in it.predictions], model=model), strict=True
+    ):
+        assert sum(row.scores.values()) == pytest.approx(1, abs=1e-3)
+        assert result.scores == pytest.approx(row.scores, abs=0.05)
+
+
+def test_it_watches_without_torch_and_is_quiet_while_someone_stands(model, rows, ffmpeg, tmp_path):
+    acting = rows[-1]["file"]
+    ffmpeg("-i", acting, "-vf", "trim=end=0.5,loop=20:5", tmp_path / "standing.mp4")
+    wardsight.models(model=model)
+    script = """import sys, json, wardsight
+events = [(event.source, event.label) for event in wardsight.watch(sys.argv[2:], model=sys.argv[1])]
+print(json.dumps([events, "torch" in sys.modules]))"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, model, acting, tmp_path / "standing.mp4"], capture_output=True, check=True
+    )
+    events, loaded_torch = json.loads(done.stdout)
+    assert {source for source, _ in events} == {str(acting)}
+    assert rows[-1]["label"] in [label for _, label in events]
+    assert not loaded_torch
+
+
+def test_on_saved_tracks_it_works_or_says_that_it_needs_pictures(model, sample):
+    if read_manifest(model).recipe in ("default", "restcn"):
+        assert next(wardsight.classify(sample, model=model)).confidence > 0
+    else:
+        with pytest.raises(InputError, match="needs the pictures"):
+            list(wardsight.watch(sample, model=model))
+
+
+def test_it_shows_its_pictures_or_says_that_it_has_none(model, rows, tmp_path):
+    results = wardsight.classify(rows[0]["file"], model=model, explain=tmp_path)
+    if read_manifest(model).recipe in ("flunet", "classic"):
+        list(results)
+        [sheet] = tmp_path.iterdir()
+        assert np.asarray(Image.open(sheet))[30:].std() > 20
+    else:
+        with pytest.raises(InputError, match="no pictures to show"):
+            list(results)
+
+
+def test_shuffled_labels_score_at_chance(model, rows, table, tmp_path):
+    recipe, rng, shuffled = read_manifest(model).recipe, random.Random(0), []
+    for split in ("train", "test"):
+        for label in LABELS.values():  # each true class gets each label equally often, so only a leak can beat chance
+            own = [row for row in rows if (row["split"], row["label"]) == (split, label)]
+            drawn = rng.sample([*LABELS.values()] * (len(own) // 2), len(own))
+            shuffled += [row | {"label": each} for row, each in zip(own, drawn, strict=True)]
+    settings = QUICK[recipe] | ({"steps": 30} if QUICK[recipe] else {})
+    it = wardsight.evaluate(table(tmp_path / "labels.csv", shuffled), recipe=recipe, settings=settings)
+    assert it.interval[0] <= it.chance == 0.5
+    assert it.accuracy <= 0.75
+
+
+def test_a_second_run_decodes_nothing(model, labels, monkeypatch):
+    first = wardsight.evaluate(labels, model=model)
+    monkeypatch.delattr(footage, "open_recording")
+    monkeypatch.delattr(survey, "Decoder")
+    assert wardsight.evaluate(labels, model=model).predictions == first.predictions
+
+
+@pytest.mark.parametrize("recipe", ["restcn", "hybridhr"])
+def test_a_stopped_training_goes_on_and_ends_as_an_unbroken_one(recipe, labels, tmp_path, monkeypatch):
+    settings, steps = QUICK[recipe] | {"steps": 24}, []
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+
+    def follow(stage, done, total):
+        if stage.startswith(("Training", "Tuning")) and done:
+            steps.append(done)
+            if steps == list(range(1, 16)):
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        wardsight.train(labels, tmp_path / "resumed", recipe=recipe, settings=settings, progress=follow)
+    wardsight.train(labels, tmp_path / "resumed", recipe=recipe, settings=settings, progress=follow)
+    assert steps == list(range(1, 25))
+    monkeypatch.undo()
+    wardsight.train(labels, tmp_path / "unbroken", recipe=recipe, settings=settings)
+    assert read_manifest(tmp_path / "resumed") == read_manifest(tmp_path / "unbroken")
+
+
+def test_a_model_of_whole_frames_names_no_person(data, tmp_path):
+    wardsight.train(
+        data / "weizmann",
+        tmp_path,
+        recipe="hybridhr",
+        classes=["walk", "jack"],
+        settings={"subject": "frame", "steps": 20, "trials": 1},
+    )
+    *records, summary = wardsight.watch_records(
+        data / "weizmann/videos/eli_jack.mp4", model=tmp_path, out=tmp_path / "out"
+    )
+    assert ([(record.person, record.label) for record in records], summary.people) == ([(None, "jack")], 0)
+    assert "Whole picture" in (tmp_path / "out/report.html").read_text()
+
+
+def test_compare_gives_the_same_splits_to_each_value_of_a_setting(run, data, tmp_path):
+    options = (
+        "--classes",
+        "walk,jack,wave1",
+        "--protocol",
+        "random",
+        "--repeats",
+        1,
+        "--test-share",
+        0.5,
+        "--mix-people",
+    )
+    done = run(
+        "compare",
+        data / "weizmann",
+        "--recipes",
+        "classic",
+        "--vary",
+        "features=1,356",
+        *options,
+        "--out",
+        tmp_path,
+        "--json",
+    )
+    few, usual = done.records
+    assert [(each["name"], each["features_kept"], each["leaky"]) for each in done.records] == [
+        ("classic, features=1", 1, True),
+        ("classic, features=356", 356, True),
+    ]
+    assert few["n"] == usual["n"]
+    assert usual["accuracy"] >= 0.9
+    assert [each["p_value"] is None for each in done.records].count(True) == 1
+    assert usual["clips_per_second"] > 0 < usual["training_seconds"]
+    assert (tmp_path / "report.html").read_text().count("<img") == 2
+    assert "leaky" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"recipes": ["classic"]}, "two recipes or more"),
+        ({"recipes": ["classic", "restcn"], "settings": {"frames": 32}}, "none of these recipes"),
+        ({"recipes": "flunet", "vary": ("frames", ["32", "40"])}, "frames: Input should be 32, 48 or 64"),
+        ({"recipes": "flunet", "vary": ("backbone", ["resnet18", "hf-hub:someone/model"])}, "backbone: String"),
+    ],
+)
+def test_compare_refuses_wrong_settings_before_any_work(options, cause):
+    with pytest.raises(InputError, match=cause):
+        wardsight.compare("nowhere", protocol=Protocol(), **options)
+
+
+def test_the_command_lists_every_setting(run):
+    listed = run("recipes").stdout
+    assert all(f"  {setting}=" in listed for name in NAMES for setting in recipe_named(name).settings.model_fields)
