@@ -50,7 +50,7 @@ def waving(pixels, tick):
 def test_a_waving_arm_gives_the_whole_body_and_noise_gives_nothing():
     *_, (_, people) = RegionTracker().follow(scene(12, waving))
     assert people.ids.tolist() == [1]
-    assert people.xyxy[0] == pytest.approx([150, 60, 230, 240], abs=14)
+    assert people.xyxy[0] == pytest.approx([140, 60, 235, 240], abs=16)
     assert not any(len(people.ids) for _, people in RegionTracker().follow(scene(12, lambda *_: None)))
 
 

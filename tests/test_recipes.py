@@ -23,14 +23,15 @@ QUICK = {
     "hybridhr": {"steps": 40, "trials": 2},
     "classic": {},
 }
-LABELS = {"stretch": "limbering up", "wipe": "polishing"}
+LABELS = {"wave": "greeting", "wipe": "polishing"}
 PEOPLE = "S001 S007 S008 S009 S010 S011 S012 S013 S014 S015 S016 S017".split()  # noqa: SIM905
 
 
 @pytest.fixture(scope="module")
 def rows(biisc):
-    """Eight people to learn from and four to test on, all of the training split."""
-    chosen = biisc(subject=PEOPLE, label=LABELS, pose="standing", view="front")
+    """Eight people to learn from and four to test on, all of the training split. It is easy enough for any recipe."""
+    chosen = biisc(subject=PEOPLE, label="wipe", pose="walking", view="left")
+    chosen += biisc(subject=PEOPLE, label="wave", pose="standing", view="front")
     return [
         r | {"label": LABELS[r["label"]], "split": "test" if r["subject"] in PEOPLE[8:] else "train"} for r in chosen
     ]

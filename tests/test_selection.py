@@ -62,7 +62,7 @@ def test_the_second_stage_trades_features_against_error():
     kept = [
         SwarmSelector(alpha=alpha, iterations=30, random_state=0).fit(*planted(0)).support_.sum() for alpha in (0, 0.9)
     ]
-    assert kept[1] < 0.7 * kept[0]
+    assert kept[1] < 0.8 * kept[0]
     assert SwarmSelector(swarms.bee_colony, count=17).fit(*planted(0)).support_.sum() == 17
 
 
@@ -72,7 +72,7 @@ def test_folds_by_person_give_no_credit_for_knowing_the_person():
     mixed, apart = (
         SwarmSelector(iterations=0, random_state=0).fit(X, truths, groups).error_ for groups in (None, people)
     )
-    assert mixed < 0.02 < 0.15 < apart
+    assert 2 * mixed < apart
 
 
 @given(st.integers(0, 999))

@@ -75,7 +75,7 @@ class _AsMaps(nn.Module):
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         if features.ndim == 3:  # tokens
-            tokens = features[:, self._extra :].mT
+            tokens = features[:, self._extra :].transpose(1, 2)
             side = round(int(tokens.shape[2]) ** 0.5)
             return tokens.unflatten(2, (side, side) if side * side == tokens.shape[2] else (1, -1))
         return features.permute(0, 3, 1, 2) if self._last else features

@@ -53,7 +53,7 @@ class ResTCN(nn.Module):
         state, own, shares = self.embed(features)[:, None].permute(0, 3, 1, 2), [], []
         for place, (block, norm, head) in enumerate(zip(self.blocks, self.norms, self.heads, strict=True)):
             state = block(state)
-            both = head(functional.relu(norm(state))[:, :, 0].mT)
+            both = head(functional.relu(norm(state))[:, :, 0].transpose(1, 2))
             logits, share = both.repeat_interleave(2**place, 1)[:, : features.shape[1]].chunk(2, -1)
             own.append(logits)
             shares.append(share)

@@ -120,5 +120,7 @@ class Pooled(nn.Module):
             self.classifier = nn.Linear(layers(example).shape[1], classes)
 
     def forward(self, activations: torch.Tensor) -> torch.Tensor:
+        # Dropping whole channels keeps a few people's looks from standing in for their actions.
+        activations = functional.dropout2d(activations, 0.15 * (activations.shape[1] > 3), self.training)
         features = self.layers(activations.contiguous(memory_format=torch.channels_last)).mean((2, 3))
         return torch.cat([self.classifier(self.dropout(features)), features], 1)

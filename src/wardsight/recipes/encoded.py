@@ -20,6 +20,7 @@ from wardsight.recognition.reading import NEEDS_PIXELS
 from wardsight.runtime.progress import Progress, in_parallel
 from wardsight.windows.bouts import IGNORED
 from wardsight.windows.looks import Lens, Ticks, key_of
+from wardsight.windows.window import Window
 
 SKETCH = 384
 """Dimensions to which encodings are reduced, to locate actions."""
@@ -31,6 +32,10 @@ class Encoded:
 
     ticks: Ints
     rows: Floats
+
+    def within(self, window: Window) -> "Encoded":
+        inside = slice(*np.searchsorted(self.ticks, [window.start, window.stop]))
+        return Encoded(self.ticks[inside], self.rows[inside])
 
     def targets(self, example: Example) -> Ints:
         places = self.ticks - example.window.start

@@ -82,10 +82,9 @@ class Network:
             ov.save_model(self._convert(), folder / "network.xml", compress_to_fp16=not self._exact)
 
     def __call__(self, batch: NDArray[Any]) -> list[Floats]:
-        try:
-            request = self._idle.pop()
-        except IndexError:
-            request = self.load().create_infer_request()
+        compiled = self.load()
+        with self._loading:
+            request = self._idle.pop() if self._idle else compiled.create_infer_request()
         outputs = request.infer(np.ascontiguousarray(batch), share_inputs=True).to_tuple()
         self._idle.append(request)
         return list(outputs)
@@ -95,7 +94,7 @@ def from_torch(module: "torch.nn.Module", example: "torch.Tensor", shape: Sequen
     """Convert a module for inputs of `shape`, in which -1 is any size."""
     import torch
 
-    with torch.no_grad(), warnings.catch_warnings():
+    with torch.no_grad(), torch.autocast("cpu", enabled=False), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the tracer warns of every Python branch in a library's model
         return ov.convert_model(module.eval(), example_input=example, input=ov.PartialShape(list(shape)))
 

@@ -34,9 +34,9 @@ class EntropySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Keeps the `nearest` features, turns them into principal components, and keeps `count` of those.
 
-    The nearest are those in which two rows of one class lie least far apart, for the feature's spread. The paper
-    takes the bare distance between consecutive frames, which picks the features that never change at all. A component
-    is ranked by its joint entropy with the one before it, on bins that all share.
+    The nearest are those in which the rows of a class lie least far apart, for the distance to another class. Each
+    pair of classes has its turn to pick. The paper takes the bare distance between consecutive frames, which picks the
+    features that never change at all. A component is ranked by its joint entropy with the one before it.
 
     `transform` is `(X[:, columns_] - mean_) @ components_.T`.
     """
@@ -46,9 +46,7 @@ class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2)
-        within = sum(rows[labels == label].var(0) * np.mean(labels == label) for label in np.unique(labels))
-        distances = np.sqrt(2 * (within + 1e-12) / (rows.var(0) + 1e-12))
-        self.columns_ = np.sort(np.argsort(distances, kind="stable")[: self.nearest])
+        self.columns_ = np.sort(np.argsort(_best_ranks(rows, labels), kind="stable")[: self.nearest])
         pca = PCA(svd_solver="covariance_eigh").fit(rows[:, self.columns_])
         scores = pca.transform(rows[:, self.columns_])
         # The bins widen with distance from zero, so that they suit the largest component and the smallest.
@@ -68,6 +66,18 @@ class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def _best_ranks(rows: Floats, labels: Ints) -> Floats:
+    """Each feature's best place, among the rankings for every pair of classes."""
+    classes = [rows[labels == label] for label in np.unique(labels)]
+    means, variances = np.array([each.mean(0) for each in classes]), np.array([each.var(0) for each in classes])
+    variances += 0.05 * rows.var(0).mean() + 1e-12
+    best = np.full(rows.shape[1], np.inf)
+    for one in range(1, len(classes)):
+        nearness = (means[one] - means[:one]) ** 2 / (variances[one] + variances[:one])
+        best = np.minimum(best, np.argsort(np.argsort(-nearness, axis=1), axis=1).min(0))
+    return best
 
 
 def _binned(rows: Floats, low: Floats | float, high: Floats | float) -> Ints:

@@ -1,6 +1,7 @@
 """Fitting the `classic` recipe."""
 
 from collections.abc import Sequence
+from copy import copy
 
 from wardsight.datasets.samples import Sample, classes_of
 from wardsight.datasets.views import VIEWS
@@ -21,5 +22,5 @@ def fit(samples: Sequence[Sample], settings: ClassicSettings, run: Run) -> Fitte
     classes, clips, errors = prepare(samples, finder_with(sorter), VIEWS[:1], run)
     model, encodings = ClassicModel(classes, settings.moment, sorter), encode(clips, LENS, run.progress)
     examples = located_by_looks(clips, classes, encodings)
-    figures = fit_framewise(model, clips, examples, encodings, settings, settings.classifier, run)
+    figures = fit_framewise(model, copy(model), clips, examples, encodings, settings, run)
     return Fitted(model, account_of(samples, clips, classes, run.seed, 0, figures, facts | model.facts), errors)

@@ -7,19 +7,22 @@ from functools import partial
 import cv2
 import numpy as np
 
-from wardsight.arrays import Floats, Pixels, Tensors, under
+from wardsight.arrays import Floats, Ints, Pixels, Tensors, under
 from wardsight.classifiers.stored import Classifier
-from wardsight.features.handmade import HEIGHT, MIRRORED, WIDTH, described
+from wardsight.features.handmade import FEATURES, HEIGHT, MIRRORED, WIDTH, described
 from wardsight.media.frame import Frame
 from wardsight.people import boxes
 from wardsight.people.finders import REGIONS, Finder
 from wardsight.people.people import People
 from wardsight.people.regions import RegionTracker
 from wardsight.people.segmentation import Segmenter
-from wardsight.recipes.framewise.model import FramewiseModel
+from wardsight.recipes.framewise.model import FramewiseModel, summed_up
 from wardsight.recognition.decisions import Classes
 from wardsight.windows.crops import around, in_pixels
 from wardsight.windows.looks import Lens
+from wardsight.windows.window import Window
+
+TRAVEL = 3
 
 
 def crop_of(pixels: Pixels, box: Floats) -> Pixels:
@@ -53,8 +56,14 @@ class ClassicModel(FramewiseModel):
         super().__init__(classes, moment, classifier)
         self._sorter, self.finder = sorter, finder_with(sorter)
 
-    def describe(self, encodings: Floats) -> Floats:
-        return np.stack([encodings, encodings[:, MIRRORED]])
+    def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
+        """One view, the same whichever way the person faces: of a feature and its mirror image, the larger is first."""
+        views = np.stack([encodings, encodings[:, MIRRORED]])
+        if self.moment:
+            views = np.dstack([views, np.stack([_travel(window.xyxy[ticks - window.start], ticks)] * 2)])
+        rows = summed_up(views, ticks, self.moment, frames)
+        first = np.resize(np.pad(np.arange(FEATURES) <= MIRRORED, (0, views.shape[-1] - FEATURES)), rows.shape[-1])
+        return np.where(first, rows.max(0), rows.min(0))[None]
 
     def tensors(self) -> Tensors:
         return super().tensors() | under("sorter", self._sorter.tensors())
@@ -77,3 +86,12 @@ class ClassicModel(FramewiseModel):
         }
         grey = {name: np.dstack([(values * 255.0).astype(np.uint8)] * 3) for name, values in shares.items()}
         return {"equalised": masks.equalised, **grey, "people": found}
+
+
+def _travel(xyxy: Floats, ticks: Ints) -> Floats:
+    """(frames, `TRAVEL`) the speeds, which a crop hides, of the box's middle, top and bottom, on HOG's scale."""
+    if len(ticks) < 2:
+        return np.zeros((len(ticks), TRAVEL), np.float32)
+    places = np.column_stack([3 * boxes.centre(xyxy)[:, 0], 8 * xyxy[:, 1], 8 * xyxy[:, 3]])
+    speeds = np.abs(np.gradient(places, ticks, axis=0)) / np.maximum(boxes.extent(xyxy)[:, 1:], 1)
+    return np.minimum(speeds, 1).astype(np.float32)

@@ -5,24 +5,22 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from wardsight.arrays import Tensors, part_of
-from wardsight.classifiers.stored import Classifier, Name
+from wardsight.classifiers.stored import Classifier
 from wardsight.datasets.samples import Sample
 from wardsight.features.handmade import FEATURES
-from wardsight.recipes.classic.model import ClassicModel
+from wardsight.recipes.classic.model import TRAVEL, ClassicModel
 from wardsight.recipes.framewise.model import width_of
+from wardsight.recipes.framewise.settings import FramewiseSettings
 from wardsight.recipes.recipe import Fitted, Recipe
-from wardsight.recipes.selectors import Selecting, Selector
+from wardsight.recipes.selectors import Selector
 from wardsight.recognition.decisions import Classes
 from wardsight.runtime.run import Run
 
 
-class ClassicSettings(Selecting):
+class ClassicSettings(FramewiseSettings):
     selector: Selector = "joint-entropy"
     features: int | None = Field(default=356, ge=1)
     """How many the selector keeps."""
-    classifier: Name = "cubic-svm"
-    moment: int = Field(default=5, ge=0, le=30)
-    """Tenths of a second on either side over which features get a mean and a deviation. The paper's is 0."""
 
 
 def _fit(samples: Sequence[Sample], settings: ClassicSettings, run: Run) -> Fitted:
@@ -37,7 +35,11 @@ def _load(classes: Classes, settings: ClassicSettings, tensors: Tensors) -> Clas
         classes,
         settings.moment,
         sorter,
-        Classifier.stored(part_of(tensors, "classifier"), width_of(FEATURES, settings.moment), len(classes)),
+        Classifier.stored(
+            part_of(tensors, "classifier"),
+            width_of(FEATURES + TRAVEL * bool(settings.moment), settings.moment),
+            len(classes),
+        ),
     )
 
 

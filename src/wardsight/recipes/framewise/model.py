@@ -22,18 +22,15 @@ class FramewiseModel(Model):
         self.moment, self.reach, self.classifier = moment, max(moment, BRIDGED), classifier
 
     @abstractmethod
-    def describe(self, encodings: Floats) -> Floats:
-        """(2, frames, features) for the crops and for their mirror images."""
+    def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
+        """(views, frames, features) for the classifier, at these places among a person's encoded ticks."""
 
     def score(self, window: Window, looks: Looks) -> Floats:
         ticks = np.array([tick for tick in looks.ticks if window.start <= tick < window.stop], int)
         if not (len(ticks) and self.classifier):
             return while_present(10 * self.classes.nothing, window)
-        features, away = (
-            self.describe(looks.of([(t,) for t in ticks.tolist()])),
-            np.abs(ticks - window.start - len(window) / 2),
-        )
-        rows = summed_up(features, ticks, self.moment, np.sort(np.argsort(away)[: self.hop : 3]))
+        middle = np.argsort(np.abs(ticks - window.start - len(window) / 2))[: self.hop : 3]
+        rows = self.rows(looks.of([(tick,) for tick in ticks.tolist()]), ticks, window, middle)
         return while_present(self.classifier(rows.reshape(-1, rows.shape[-1])).mean(0), window)
 
     @property

@@ -1,4 +1,8 @@
-"""Fitting the `hybridhr` recipe. The network is tuned without one fold of the people, who judge each trial."""
+"""Fitting the `hybridhr` recipe.
+
+One fold of the people judges each trial, and the best trial is the twin that is calibrated on them. The network that
+is kept is then tuned on everyone.
+"""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -6,6 +10,7 @@ from copy import deepcopy
 import numpy as np
 import optuna
 import torch
+from optuna.distributions import BaseDistribution, FloatDistribution
 from torch import nn
 from torch.nn import functional
 
@@ -30,6 +35,12 @@ from wardsight.runtime.run import Run
 ROWS, JUDGING_BATCHES = 48, 10
 USUAL = {"rate": 1e-3, "momentum": 0.9, "decay": 0.05, "dropout": 0.3}
 """The first trial."""
+RANGES: dict[str, BaseDistribution] = {
+    "rate": FloatDistribution(2e-4, 5e-3, log=True),
+    "momentum": FloatDistribution(0.7, 0.95),
+    "decay": FloatDistribution(1e-3, 0.5, log=True),
+    "dropout": FloatDistribution(0, 0.7),
+}
 
 
 def fit(samples: Sequence[Sample], settings: HybridSettings, run: Run) -> Fitted:
@@ -42,12 +53,12 @@ def fit(samples: Sequence[Sample], settings: HybridSettings, run: Run) -> Fitted
 
     steps = settings.steps or (40 * len(clips) if paper else int(np.clip(2 * len(clips), 240, 2000)))
     tuner = _Tuner(layers, len(classes), examples, encodings, run)
-    best = tuner.search(settings.trials or (30 if paper else 6), max(steps // 4, 10))
-    network = tuner.tuned(best, steps, "Tuning the network")
+    best, trial = tuner.search(settings.trials or (30 if paper else 6), max(steps // 3, 10))
+    network = tuner.tuned(best, _Frames(examples, encodings, run.seed), steps, "Tuning the network")
 
-    end = design.end(classes, tuner.shape, halved(network)).in_torch()
-    model = HybridModel(classes, design, settings.moment, trunk, end)
-    figures = fit_framewise(model, clips, examples, encodings, settings, settings.classifier, run)
+    ends = (design.end(classes, tuner.shape, halved(each)).in_torch() for each in (network, trial))
+    model, twin = (HybridModel(classes, design, settings.moment, trunk, end) for end in ends)
+    figures = fit_framewise(model, twin, clips, examples, encodings, settings, run)
     return Fitted(model, account_of(samples, clips, classes, run.seed, steps, figures, best | model.facts), errors)
 
 
@@ -81,33 +92,28 @@ class _Tuner:
         self._judging = _Frames([e for e in examples if not e.clip.fold] or examples, encodings, run.seed)
         self.shape = self._training.at(0)[0].shape[1:]
 
-    def search(self, trials: int, steps: int) -> dict[str, float]:
-        """The hyperparameters with the least held-out loss, by a tree-structured Parzen estimator."""
-
-        def held_out_loss(trial: optuna.Trial) -> float:
-            chosen = {
-                "rate": trial.suggest_float("rate", 1e-4, 1e-2, log=True),
-                "momentum": trial.suggest_float("momentum", 0.7, 0.95),
-                "decay": trial.suggest_float("decay", 1e-3, 0.5, log=True),
-                "dropout": trial.suggest_float("dropout", 0, 0.7),
-            }
-            network = self.tuned(chosen, steps, f"Trying hyperparameters ({trial.number + 1} of {trials})")
-            with torch.no_grad():
-                return float(np.mean([self._loss(network, self._judging.at(n)).item() for n in range(JUDGING_BATCHES)]))
-
-        if trials == 1:
-            return USUAL
+    def search(self, trials: int, steps: int) -> tuple[dict[str, float], Pooled]:
+        """The hyperparameters with the least held-out loss, by a tree-structured Parzen estimator, and their network."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(n_startup_trials=3, seed=self._run.seed))
         study.enqueue_trial(USUAL)
-        study.optimize(held_out_loss, trials)
-        return study.best_params
+        for number in range(trials):
+            trial = study.ask(RANGES)
+            network = self.tuned(
+                trial.params, self._training, steps, f"Trying hyperparameters ({number + 1} of {trials})"
+            )
+            with torch.no_grad():
+                losses = [self._loss(network, self._judging.at(batch)).item() for batch in range(JUDGING_BATCHES)]
+            study.tell(trial, float(np.nan_to_num(np.mean(losses), nan=np.inf)))
+            if study.best_trial.number == number:
+                best = network
+        return study.best_params, best
 
-    def tuned(self, chosen: dict[str, float], steps: int, stage: str) -> Pooled:
+    def tuned(self, chosen: dict[str, float], frames: _Frames, steps: int, stage: str) -> Pooled:
         torch.manual_seed(self._run.seed)
         network = Pooled(deepcopy(self._layers), torch.zeros(1, *self.shape), chosen["dropout"], self._classes)
         schedule = Schedule(steps, chosen["rate"], chosen["decay"], "cosine", momentum=chosen["momentum"])
-        train([network], self._training.at, lambda _, batch: self._loss(network, batch), schedule, stage, self._run)
+        train([network], frames.at, lambda _, batch: self._loss(network, batch), schedule, stage, self._run)
         return network
 
     def _loss(self, network: Pooled, batch: tuple[Floats, Ints]) -> torch.Tensor:

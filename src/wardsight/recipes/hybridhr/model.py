@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wardsight.arrays import Floats, Pixels, Tensors, under
+from wardsight.arrays import Floats, Ints, Pixels, Tensors, under
 from wardsight.classifiers.stored import Classifier
 from wardsight.networks.learnt import Learnt
-from wardsight.recipes.framewise.model import FramewiseModel
+from wardsight.recipes.framewise.model import FramewiseModel, summed_up
 from wardsight.recipes.subjects import Subject, cutter_for, finder_for
 from wardsight.recognition.decisions import Classes
 from wardsight.runtime.engine import Network
 from wardsight.windows.looks import Lens
+from wardsight.windows.window import Window
 
 if TYPE_CHECKING:
     from torch import nn
@@ -74,9 +75,10 @@ class HybridModel(FramewiseModel):
         super().__init__(classes, moment, classifier)
         self.finder, self.lens, self._trunk, self._end = finder_for(design.subject), design.lens(trunk), trunk, end
 
-    def describe(self, encodings: Floats) -> Floats:
+    def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
+        """The views are the crops and their mirror images."""
         features = self._end(encodings.reshape(-1, *encodings.shape[2:]))[:, len(self.classes) :]
-        return features.reshape(len(encodings), 2, -1).swapaxes(0, 1)
+        return summed_up(features.reshape(len(encodings), 2, -1).swapaxes(0, 1), ticks, self.moment, frames)
 
     def networks(self) -> tuple[Network, ...]:
         return (self._end.network,)

@@ -6,27 +6,25 @@ from typing import Literal
 from pydantic import Field
 
 from wardsight.arrays import Tensors, part_of
-from wardsight.classifiers.stored import Classifier, Name
+from wardsight.classifiers.stored import Classifier
 from wardsight.datasets.samples import Sample
 from wardsight.recipes.backbones import ALL_STAGES, Backbone, OwnWeights
 from wardsight.recipes.framewise.model import width_of
+from wardsight.recipes.framewise.settings import FramewiseSettings
 from wardsight.recipes.hybridhr.model import Design, HybridModel
 from wardsight.recipes.recipe import Fitted, Recipe
-from wardsight.recipes.selectors import SELECTING, Selecting, Selector
+from wardsight.recipes.selectors import Selector
 from wardsight.recipes.subjects import Subject, pretrained_for, with_subject_for
 from wardsight.recognition.decisions import Classes
 from wardsight.runtime.run import Run
 from wardsight.runtime.weights import EFFICIENTNET
 
 
-class HybridSettings(Selecting):
+class HybridSettings(FramewiseSettings):
     selector: Selector = "serial"
     """`serial` fuses the bee colony's features with the entropy ranking's."""
     features: int | None = Field(default=600, ge=1)
     """How many each selector keeps."""
-    classifier: Name = "cubic-svm"
-    moment: int = Field(default=5, ge=0, le=30)
-    """Tenths of a second on either side over which features get a mean and a deviation. The paper's is 0."""
     subject: Subject = "body"
     """If not given, and the pose tracker cannot read the clips, it is `region`. The paper's is `frame`."""
     backbone: Backbone = EFFICIENTNET.name
@@ -36,7 +34,7 @@ class HybridSettings(Selecting):
     schedule: Literal["quick", "paper"] = "quick"
     """`paper` tunes every layer, at 224 pixels, with 30 trials."""
     steps: int | None = Field(default=None, ge=20)
-    """Batches for the final tuning, in place of the schedule's. A trial gets a quarter."""
+    """Batches for the final tuning, in place of the schedule's. A trial gets a third."""
     trials: int | None = Field(default=None, ge=1, le=500)
     """Of the Bayesian search, in place of the schedule's."""
 
@@ -66,6 +64,6 @@ RECIPE = Recipe(
     _fit,
     _load,
     lambda s: pretrained_for(s.subject, s.backbone),
-    (*SELECTING, "classifier", "moment"),
+    tuple(FramewiseSettings.model_fields),
     with_subject_for,
 )
