@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
+from statsmodels.stats.contingency_tables import mcnemar
 
 from wardsight import Costs
+from wardsight.assess.comparison import ranked
 from wardsight.assess.evaluation import evaluation_of
 from wardsight.assess.predictions import Prediction, Predictions
 from wardsight.assess.timed import Candidate, TimedVideo, event_figures
@@ -144,3 +147,18 @@ def test_events_are_matched_once_and_costs_move_the_threshold():
     assert (usual.recall, usual.precision, usual.false_alarms_per_hour) == pytest.approx((1 / 3, 1 / 2, 2))
     assert event_figures(videos, Costs()).best.threshold == 0.61
     assert event_figures(videos, Costs(miss=10)).best.threshold == 0.3
+
+
+def test_compare_tests_each_method_against_the_best():
+    skills = {"good": 3, "as good": 2.9, "poor": 0.5}
+    entries = [
+        (name, evaluated(generated(0, 240, skill=lambda *_, skill=skill: skill)), 1) for name, skill in skills.items()
+    ]
+    good, close, poor = ranked(entries)
+    assert (good.p_value, close.clear, poor.clear) == (None, False, True)
+    assert poor.behind_interval[0] < poor.behind == pytest.approx(good.evaluation.accuracy - poor.evaluation.accuracy)
+    pairs = Counter(
+        (a.right, b.right) for a, b in zip(good.evaluation.predictions, poor.evaluation.predictions, strict=True)
+    )
+    exact = mcnemar([[0, pairs[True, False]], [pairs[False, True], 0]]).pvalue
+    assert poor.p_value == pytest.approx(2 * exact, rel=1e-6, abs=0)

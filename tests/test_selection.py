@@ -10,11 +10,11 @@ from sklearn.utils.estimator_checks import check_estimator
 from wardsight.classifiers import fitting
 from wardsight.classifiers.stored import FLOOR, Classifier, Name
 from wardsight.fusion.probabilities import fused
-from wardsight.fusion.serial import SerialFusion
 from wardsight.selection import swarms
 from wardsight.selection.entropy import EntropySelector, JointEntropyPCA
 from wardsight.selection.fitness import SubsetErrors
 from wardsight.selection.search import SwarmSelector
+from wardsight.selection.serial import SerialFusion
 
 SWARMS = [
     swarms.grey_wolf, swarms.bee_colony, swarms.particle_swarm, swarms.bat, swarms.bees, swarms.cuckoo,

@@ -24,10 +24,10 @@ class Selecting(Strict):
 
     def selected(self, rows: Floats, truths: Ints, people: Ints, seed: int) -> Any:
         """The selector, fitted with inner folds that hold people out."""
-        from wardsight.fusion.serial import SerialFusion
         from wardsight.selection import swarms
         from wardsight.selection.entropy import EntropySelector, JointEntropyPCA
         from wardsight.selection.search import SwarmSelector
+        from wardsight.selection.serial import SerialFusion
 
         def swarm(name: str, count: int | None) -> SwarmSelector:
             moves = getattr(swarms, name.replace("-", "_"))

@@ -1,6 +1,6 @@
 """Selection by entropy: HybridHR-Net's ranking, and the classic method's distance, PCA and joint entropy."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from wardsight.arrays import Bools, Floats, Ints
+from wardsight.selection.base import Supervised
 
 BINS = 32
 
@@ -31,7 +32,7 @@ class EntropySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return np.argsort(np.argsort(-self.scores_, kind="stable")) < self.count
 
 
-class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Supervised):  # type: ignore[misc]
     """Keeps the `nearest` features, turns them into principal components, and keeps `count` of those.
 
     The nearest are those in which the rows of a class lie least far apart, for the distance to another class. Each
@@ -61,11 +62,6 @@ class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         return (rows[:, self.columns_] - self.mean_) @ self.components_.T
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _best_ranks(rows: Floats, labels: Ints) -> Floats:

@@ -1,23 +1,22 @@
 """The one search loop of every swarm, as a scikit-learn selector."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from wardsight.arrays import Bools, Floats, Ints
 from wardsight.selection import swarms
+from wardsight.selection.base import SupervisedSelector
 from wardsight.selection.fitness import SubsetErrors
 
 FOLDS = 4
 
 
-class SwarmSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+class SwarmSelector(SupervisedSelector):
     """Searches in two stages (Xue et al., 2012): for the least error, and from there for few features too.
 
     swarm: one of `wardsight.selection.swarms`. iterations: populations tried after the first, half in each stage.
@@ -74,15 +73,6 @@ class SwarmSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         if self.count is None:
             return (positions > 0) | (positions == positions.max(1, keepdims=True))
         return np.argsort(np.argsort(-positions, axis=1, kind="stable"), axis=1) < self.count
-
-    def _get_support_mask(self) -> Bools:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _folds(truths: Ints, groups: ArrayLike | None) -> Ints:

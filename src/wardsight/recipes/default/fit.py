@@ -5,7 +5,7 @@ scores the fold that it has not seen, and everything after the networks is fitte
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -22,7 +22,7 @@ from wardsight.networks.shape import Shape
 from wardsight.networks.tcn import TCN, Ensemble, tick_loss
 from wardsight.networks.training import Schedule, beside, train
 from wardsight.people.finders import POSES
-from wardsight.recipes.batches import Batch, Batches
+from wardsight.recipes.batches import Batch, Batches, echoed
 from wardsight.recipes.calibration import fit_calibration
 from wardsight.recipes.clips import Clip, prepare
 from wardsight.recipes.default.heads import fit_appearance
@@ -49,7 +49,7 @@ def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) ->
 
     torch.manual_seed(run.seed)
     networks = [TCN(FEATURES, len(classes), shape) for _ in range(shape.members)]
-    _train(networks, Batches(examples, classes, run.seed), steps, "Training the skeleton network", run)
+    _train(networks, Batches(examples, classes, run.seed).at, steps, "Training the skeleton network", run)
 
     trials = with_looks(trials_of(clips, examples, networks, classes, run.progress), classes, run.progress)
     known = [trial for trial in trials if trial.truth is not None]
@@ -63,14 +63,14 @@ def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) ->
     return Fitted(DefaultModel(classes, shape.reach, skeleton, appearance, calibration), training, errors)
 
 
-def _train(networks: Sequence[TCN], batches: Batches, steps: int, stage: str, run: Run) -> None:
+def _train(networks: Sequence[TCN], batch_at: Callable[[int], Batch], steps: int, stage: str, run: Run) -> None:
     """Network k never sees a row of fold k."""
 
     def loss(fold: int, batch: Batch) -> torch.Tensor:
         network, rows = networks[fold], batch.folds != fold
         return tick_loss(network(beside(network, batch.features[rows])).float(), beside(network, batch.targets[rows]))
 
-    train(networks, batches.at, loss, Schedule(steps, 3e-3, decay=0.25), stage, run)
+    train(networks, batch_at, loss, Schedule(steps, 3e-3, decay=0.25), stage, run)
 
 
 def _locator(examples: Sequence[Example], classes: Classes, first_round: bool, steps: int, run: Run) -> TickLogits:
@@ -78,7 +78,7 @@ def _locator(examples: Sequence[Example], classes: Classes, first_round: bool, s
     torch.manual_seed(run.seed)
     network = TCN(FEATURES, len(classes), Shape(members=1, width=64, dilations=(0,) if first_round else (1, 2)))
     stage = "Finding where each action lies" if first_round else "Settling where each action lies"
-    _train([network], Batches(examples, classes, run.seed, staged=False), steps, stage, run)
+    _train([network], echoed(Batches(examples, classes, run.seed, staged=False).at, 2), steps, stage, run)
 
     @torch.no_grad()
     def logits(example: Example) -> Floats:

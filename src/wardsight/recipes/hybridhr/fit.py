@@ -93,7 +93,7 @@ class _Tuner:
         self.shape = self._training.at(0)[0].shape[1:]
 
     def search(self, trials: int, steps: int) -> tuple[dict[str, float], Pooled]:
-        """The hyperparameters with the least held-out loss, by a tree-structured Parzen estimator, and their network."""
+        """The hyperparameters of least held-out loss, by a tree-structured Parzen estimator, and their network."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(n_startup_trials=3, seed=self._run.seed))
         study.enqueue_trial(USUAL)

@@ -5,14 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter, validate_data
 
-from wardsight.arrays import Bools
+from wardsight.selection.base import SupervisedSelector
 
 
-class SerialFusion(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+class SerialFusion(SupervisedSelector):
     """Lays what several selectors keep end to end, and drops the features that hardly deviate from their mean.
 
     HybridHR-Net's equation is missing from its text. Here a feature passes if its mean absolute deviation is at least
@@ -35,12 +34,3 @@ class SerialFusion(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         bar = min(self.threshold * deviations.mean(), deviations.max())
         self.support_ = np.isin(np.arange(rows.shape[1]), offered[deviations >= bar])
         return self
-
-    def _get_support_mask(self) -> Bools:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags

@@ -1,0 +1,26 @@
+"""What the selectors that learn from labels share."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from wardsight.arrays import Bools
+
+
+class Supervised(BaseEstimator):  # type: ignore[misc]
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class SupervisedSelector(SelectorMixin, Supervised):  # type: ignore[misc]
+    """Its `fit` sets `support_`."""
+
+    support_: Bools
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return self.support_
