@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from wardsight.selection import swarms
 from wardsight.selection.search import SwarmSelector
 
-ROWS, FEATURES, PLANTED, POPULATION, ITERATIONS, SEEDS = 720, 768, 60, 20, 10, 5
+ROWS, FEATURES, PLANTED, POPULATION, ITERATIONS, SEEDS = 720, 768, 60, 20, 10, 3
 
 
 def data(seed):
