@@ -7,13 +7,17 @@ OUT ?= runs/$(shell date +%Y-%m-%d-%H%M%S)
 run: export WATCHED := $(or $(value VIDEO),$(SAMPLE))
 unexport VIDEO
 
-.PHONY: run test lint model lock
+.PHONY: run test test-all lint model lock
 
 run: .venv/installed
 	@$(BIN)/wardsight watch --out "$(OUT)" -- "$$WATCHED"
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not slow and not live" --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -m "not slow and live"
+
+test-all: test
+	$(BIN)/pytest -m slow
 
 lint: .venv/installed
 	$(BIN)/ruff check .

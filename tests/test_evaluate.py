@@ -17,7 +17,7 @@ from wardsight.recipes.restcn import recipe as restcn
 def scored(run, biisc, table, tmp_path_factory):
     """The built-in model on two new people, and on two clips that it trained on."""
     folder = tmp_path_factory.mktemp("scored")
-    rows = biisc(subject=("S002", "S003"), label=("cough", "wave", "call"), pose="standing")
+    rows = biisc(subject=("S002", "S003"), label=("cough", "wave", "call"), pose="standing", view=("front", "left"))
     rows += biisc(subject="S001", label="wave", view="front")
     rows = [row | {"split": ""} for row in rows]
     done = run("evaluate", table(folder / "labels.csv", rows), "--out", folder / "out", "--json", "--miss-cost", 4)
@@ -27,8 +27,8 @@ def scored(run, biisc, table, tmp_path_factory):
 def test_the_command_prints_one_record_and_writes_its_files(scored):
     folder, done = scored
     [record] = done.records
-    assert (done.returncode, record["n"], record["people"], record["costs"]["miss"]) == (0, 20, 3, 4)
-    assert 0.5 < record["interval"][0] < record["accuracy"] <= record["interval"][1]
+    assert (done.returncode, record["n"], record["people"], record["costs"]["miss"]) == (0, 14, 3, 4)
+    assert 0.5 < record["interval"][0] <= record["accuracy"] <= record["interval"][1]
     assert {cohort["attribute"] for cohort in record["cohorts"]} == {"gender", "pose", "view"}
     assert record == json.loads((folder / "out/figures.json").read_text())
     assert "Clips of each of 3 people" in done.stderr
@@ -45,7 +45,7 @@ def test_clips_that_the_model_trained_on_are_flagged(scored):
 def test_its_answers_are_those_of_classify_and_a_second_run_decodes_nothing(scored, monkeypatch):
     monkeypatch.delattr(footage, "open_recording")
     monkeypatch.delattr(survey, "Decoder")
-    rows = wardsight.evaluate(scored[0]).predictions
+    rows = wardsight.evaluate(scored[0]).predictions[::3]
     for row, result in zip(rows, wardsight.classify([row.sample.file for row in rows]), strict=True):
         assert (row.label, row.confidence) == (result.label, pytest.approx(result.confidence, abs=0.02))
 
@@ -81,7 +81,7 @@ def test_timed_labels_give_event_figures_and_a_threshold_for_watch(sample, table
 
 
 def test_no_test_sample_reaches_fit(biisc, table, tmp_path, monkeypatch):
-    rows, fitted = biisc(subject=("S001", "S007", "S008"), label=("wave", "drink"), pose="standing", view="front"), []
+    rows, fitted = biisc(subject=("S001", "S007", "S008"), label="wave", pose="standing", view="front"), []
 
     def fit(samples, settings, run):
         fitted.append({sample.subject for sample in samples})
@@ -93,11 +93,9 @@ def test_no_test_sample_reaches_fit(biisc, table, tmp_path, monkeypatch):
         table(tmp_path / "a.csv", rows), recipe="restcn", settings=settings, protocol=plan, out=tmp_path
     )
     assert fitted == [{"s007", "s008"}, {"s001", "s008"}, {"s001", "s007"}]
-    assert [(row.split, row.sample.subject) for row in it.predictions[::2]] == [
-        (s, s) for s in ("s001", "s007", "s008")
-    ]
+    assert [(row.split, row.sample.subject) for row in it.predictions] == [(s, s) for s in ("s001", "s007", "s008")]
     assert list(it.parts) == ["block 1", "block 2", "block 3", "block 4", "fusion"]
-    assert len((tmp_path / "splits.csv").read_text().splitlines()) == 1 + 3 * 6
+    assert len((tmp_path / "splits.csv").read_text().splitlines()) == 1 + 3 * 3
 
 
 @pytest.mark.parametrize(

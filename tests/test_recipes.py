@@ -1,4 +1,4 @@
-"""One contract, for every recipe."""
+"""One contract, for every recipe that learns from clips."""
 
 import json
 import random
@@ -12,10 +12,11 @@ from safetensors.numpy import load_file
 
 import wardsight
 from wardsight import InputError, Protocol
+from wardsight.api.models import warm_up
 from wardsight.datasets import footage, survey
 from wardsight.networks import training
 from wardsight.recipes.catalogue import NAMES, recipe_named
-from wardsight.recipes.folder import read_manifest
+from wardsight.recipes.folder import load_model, read_manifest
 from wardsight.runtime.weights import RESNET
 
 QUICK = {
@@ -25,6 +26,15 @@ QUICK = {
     "hybridhr": {"steps": 40, "trials": 2},
     "classic": {},
 }
+HASTY = {
+    "default": {"steps": 60, "members": 2, "width": 32},
+    "restcn": {"steps": 40, "filters": 8},
+    "flunet": {"steps": 10, "frames": 32},
+    "hybridhr": {"steps": 10, "trials": 1},
+    "classic": {},
+}
+"""Enough to run every stage, though not to learn."""
+FOR_CLIPS = [name for name in NAMES if not recipe_named(name).pictures]
 LABELS = {"wave": "greeting", "wipe": "polishing"}
 PEOPLE = "S001 S007 S008 S009 S010 S011 S012 S013 S014 S015 S016 S017".split()  # noqa: SIM905
 
@@ -41,13 +51,15 @@ def rows(biisc):
 
 @pytest.fixture(scope="module")
 def labels(rows, table, tmp_path_factory):
-    return table(tmp_path_factory.mktemp("data") / "labels.csv", rows)
+    """Two people to learn from, and one to test on."""
+    few = [row for row in rows if row["subject"] in (*PEOPLE[:2], PEOPLE[-1])]
+    return table(tmp_path_factory.mktemp("data") / "labels.csv", few)
 
 
-@pytest.fixture(scope="module", params=NAMES)
+@pytest.fixture(scope="module", params=FOR_CLIPS)
 def model(request, labels, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
-    assert not wardsight.train(labels, folder, recipe=request.param, settings=QUICK[request.param]).errors
+    assert not wardsight.train(labels, folder, recipe=request.param, settings=HASTY[request.param]).errors
     return folder
 
 
@@ -58,10 +70,9 @@ def test_the_folder_holds_no_path_no_name_and_no_pickle(model):
     assert not any(word in (model / "model.json").read_text().lower() for word in ("s001", "biisc", str(model.parent)))
 
 
-def test_it_knows_new_people_and_evaluate_agrees_with_classify(model, labels):
+def test_evaluate_agrees_with_classify(model, labels):
     it = wardsight.evaluate(labels, model=model)
-    assert (it.n, it.leaky) == (8, False)
-    assert it.accuracy >= (0.6 if read_manifest(model).recipe == "classic" else 0.75)  # it loses people in this hall
+    assert (it.n, it.leaky) == (2, False)
     for row, result in zip(
         it.predictions, wardsight.classify([r.sample.file for r in it.predictions], model=model), strict=True
     ):
@@ -69,20 +80,30 @@ def test_it_knows_new_people_and_evaluate_agrees_with_classify(model, labels):
         assert result.scores == pytest.approx(row.scores, abs=0.05)
 
 
-def test_it_watches_without_torch_and_is_quiet_while_someone_stands(model, rows, ffmpeg, tmp_path):
-    acting = rows[-1]["file"]
-    ffmpeg("-i", acting, "-vf", "trim=end=0.5,loop=20:5", tmp_path / "standing.mp4")
-    wardsight.models(model=model)
+def test_it_watches_without_torch(model, rows):
     script = """import sys, json, wardsight
-events = [(event.source, event.label) for event in wardsight.watch(sys.argv[2:], model=sys.argv[1])]
-print(json.dumps([events, "torch" in sys.modules]))"""
-    done = subprocess.run(
-        [sys.executable, "-c", script, model, acting, tmp_path / "standing.mp4"], capture_output=True, check=True
-    )
-    events, loaded_torch = json.loads(done.stdout)
-    assert {source for source, _ in events} == {str(acting)}
-    assert rows[-1]["label"] in [label for _, label in events]
-    assert not loaded_torch
+*_, summary = wardsight.watch_records(sys.argv[2], model=sys.argv[1])
+print(json.dumps([summary.frames, summary.error, "torch" in sys.modules]))"""
+    warm_up(load_model(model))
+    done = subprocess.run([sys.executable, "-c", script, model, rows[-1]["file"]], capture_output=True, check=True)
+    frames, error, loaded_torch = json.loads(done.stdout)
+    assert (frames > 30, error, loaded_torch) == (True, None, False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("recipe", FOR_CLIPS)
+def test_it_knows_new_people_and_is_quiet_while_someone_stands(recipe, rows, biisc, table, ffmpeg, tmp_path):
+    if recipe in ("default", "restcn"):  # or a skeleton that merely stands would mean a greeting
+        wiping = biisc(subject=PEOPLE[:8], label="wipe", pose="standing", view="front")
+        rows = [row | {"label": LABELS["wipe"]} for row in wiping] + rows
+    labels, acting = table(tmp_path / "labels.csv", rows), rows[-1]["file"]
+    wardsight.train(labels, tmp_path / "model", recipe=recipe, settings=QUICK[recipe])
+    accuracy = wardsight.evaluate(labels, model=tmp_path / "model").accuracy
+    assert accuracy >= (0.6 if recipe == "classic" else 0.75)  # it loses people in this hall
+    ffmpeg("-i", acting, "-vf", "trim=end=0.5,loop=20:5", tmp_path / "standing.mp4")
+    events = list(wardsight.watch([acting, tmp_path / "standing.mp4"], model=tmp_path / "model"))
+    assert {event.source for event in events} == {str(acting)}
+    assert rows[-1]["label"] in [event.label for event in events]
 
 
 def test_on_saved_tracks_it_works_or_says_that_it_needs_pictures(model, sample):
@@ -104,8 +125,10 @@ def test_it_shows_its_pictures_or_says_that_it_has_none(model, rows, tmp_path):
             list(results)
 
 
-def test_shuffled_labels_score_at_chance(model, rows, table, tmp_path):
-    recipe, rng, shuffled = read_manifest(model).recipe, random.Random(0), []
+@pytest.mark.slow
+@pytest.mark.parametrize("recipe", FOR_CLIPS)
+def test_shuffled_labels_score_at_chance(recipe, rows, table, tmp_path):
+    rng, shuffled = random.Random(0), []
     for split in ("train", "test"):
         for label in LABELS.values():  # each true class gets each label equally often, so only a leak can beat chance
             own = [row for row in rows if (row["split"], row["label"]) == (split, label)]
@@ -124,9 +147,9 @@ def test_a_second_run_decodes_nothing(model, labels, monkeypatch):
     assert wardsight.evaluate(labels, model=model).predictions == first.predictions
 
 
-@pytest.mark.parametrize("recipe", ["restcn", "hybridhr"])
+@pytest.mark.parametrize("recipe", ["restcn", pytest.param("hybridhr", marks=pytest.mark.slow)])
 def test_a_stopped_training_goes_on_and_ends_as_an_unbroken_one(recipe, labels, tmp_path, monkeypatch):
-    settings, steps = QUICK[recipe] | {"steps": 24}, []
+    settings, steps = HASTY[recipe] | {"steps": 24}, []
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
 
     def follow(stage, done, total):
@@ -144,6 +167,7 @@ def test_a_stopped_training_goes_on_and_ends_as_an_unbroken_one(recipe, labels, 
     assert read_manifest(tmp_path / "resumed") == read_manifest(tmp_path / "unbroken")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("recipe", "settings"),
     [
@@ -168,6 +192,7 @@ def test_the_paper_s_schedule_tunes_the_convolutions(recipe, settings, data, tab
     assert next(wardsight.classify(rows[0]["file"], model=tmp_path / "model")).confidence > 0
 
 
+@pytest.mark.slow
 def test_a_model_of_whole_frames_names_no_person(data, tmp_path):
     wardsight.train(
         data / "weizmann",
@@ -184,29 +209,9 @@ def test_a_model_of_whole_frames_names_no_person(data, tmp_path):
 
 
 def test_compare_gives_the_same_splits_to_each_value_of_a_setting(run, data, tmp_path):
-    options = (
-        "--classes",
-        "walk,jack,wave1",
-        "--protocol",
-        "random",
-        "--repeats",
-        1,
-        "--test-share",
-        0.5,
-        "--mix-people",
-    )
-    done = run(
-        "compare",
-        data / "weizmann",
-        "--recipes",
-        "classic",
-        "--vary",
-        "features=1,356",
-        *options,
-        "--out",
-        tmp_path,
-        "--json",
-    )
+    protocol = "--classes walk,jack,wave1 --protocol random --repeats 1 --test-share 0.5 --mix-people"
+    options = f"--recipes classic --vary features=1,356 {protocol} --json".split()
+    done = run("compare", data / "weizmann", *options, "--out", tmp_path)
     few, usual = done.records
     assert [(each["name"], each["features_kept"], each["leaky"]) for each in done.records] == [
         ("classic, features=1", 1, True),

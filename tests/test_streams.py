@@ -18,6 +18,8 @@ import wardsight
 from wardsight.media.sources import Source
 from wardsight.media.video import open_recording, open_video
 
+pytestmark = pytest.mark.live
+
 PASSWORD = "hunter2secret"
 
 

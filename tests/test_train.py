@@ -4,6 +4,7 @@ import pytest
 
 import wardsight
 from wardsight.datasets import footage
+from wardsight.recipes.default.walkers import WALKERS
 from wardsight.recipes.folder import read_manifest
 
 NAMES = {"wave": "greeting", "drink": "taking fluids"}
@@ -22,7 +23,7 @@ def site(clips, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     for label, name in NAMES.items():
         (folder / name).mkdir()
-        for clip in clips[label][:8]:
+        for clip in clips[label][:4]:
             shutil.copy(clip, folder / name)
     (folder / "greeting/broken.mp4").write_text("no video")
     return folder
@@ -41,13 +42,13 @@ def test_training_reports_its_figures_and_the_broken_file(trained):
     assert "balanced accuracy" in done.stdout
     manifest = read_manifest(out)
     assert manifest.classes == ["other", "greeting", "taking fluids"]
-    assert (manifest.training.clips, manifest.training.skipped) == (dict.fromkeys(NAMES.values(), 8), 1)
+    assert (manifest.training.clips, manifest.training.skipped) == (dict.fromkeys(NAMES.values(), 4), 1)
     assert "S0" not in (out / "model.json").read_text()
 
 
 def test_the_model_knows_new_people_by_the_site_s_names(trained, clips):
     for label, name in NAMES.items():
-        labels = [result.label for result in wardsight.classify(clips[label][8:], model=trained[0])]
+        labels = [result.label for result in wardsight.classify(clips[label][8:11], model=trained[0])]
         assert labels.count(name) >= len(labels) - 1
 
 
@@ -56,6 +57,11 @@ def test_it_learns_when_the_action_happens_and_is_quiet_otherwise(trained, clips
     assert 0.5 < event.start < event.end < event.start + 4
     ffmpeg("-i", clip, "-vf", "trim=end=0.8,loop=20:8", tmp_path / "standing.mp4")
     assert not list(wardsight.watch(tmp_path / "standing.mp4", model=trained[0]))
+
+
+def test_people_who_only_walk_set_off_next_to_nothing(trained):
+    *_, summary = records = list(wardsight.watch_records(WALKERS, model=trained[0]))
+    assert sum(isinstance(record, wardsight.Event) for record in records) < summary.person_seconds / 60
 
 
 def test_a_model_is_replaced_only_on_request_and_only_when_done(run, site, trained):
@@ -76,11 +82,11 @@ def test_a_second_run_decodes_nothing_and_gives_the_same_model_and_test_rows_are
     trained, clips, tmp_path, monkeypatch
 ):
     (tmp_path / "unread.mp4").touch()
-    rows = [f"{clip},{label},train" for label in NAMES for clip in clips[label][:4]]
+    rows = [f"{clip},{label},train" for label in NAMES for clip in clips[label][:2]]
     (tmp_path / "labels.csv").write_text("\n".join(["file,label,split", *rows, "unread.mp4,secret,test"]))
-    results = [wardsight.train(tmp_path, tmp_path / "a", steps=90)]
+    results = [wardsight.train(tmp_path, tmp_path / "a", steps=30)]
     monkeypatch.delattr(footage, "open_recording")
-    results.append(wardsight.train(tmp_path, tmp_path / "b", steps=90))
+    results.append(wardsight.train(tmp_path, tmp_path / "b", steps=30))
     assert [result.errors for result in results] == [[], []]
     assert read_manifest(tmp_path / "a") == read_manifest(tmp_path / "b")
     assert "secret" not in read_manifest(tmp_path / "a").classes

@@ -11,6 +11,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 from wardsight.errors import InputError, WardsightError
 
 if TYPE_CHECKING:
+    from wardsight.api.advise import advise
     from wardsight.api.classify import Classification, classify
     from wardsight.api.compare import compare
     from wardsight.api.evaluate import evaluate
@@ -22,11 +23,13 @@ if TYPE_CHECKING:
     from wardsight.assess.evaluation import Evaluation
     from wardsight.assess.protocols import Protocol
     from wardsight.assess.risk import Costs
+    from wardsight.decide.advice import Advice
     from wardsight.decide.flu import FluSupport, three_node_flu
     from wardsight.events.records import Event, Gap, Summary, Visit
 
 # Imported on first use, which keeps `wardsight --help` quick.
 _HOMES = {
+    "api.advise": ("advise",),
     "api.classify": ("Classification", "classify"),
     "api.compare": ("compare",),
     "api.evaluate": ("evaluate",),
@@ -38,14 +41,15 @@ _HOMES = {
     "assess.evaluation": ("Evaluation",),
     "assess.protocols": ("Protocol",),
     "assess.risk": ("Costs",),
+    "decide.advice": ("Advice",),
     "decide.flu": ("FluSupport", "three_node_flu"),
     "events.records": ("Event", "Gap", "Summary", "Visit"),
 }
 
 __all__ = [
-    "Classification", "Contender", "Costs", "Evaluation", "Event", "FluSupport", "Gap", "InputError", "Protocol",
-    "Summary", "Visit", "WardsightError", "classify", "compare", "evaluate", "flu_support", "models", "three_node_flu",
-    "train", "watch", "watch_records",
+    "Advice", "Classification", "Contender", "Costs", "Evaluation", "Event", "FluSupport", "Gap", "InputError",
+    "Protocol", "Summary", "Visit", "WardsightError", "advise", "classify", "compare", "evaluate", "flu_support",
+    "models", "three_node_flu", "train", "watch", "watch_records",
 ]  # fmt: skip
 
 

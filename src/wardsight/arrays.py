@@ -22,3 +22,8 @@ def part_of(tensors: Tensors, prefix: str) -> Tensors:
     """Undoes `under`."""
     start = f"{prefix}."
     return {name.removeprefix(start): values for name, values in tensors.items() if name.startswith(start)}
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each of length one, or zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)

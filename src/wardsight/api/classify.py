@@ -2,20 +2,20 @@
 
 import logging
 import threading
-from collections.abc import Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wardsight.api.inputs import Folder, Locations, check_writable, model_in, raise_all, sources_of
+from wardsight.api.inputs import Folder, Locations, check_writable, each_in_order, model_in, names_in, sources_of
+from wardsight.datasets.pictures import Picture
 from wardsight.datasets.samples import CLIP_SUFFIXES
 from wardsight.errors import InputError
 from wardsight.events.classifying import classify_clip, classify_picture, pictures_of
 from wardsight.media.sources import PICTURE_SUFFIXES, Source
+from wardsight.recipes.siglip.model import in_words
 from wardsight.recognition.model import Model
 from wardsight.reports.explained import write_sheet
-from wardsight.runtime.threads import FILES_AT_ONCE
 
 log = logging.getLogger(__name__)
 
@@ -37,44 +37,40 @@ def classify(
     paths: Locations,
     *,
     model: Folder | None = None,
+    labels: Sequence[str] | None = None,
     explain: Folder | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Generator[Classification, None, None]:
     """Yield one label for each clip, picture or track file, in order. A folder stands for the files in it.
 
     A file that cannot be read does not stop the others: `InputError` is raised once they are done.
-    explain: a folder for a sheet of each clip, with `flunet`'s attention maps or `classic`'s masks.
+
+    labels: activities in words, in place of a trained model.
+    explain: a folder for a sheet of each file: `flunet`'s attention maps, `classic`'s masks or `scenefusion`'s graph.
     progress: called with the number of files done, and of all.
     """
-    sources, trained, stop = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES), model_in(model), threading.Event()
+    if labels is not None and model is not None:
+        raise InputError("give either a model or labels in words, not both")
+    sources, stop = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES), threading.Event()
+    trained = model_in(model) if labels is None else in_words(names_in(labels))
     if explain is not None:
-        if type(trained).pictured is Model.pictured:
-            raise InputError("--explain: this model has no pictures to show; flunet and classic models do")
+        if type(trained).pictured is Model.pictured and type(trained).pictured_still is Model.pictured_still:
+            raise InputError("--explain: this model has no pictures to show; flunet, classic and scenefusion models do")
         check_writable(Path(explain))
 
     def run(source: Source) -> Classification:
         if source.suffix in PICTURE_SUFFIXES:
-            probabilities, notes = classify_picture(source, trained)
+            probabilities, notes = classify_picture(picture := Picture.at(source), trained)
+            shown = {} if explain is None else trained.pictured_still(picture)
         else:
             reading, notes = classify_clip(source, trained, stop)
             probabilities = reading.probabilities()
-            if explain is not None:
-                write_sheet(pictures_of(source, trained, reading), Path(explain), Path(source.name).stem)
+            shown = {} if explain is None else pictures_of(source, trained, reading)
+        if shown:
+            write_sheet(shown, Path(explain or ""), Path(source.name).stem)
         for note in notes:
             log.warning("%s: %s", source.name, note)
         label, scores = trained.classes.label(probabilities), trained.classes.named(probabilities)
         return Classification(source.name, label, scores[label], scores)
 
-    errors, workers = [], ThreadPoolExecutor(FILES_AT_ONCE)
-    try:
-        for done, result in enumerate([workers.submit(run, source) for source in sources], 1):
-            try:
-                yield result.result()
-            except InputError as error:
-                errors.append(str(error))
-            if progress:
-                progress(done, len(sources))
-    finally:
-        stop.set()
-        workers.shutdown(cancel_futures=True)
-    raise_all(errors)
+    yield from each_in_order(run, sources, stop, progress)

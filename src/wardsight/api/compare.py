@@ -7,19 +7,19 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from wardsight.api.inputs import Folder, check_writable
-from wardsight.api.learning import Overview, experiment_of, names_in, surveyed
+from wardsight.api.inputs import Folder, check_writable, names_in
+from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
 from wardsight.assess.comparison import Contender, ranked
 from wardsight.assess.evaluation import evaluation_of
 from wardsight.assess.experiment import Experiment
 from wardsight.assess.protocols import Protocol
 from wardsight.assess.risk import Costs
+from wardsight.datasets.pictures import Picture
 from wardsight.datasets.samples import Sample
 from wardsight.errors import InputError
 from wardsight.events.classifying import classify_clip
-from wardsight.media.sources import Source
-from wardsight.recipes.catalogue import recipe_named
-from wardsight.recipes.recipe import setting_name
+from wardsight.media.sources import PICTURE_SUFFIXES, Source
+from wardsight.recipes.recipe import Recipe, setting_name
 from wardsight.recognition.model import Model
 from wardsight.reports import assessment
 from wardsight.runtime.progress import Progress, in_parallel, silent
@@ -47,15 +47,18 @@ def compare(
     vary: a setting and its values, each of which is a contender for every recipe that has it.
     """
     plan = protocol if isinstance(protocol, Protocol) else Protocol(protocol)
+    chosen = {name.lower(): recipe_for(name, data) for name in names_in(recipes)}
     experiments = {
-        name: experiment_of(recipe, own, seed, device, progress)
-        for name, recipe, own in _contenders(names_in(recipes), settings or {}, vary)
+        name: experiment_of(chosen[recipe], own, seed, device, progress)
+        for name, recipe, own in _contenders(chosen, settings or {}, vary)
     }
     if len(experiments) < 2:
         raise InputError("give two recipes or more, or a setting to vary; `evaluate` measures one")
     if out:
         check_writable(Path(out), assessment.NAMES)
     found = surveyed(data, classes, progress, overview, testing=True)
+    for experiment in experiments.values():
+        experiment.check(found.samples)
     splits, entries = plan.splits(found.samples, seed), []
     for name, experiment in experiments.items():
         predictions = experiment.tested(splits, found.samples, f"{name}: ")
@@ -71,10 +74,10 @@ def compare(
 
 
 def _contenders(
-    recipes: Sequence[str], settings: Mapping[str, Any], vary: tuple[str, Sequence[Any]] | None
+    recipes: Mapping[str, Recipe[Any]], settings: Mapping[str, Any], vary: tuple[str, Sequence[Any]] | None
 ) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Each one's name, recipe and settings."""
-    known = {recipe.name: recipe.settings.model_fields for recipe in map(recipe_named, recipes)}
+    known = {name: recipe.settings.model_fields for name, recipe in recipes.items()}
 
     def takers(key: str) -> tuple[list[str], str]:
         only, _, name = setting_name(key).rpartition(".")
@@ -109,4 +112,7 @@ def _speed(experiment: Experiment, test: Sequence[Sample]) -> float | None:
 
 def _classify(model: Model, file: Path) -> None:
     with suppress(InputError):  # the evaluation has named it
-        classify_clip(Source.at(file.absolute()), model, threading.Event())
+        if (source := Source.at(file.absolute())).suffix in PICTURE_SUFFIXES:
+            model.judge_picture(Picture.at(source))
+        else:
+            classify_clip(source, model, threading.Event())

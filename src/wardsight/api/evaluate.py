@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wardsight.api.inputs import Folder, check_writable, folder_of
-from wardsight.api.learning import Overview, experiment_of, surveyed
+from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
 from wardsight.assess.evaluation import Evaluation, evaluation_of
 from wardsight.assess.predictions import Predictions, predict
 from wardsight.assess.protocols import Protocol, Split
@@ -28,6 +28,7 @@ def evaluate(
     protocol: str | Protocol | None = None,
     classes: Sequence[str] | None = None,
     costs: Costs | None = None,
+    gamma: Sequence[float] = (),
     seed: int = 0,
     device: str = "cpu",
     out: Folder | None = None,
@@ -37,27 +38,41 @@ def evaluate(
     """Score a model on the `test` rows, or on all if there are none; or train and test a recipe by a protocol.
 
     Files that cannot be read are left out, and named in the result's `errors`. `out` gets the report and the tables.
+
+    gamma: also test on the files made lighter (below 1) or darker (above 1) by each of these.
     """
     plan = protocol if isinstance(protocol, Protocol) else Protocol(protocol)
     if recipe and model:
         raise InputError("give either a model to score or a recipe to train, not both")
     if not recipe and (settings or plan not in (Protocol(), Protocol("split"))):
         raise InputError("a trained model is only scored; protocols and settings go with --recipe")
-    subject = experiment_of(recipe, settings, seed, device, progress) if recipe else load_model(folder_of(model))
+    if not all(0.05 <= each <= 20 for each in gamma):
+        raise InputError("gamma: give values from 0.05 to 20")
+    gammas = sorted({1.0, *gamma}) if gamma else []
+    subject = (
+        experiment_of(recipe_for(recipe, data), settings, seed, device, progress)
+        if recipe
+        else load_model(folder_of(model))
+    )
     if out:
         check_writable(Path(out), assessment.NAMES)
     found, notes = surveyed(data, classes, progress, overview, testing=True), list[str]()
     predictions = Predictions(errors=list(found.unreadable))
     if isinstance(subject, Model):
+        if found.samples[0].still and not subject.reads_stills:
+            raise InputError(f"{model}: this model judges movement, and pictures have none")
         trained_on = read_manifest(folder_of(model)).trained_on
         if trained_on is None:
             notes.append("This model's folder does not record its training clips, so none can be flagged.")
-        splits = [_scored(subject, set((trained_on or "").split()), found.samples, predictions, progress or silent)]
+        splits = [
+            _scored(subject, set((trained_on or "").split()), found.samples, predictions, progress or silent, gammas)
+        ]
         name, how = str(model or "the built-in model"), splits[0].name
     else:
+        subject.check(found.samples)
         splits = plan.splits(found.samples, seed)
-        predictions.extend(subject.tested(splits, found.samples))
-        name, how = subject.recipe.name, plan.name_for(found.samples)
+        predictions.extend(subject.tested(splits, found.samples, gammas=gammas))
+        name, how = str(recipe).strip().lower(), plan.name_for(found.samples)
     evaluation = evaluation_of(name, how, splits, predictions, costs or Costs(), notes)
     if out:
         assessment.write(evaluation, Path(out))
@@ -67,12 +82,17 @@ def evaluate(
 
 
 def _scored(
-    model: Model, trained_on: set[str], samples: Sequence[Sample], into: Predictions, progress: Progress
+    model: Model,
+    trained_on: set[str],
+    samples: Sequence[Sample],
+    into: Predictions,
+    progress: Progress,
+    gammas: Sequence[float],
 ) -> Split:
     """Flags each clip that the model trained on. The split's training side is the other rows that it trained on."""
     marked = [sample for sample in samples if sample.test]
     seen = [sample for sample in samples if marked and not sample.test and sample.digest[:FINGERPRINT] in trained_on]
     split = Split("the test rows" if marked else "all rows", seen, marked or list(samples))
-    into.extend(predict(model, split.test, samples, split.name, progress))
+    into.extend(predict(model, split.test, samples, split.name, progress, gammas))
     into.rows = [replace(row, trained_on=row.sample.digest[:FINGERPRINT] in trained_on) for row in into.rows]
     return split

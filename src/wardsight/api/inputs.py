@@ -1,15 +1,21 @@
 """What the public calls accept."""
 
 import os
+import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from wardsight.errors import InputError
 from wardsight.media.sources import Location, Source, find_sources
 from wardsight.recipes.folder import BUILTIN, load_model
 from wardsight.recognition.model import Model
+from wardsight.runtime.threads import FILES_AT_ONCE
+
+T = TypeVar("T")
 
 Folder = str | os.PathLike[str]
 Locations = Location | Iterable[Location]
@@ -35,6 +41,42 @@ def folder_of(model: Folder | None) -> Path:
 
 def model_in(folder: Folder | None) -> Model:
     return load_model(folder_of(folder))
+
+
+def watcher_in(folder: Folder | None) -> Model:
+    if not (model := model_in(folder)).knows_other:
+        raise InputError(f"{folder}: this model would report an event all the time; train it with `other` pictures too")
+    return model
+
+
+def names_in(names: Sequence[str]) -> list[str]:
+    """From a list, or from text with commas between them."""
+    return [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+
+
+def each_in_order(
+    work: Callable[[Source], T],
+    sources: Sequence[Source],
+    stop: threading.Event,
+    progress: Callable[[int, int], None] | None,
+    unreadable: Callable[[Source], T] | None = None,
+) -> Iterator[T]:
+    """Work on several at a time. The errors of bad ones are raised together at the end. `stop` is set on leaving."""
+    errors, workers = [], ThreadPoolExecutor(FILES_AT_ONCE)
+    try:
+        for done, result in enumerate([workers.submit(work, source) for source in sources], 1):
+            try:
+                yield result.result()
+            except InputError as error:
+                errors.append(str(error))
+                if unreadable:
+                    yield unreadable(sources[done - 1])
+            if progress:
+                progress(done, len(sources))
+    finally:
+        stop.set()
+        workers.shutdown(cancel_futures=True)
+    raise_all(errors)
 
 
 def raise_all(errors: list[str]) -> None:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wardsight.api.inputs import Folder
+from wardsight.api.inputs import Folder, names_in
 from wardsight.assess.experiment import Experiment
+from wardsight.datasets.samples import Sample, noun_for, of_one_kind
 from wardsight.datasets.survey import Survey, read_samples, survey
 from wardsight.errors import InputError, listed
 from wardsight.media.sources import Source
-from wardsight.recipes.catalogue import recipe_named
+from wardsight.recipes.catalogue import FOR_PICTURES, recipe_named
+from wardsight.recipes.recipe import Recipe
 from wardsight.runtime.progress import Progress, silent
 from wardsight.runtime.run import Run
 
@@ -20,27 +22,37 @@ Overview = Callable[[Survey], None]
 """Called with what the data set holds, before the long work begins."""
 
 
+def recipe_for(name: str, data: Folder) -> Recipe[Any]:
+    """`default` depends on whether the data are clips or pictures."""
+    recipe = recipe_named(name)
+    if recipe.name == "default" and of_one_kind(_samples(data, None))[0].still:
+        return recipe_named(FOR_PICTURES)
+    return recipe
+
+
 def experiment_of(
-    recipe: str, settings: Mapping[str, Any] | None, seed: int, device: str, progress: Progress | None
+    recipe: Recipe[Any], settings: Mapping[str, Any] | None, seed: int, device: str, progress: Progress | None
 ) -> Experiment:
-    chosen = recipe_named(recipe)
     if not 0 <= seed < 2**32:
         raise InputError(f"seed: give a whole number from 0 to {2**32 - 1}")
     if device != "cpu":
         from wardsight.networks.training import check_device
 
         check_device(device)
-    return Experiment(chosen, chosen.configured(settings or {}), Run(seed, progress or silent, device))
+    return Experiment(recipe, recipe.configured(settings or {}), Run(seed, progress or silent, device))
 
 
 def surveyed(
     data: Folder, classes: Sequence[str] | None, progress: Progress | None, overview: Overview | None, testing: bool
 ) -> Survey:
-    if (source := Source.at(data)).kind == "stream":
-        raise InputError(f"{source.name}: labelled data is a folder or a table of clips on this machine")
-    found = survey(read_samples(Path(data), names_in(classes or ())), progress or silent, opening_test=testing)
+    samples = _samples(data, classes)
+    if 0 < len(stills := [sample.file.name for sample in samples if sample.still]) < len(samples):
+        log.warning("left out, as pictures among clips: %s", listed(stills))
+    found = survey(of_one_kind(samples), progress or silent, opening_test=testing)
     if not found.samples:
-        raise InputError("\n".join([*found.unreadable, *found.duplicates, f"{data}: no clip in it can be used"]))
+        raise InputError(
+            "\n".join([*found.unreadable, *found.duplicates, f"{data}: no {noun_for(samples)} in it can be used"])
+        )
     for line in found.duplicates:
         log.warning("%s", line)
     if found.both_sides:
@@ -50,6 +62,7 @@ def surveyed(
     return found
 
 
-def names_in(names: Sequence[str]) -> list[str]:
-    """From a list, or from text with commas between them."""
-    return [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+def _samples(data: Folder, classes: Sequence[str] | None) -> list[Sample]:
+    if (source := Source.at(data)).kind == "stream":
+        raise InputError(f"{source.name}: labelled data is a folder or a table of files on this machine")
+    return read_samples(Path(data), names_in(classes or ()))

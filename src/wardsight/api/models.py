@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wardsight.api.inputs import Folder, model_in
+from wardsight.features import siglip
 from wardsight.recognition.model import Model
 from wardsight.runtime.weights import PRETRAINED, Weights
 
@@ -18,12 +19,14 @@ class Stored:
 
 
 def models(*, download: bool = True, model: Folder | None = None) -> list[Stored]:
-    """List and verify the pretrained weights. With `download`, first fetch and convert all that `watch` needs."""
+    """List and verify the pretrained weights. With `download`, first fetch them, and convert those of everyday use."""
     if download:
         trained = model_in(model)
         for weights in PRETRAINED:
             weights.fetch()
         warm_up(trained)
+        for network in (siglip.PICTURES, siglip.TEXT):
+            network.prepare()
     return [Stored(weights, weights.folder, not weights.missing()) for weights in PRETRAINED]
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from wardsight.api.flu import BAYESIAN, flu_network
-from wardsight.api.inputs import Folder, Locations, model_in, raise_all, sources_of
+from wardsight.api.inputs import Folder, Locations, raise_all, sources_of, watcher_in
 from wardsight.api.models import warm_up
 from wardsight.datasets.samples import CLIP_SUFFIXES
 from wardsight.errors import InputError
@@ -89,7 +89,7 @@ def watch_records(
     # Streams go first and each adds a worker, since they never end and cannot wait.
     listed = sorted(sources_of(sources, CLIP_SUFFIXES), key=lambda source: source.kind == "file")
     streams = sum(source.kind != "file" for source in listed)
-    trained, halt = model_in(model), stop or threading.Event()
+    trained, halt = watcher_in(model), stop or threading.Event()
     if streams:
         warm_up(trained)
     outputs = None

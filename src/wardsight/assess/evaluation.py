@@ -16,6 +16,7 @@ from wardsight.assess.protocols import Split
 from wardsight.assess.risk import Costs
 from wardsight.assess.timed import EventFigures, event_figures
 from wardsight.bayes import BayesianNetwork
+from wardsight.datasets.samples import noun_for
 from wardsight.datasets.survey import on_both_sides
 from wardsight.errors import InputError, listed
 
@@ -31,12 +32,14 @@ class Evaluation:
     training_seconds, facts: of a recipe's fits, as means over the splits. The facts are those of `model.json`.
     leaky: someone or something tested was also trained on. notes: what to know before trusting the figures.
     by_split, parts: the figures of each split, and of each of the model's heads, streams or members.
+    by_gamma: the figures in other light, if asked for. unit: `clip` or `picture`.
     events: for timed labels. errors: a line for each file that could not be read.
     """
 
     model: str
     protocol: str
     n: int
+    unit: str
     people: int
     accuracy: float
     interval: Interval
@@ -63,6 +66,7 @@ class Evaluation:
     reliability: list[Bin]
     by_split: dict[str, Figures]
     parts: dict[str, Figures]
+    by_gamma: dict[str, Figures]
     cohorts: list[Cohort]
     influences: list[Influence]
     events: EventFigures | None
@@ -95,7 +99,7 @@ def evaluation_of(
     notes: Sequence[str] = (),
 ) -> Evaluation:
     if not (rows := predictions.rows):
-        raise InputError("\n".join([*predictions.errors, "no test clip could be read"]))
+        raise InputError("\n".join([*predictions.errors, "no test row could be read"]))
     outcomes, facts = Outcomes(rows), predictions.facts
     overall, classes, bins = figures_of(outcomes), metrics.by_class(outcomes), metrics.reliability(outcomes)
     attributes, remarks = attributes_of([row.sample for row in rows])
@@ -103,10 +107,12 @@ def evaluation_of(
     areas, leaks = [each.auc for each in classes.values() if each.auc is not None], _leaks(splits, rows)
     names, forced = np.array([row.split for row in rows]), outcomes.scores[:, 1:].argmax(1) + 1
     parts = {name: outcomes.places([row.parts.get(name, row.label) for row in rows]) for name in rows[0].parts}
+    relit = {gamma: outcomes.places([row.relit[gamma] for row in rows]) for gamma in rows[0].relit}
     return Evaluation(
         model=model,
         protocol=protocol,
         n=overall.n,
+        unit=noun_for(row.sample for row in rows),
         people=outcomes.bootstrap.count,
         accuracy=overall.accuracy,
         interval=overall.interval,
@@ -133,6 +139,7 @@ def evaluation_of(
         reliability=bins,
         by_split={split.name: figures_of(outcomes, names == split.name) for split in splits if split.name in names},
         parts={name: figures_of(outcomes, labels=labels) for name, labels in parts.items()},
+        by_gamma={f"{gamma:g}": figures_of(outcomes, labels=labels) for gamma, labels in relit.items()},
         cohorts=cohorts_of(outcomes, attributes, costs),
         influences=influences(network),
         events=event_figures(predictions.videos, costs),
@@ -154,11 +161,11 @@ def _leaks(splits: Sequence[Split], rows: Sequence[Prediction]) -> list[str]:
 def _cautions(outcomes: Outcomes, remarks: Sequence[str]) -> list[str]:
     rows, people, notes = outcomes.rows, outcomes.bootstrap.count, []
     if not all(row.sample.subject for row in rows):
-        notes.append("No subject column tells who is in each clip, so the figures may be optimistic for new people.")
+        notes.append("No subject column tells who is in each file, so the figures may be optimistic for new people.")
     elif people < FEW_PEOPLE:
         notes.append(f"The intervals rest on {people} {'person' if people == 1 else 'people'}, and are rough.")
     if unknown := sorted({row.sample.label for row in rows if row.sample.label not in row.scores}):
-        notes.append(f"The model has no class named {listed(unknown)}; those clips count as errors.")
+        notes.append(f"The model has no class named {listed(unknown)}; those rows count as errors.")
     if remarks:
         notes.append(f"Not used as cohorts, since they have too many values: {listed(remarks)}.")
     return notes

@@ -10,7 +10,7 @@ from typing import Any
 from wardsight.assess.predictions import Predictions, predict
 from wardsight.assess.protocols import Split
 from wardsight.datasets import cache
-from wardsight.datasets.samples import Sample, classes_of
+from wardsight.datasets.samples import Sample, classes_of, noun_for
 from wardsight.errors import InputError
 from wardsight.recipes.clips import check_counts
 from wardsight.recipes.recipe import Fitted, Recipe
@@ -29,8 +29,16 @@ class Experiment:
     _model: Model | None = None
     _keys: list[str] = field(default_factory=list)
 
+    def check(self, samples: Sequence[Sample]) -> None:
+        if samples[0].still != self.recipe.pictures:
+            wanted = "pictures" if self.recipe.pictures else "clips"
+            raise InputError(
+                f"{self.recipe.name}: this recipe learns from {wanted}, and these are {noun_for(samples)}s"
+            )
+
     def fit(self, samples: Sequence[Sample], stage: str = "") -> tuple[Fitted, Strict]:
         """With the settings as they were settled. stage: goes before the name of each of its own."""
+        self.check(samples)
         settled = self.recipe.suited(samples, self.settings)
         rows = [(sample.digest, sample.label, sample.subject, sample.span, sample.around) for sample in samples]
         settings = [(name, value) for name, value in settled if name not in self.recipe.after_networks]
@@ -38,7 +46,9 @@ class Experiment:
         self._keys.append(f"checkpoint-{hashlib.sha256(job.encode()).hexdigest()[:24]}")
         return self.recipe.fit(samples, settled, replace(self._staged(stage), key=self._keys[-1])), settled
 
-    def tested(self, splits: Sequence[Split], everything: Sequence[Sample], title: str = "") -> Predictions:
+    def tested(
+        self, splits: Sequence[Split], everything: Sequence[Sample], title: str = "", gammas: Sequence[float] = ()
+    ) -> Predictions:
         """The predictions for every split's test rows, by a model that was fitted on its training rows alone."""
         for split in splits:
             try:
@@ -52,7 +62,9 @@ class Experiment:
             fitted, _ = self.fit(split.train, stage)
             seconds, self._model = perf_counter() - started, fitted.model
             predictions.extend(Predictions(errors=fitted.errors, seconds=[seconds], facts=[fitted.training.facts]))
-            predictions.extend(predict(fitted.model, split.test, everything, split.name, self._staged(stage).progress))
+            predictions.extend(
+                predict(fitted.model, split.test, everything, split.name, self._staged(stage).progress, gammas)
+            )
         return predictions
 
     def release(self) -> Model | None:

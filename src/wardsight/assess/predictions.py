@@ -2,22 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from wardsight.arrays import Floats
 from wardsight.assess.timed import TimedVideo, timed_video
-from wardsight.datasets.footage import footage_of
-from wardsight.datasets.samples import Sample
+from wardsight.datasets.footage import relit_footage
+from wardsight.datasets.pictures import Picture
+from wardsight.datasets.samples import Sample, noun_for
 from wardsight.errors import InputError
+from wardsight.events.classifying import classify_picture
 from wardsight.recognition.model import Model
-from wardsight.recognition.reading import Reading, read_footage
+from wardsight.recognition.pictures import PictureModel
+from wardsight.recognition.reading import read_footage
 from wardsight.runtime.progress import Progress, in_parallel
 
 
 @dataclass(frozen=True)
 class Prediction:
     """split: its name. label: as `classify` gives it. scores: each class's probability.
-    parts: the label by each of the model's heads, streams or members.
+    parts: the label by each of the model's heads, streams or members. relit: the label at each other gamma.
+    features: for a picture, those by which the model tells them apart.
     skeleton: if the label is wrong, that of the likeliest bout, as in `Event`.
     trained_on: the model has learnt from this very file.
     """
@@ -27,6 +31,8 @@ class Prediction:
     label: str
     scores: dict[str, float]
     parts: dict[str, str] = field(default_factory=dict)
+    relit: dict[float, str] = field(default_factory=dict)
+    features: Floats | None = field(default=None, repr=False, compare=False)
     skeleton: Floats | None = field(default=None, repr=False, compare=False)
     trained_on: bool = False
 
@@ -60,40 +66,56 @@ class Predictions:
 
 
 def predict(
-    model: Model, test: Sequence[Sample], everything: Sequence[Sample], split: str, progress: Progress
+    model: Model,
+    test: Sequence[Sample],
+    everything: Sequence[Sample],
+    split: str,
+    progress: Progress,
+    gammas: Sequence[float] = (),
 ) -> Predictions:
     """everything: the whole data set, which tells whether a video also has rows that are not being tested."""
     by_file, tested = defaultdict(list), set(test)
     for sample in test:
         by_file[sample.recording].append(sample)
     shared = {sample.recording for sample in everything if sample not in tested}
-    timed, parts = any(sample.span for sample in test), model.parts()
+    timed, parts, label_of = any(sample.span for sample in test), model.parts(), model.classes.label
+
+    def prediction(sample: Sample, own: Floats, by_part: list[Floats], relit: list[Floats]) -> Prediction:
+        scores = dict(zip(model.classes.names, own.tolist(), strict=True))
+        by_name = dict(zip(parts, map(label_of, by_part), strict=True))
+        return Prediction(
+            sample, split, label_of(own), scores, by_name, dict(zip(gammas, map(label_of, relit), strict=True))
+        )
+
+    def of_picture(sample: Sample) -> Prediction:
+        picture = Picture.of(sample)
+        own, *by_part = (classify_picture(picture, each)[0] for each in (model, *parts.values()))
+        relit = [classify_picture(Picture.of(sample, gamma), model)[0] for gamma in gammas]
+        features = model.features(picture) if isinstance(model, PictureModel) else None
+        return replace(prediction(sample, own, by_part, relit), features=features)
+
+    def of_video(rows: list[Sample]) -> Predictions:
+        footage, *others = (relit_footage(rows[0].file, rows[0].digest, model.finder, gamma) for gamma in (1, *gammas))
+        reading, *by_part = (read_footage(each, footage) for each in (model, *parts.values()))
+        relit, found = [read_footage(model, other) for other in others], Predictions()
+        for sample in rows:
+            ways = ([each.probabilities(sample.span) for each in readings] for readings in (by_part, relit))
+            row, likeliest = (
+                prediction(sample, reading.probabilities(sample.span), *ways),
+                reading.likeliest(sample.span),
+            )
+            found.rows.append(replace(row, skeleton=likeliest.skeleton) if likeliest and not row.right else row)
+        if timed:
+            found.videos.append(timed_video(reading, rows, footage.ticks, whole=rows[0].recording not in shared))
+        return found
 
     def read(rows: list[Sample]) -> Predictions:
         try:
-            [footage] = footage_of(rows[0].file, rows[0].digest, model.finder)
-            reading = read_footage(model, footage)
-            by_part = {name: read_footage(part, footage) for name, part in parts.items()}
+            return Predictions(list(map(of_picture, rows))) if rows[0].still else of_video(rows)
         except InputError as error:
             return Predictions(errors=[str(error)])
-        videos = [timed_video(reading, rows, footage.ticks, whole=rows[0].recording not in shared)] if timed else []
-        return Predictions([_prediction(sample, split, reading, by_part) for sample in rows], videos)
 
     predictions = Predictions()
-    for part in in_parallel(read, list(by_file.values()), "Classifying the test clips", progress):
+    for part in in_parallel(read, list(by_file.values()), f"Classifying the test {noun_for(test)}s", progress):
         predictions.extend(part)
     return predictions
-
-
-def _prediction(sample: Sample, split: str, reading: Reading, by_part: dict[str, Reading]) -> Prediction:
-    classes, probabilities = reading.classes, reading.probabilities(sample.span)
-    label = classes.label(probabilities)
-    likeliest = reading.likeliest(sample.span)
-    return Prediction(
-        sample,
-        split,
-        label,
-        dict(zip(classes.names, probabilities.tolist(), strict=True)),
-        {name: classes.label(part.probabilities(sample.span)) for name, part in by_part.items()},
-        likeliest.skeleton if likeliest and label != sample.label else None,
-    )

@@ -1,5 +1,6 @@
 """Ways of splitting a data set into what is trained on and what is tested."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -12,6 +13,8 @@ from wardsight.datasets.samples import Sample, clean_label
 from wardsight.errors import InputError
 
 PROTOCOLS = ("split", "folds", "leave-one-out", "cohort", "random")
+PLENTY = 30
+"""With fewer pictures of a class, a tenth of them says too little."""
 
 
 @dataclass(frozen=True)
@@ -23,9 +26,10 @@ class Split:
 
 @dataclass(frozen=True)
 class Protocol:
-    """name: one of `PROTOCOLS`. By default `cohort` if one is named, else the data's own split if any, else `folds`.
+    """name: one of `PROTOCOLS`. By default `cohort` if one is named, else the data's own split if any, else `folds`;
+        but `random` for many pictures of unnamed people.
     cohort: an attribute, whose values are each tested in turn, or `attribute=value`.
-    repeats, test_share: of `random`.
+    repeats, test_share: of `random`. The share is 0.2 of clips and 0.1 of pictures by default.
     mix_people: let a person lie on both sides, as some papers do. A video never does.
     without_test: leave out the rows marked `test`, which the protocols other than `split` would use like any.
     """
@@ -34,21 +38,25 @@ class Protocol:
     folds: int = 4
     cohort: str | None = None
     repeats: int = 5
-    test_share: float = 0.2
+    test_share: float | None = None
     mix_people: bool = False
     without_test: bool = False
 
     def __post_init__(self) -> None:
         if self.name not in (None, *PROTOCOLS):
             raise InputError(f"{self.name}: no such protocol; there are {', '.join(PROTOCOLS)}")
-        if self.folds < 2 or self.repeats < 1 or not 0 < self.test_share < 1:
+        if self.folds < 2 or self.repeats < 1 or not (self.test_share is None or 0 < self.test_share < 1):
             raise InputError("a protocol needs two folds or more, one repeat or more, and a test share between 0 and 1")
         if self.name and (self.name == "cohort") != bool(self.cohort):
             raise InputError("the cohort protocol goes with --cohort, such as --cohort view or --cohort view=left")
 
     def name_for(self, samples: Sequence[Sample]) -> str:
         has_split = len({sample.test for sample in samples}) == 2 and not self.without_test
-        return self.name or ("cohort" if self.cohort else "split" if has_split else "folds")
+        plenty = min(Counter(sample.label for sample in samples).values(), default=0) >= PLENTY
+        drawn = (
+            plenty and self.folds == Protocol.folds and all(sample.still and not sample.subject for sample in samples)
+        )
+        return self.name or ("cohort" if self.cohort else "split" if has_split else "random" if drawn else "folds")
 
     def splits(self, samples: Sequence[Sample], seed: int) -> list[Split]:
         rows = [sample for sample in samples if not (sample.test and self.without_test)]
@@ -78,8 +86,9 @@ class Protocol:
                 people = {str(row.subject) for row in compress(rows, groups == group)}
                 yield " and ".join(sorted(people)), groups != group, groups == group
         elif name == "random":
+            share = self.test_share or (0.1 if rows[0].still else 0.2)
             for repeat in range(self.repeats):
-                test = shared_out(rows, groups, [1 - self.test_share, self.test_share], [seed, repeat]) == 1
+                test = shared_out(rows, groups, [1 - share, share], [seed, repeat]) == 1
                 if not test.any():  # every group is larger than the share
                     test = groups == repeat % (groups.max() + 1)
                 yield f"repeat {repeat + 1}", ~test, test

@@ -14,17 +14,22 @@ from wardsight.cli.rows import Rows
 def classify(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Clips, pictures, track files or folders.")],
     model: ModelFolder = None,
+    labels: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="Activities in words, which need no training.")
+    ] = None,
     explain: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write flunet's attention maps or classic's masks, as pictures.")
+        Path | None, typer.Option(metavar="DIR", help="Write attention maps, masks or scene graphs, as pictures.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Give each clip or picture one label."""
     from wardsight.api.classify import classify
 
-    rows = Rows({"Label": 10, "Confidence": 10, "Runner-up": 16, "Source": 0})
+    rows = Rows(
+        {"Label": max([10, *map(len, (labels or "").split(","))]), "Confidence": 10, "Runner-up": 16, "Source": 0}
+    )
     with progress_bar() as show:
-        labelled = classify(paths, model=model, explain=explain, progress=partial(show, "Classifying"))
+        labelled = classify(paths, model=model, labels=labels, explain=explain, progress=partial(show, "Classifying"))
         with closing(labelled):
             for result in labelled:
                 if as_json:

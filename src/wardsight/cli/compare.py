@@ -21,7 +21,7 @@ def compare(
     folds: learning.Folds = 4,
     cohort: learning.Cohort = None,
     repeats: learning.Repeats = 5,
-    test_share: learning.TestShare = 0.2,
+    test_share: learning.TestShare = None,
     mix_people: learning.MixPeople = False,
     without_test: learning.WithoutTest = False,
     classes: learning.ClassList = None,
@@ -32,7 +32,7 @@ def compare(
 ) -> None:
     """Train and test methods side by side, on the same splits."""
     from wardsight.api.compare import compare
-    from wardsight.api.learning import names_in
+    from wardsight.api.inputs import names_in
     from wardsight.assess.protocols import Protocol
 
     setting, _, values = (vary or "").partition("=")

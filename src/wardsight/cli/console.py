@@ -11,6 +11,8 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from wardsight.errors import InputError
+
 if TYPE_CHECKING:
     from rich.table import Table
 
@@ -39,6 +41,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> "Table":
     for row in rows:
         made.add_row(*map(plain, row))
     return made
+
+
+def numbers_in(text: str, option: str) -> tuple[float, ...]:
+    try:
+        return tuple(float(part) for part in text.split(","))
+    except ValueError:
+        raise InputError(f"{option} {text}: give numbers, with commas between them") from None
 
 
 def print_json(record: Mapping[str, Any]) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wardsight.cli import learning
-from wardsight.cli.console import Json, ModelFolder, messages, plain, print_json, results, table, warn
+from wardsight.cli.console import Json, ModelFolder, messages, numbers_in, plain, print_json, results, table, warn
 from wardsight.reports.wording import between, decimal, percent
 
 if TYPE_CHECKING:
@@ -22,11 +22,14 @@ def evaluate(
     folds: learning.Folds = 4,
     cohort: learning.Cohort = None,
     repeats: learning.Repeats = 5,
-    test_share: learning.TestShare = 0.2,
+    test_share: learning.TestShare = None,
     mix_people: learning.MixPeople = False,
     without_test: learning.WithoutTest = False,
     miss_cost: Annotated[float, typer.Option(help="What a missed action costs.")] = 1,
     false_alarm_cost: Annotated[float, typer.Option(help="What a false one costs.")] = 1,
+    gamma: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="Also test in other light, such as 0.5,2.")
+    ] = None,
     classes: learning.ClassList = None,
     seed: learning.Seed = 0,
     device: learning.Device = "cpu",
@@ -46,7 +49,7 @@ def evaluate(
         evaluation = evaluate(
             data, model=model, recipe=recipe, settings=learning.settings_of(pairs), protocol=plan, classes=classes,
             costs=Costs(miss_cost, false_alarm_cost), seed=seed, device=device, out=out, progress=progress,
-            overview=overview,
+            gamma=numbers_in(gamma, "--gamma") if gamma else (), overview=overview,
         )  # fmt: skip
     if as_json:
         print_json(evaluation.to_json())
@@ -70,12 +73,16 @@ def _show(it: "Evaluation") -> None:
         )
         for name, each in it.classes.items()
     ]
-    results.print(table(("Class", "Clips", "Sensitivity", "Specificity", "Precision", "F1", "AUC"), classes))
-    for heading, group in (("Part", it.parts), ("Tested on", it.by_split if len(it.by_split) > 1 else {})):
+    results.print(table(("Class", "Rows", "Sensitivity", "Specificity", "Precision", "F1", "AUC"), classes))
+    for heading, group in (
+        ("Part", it.parts),
+        ("Gamma", it.by_gamma),
+        ("Tested on", it.by_split if len(it.by_split) > 1 else {}),
+    ):
         if rows := [
             (name, str(each.n), percent(each.accuracy), between(each.interval)) for name, each in group.items()
         ]:
-            results.print(table((heading, "Clips", "Accuracy", "95% interval"), rows))
+            results.print(table((heading, "Rows", "Accuracy", "95% interval"), rows))
     if it.cohorts:
         cohorts = [
             (
@@ -94,7 +101,8 @@ def _show(it: "Evaluation") -> None:
             f"{percent(point.precision)}, {point.false_alarms_per_hour:.1f} false alarms an hour."
         )
     results.print(
-        f"Accuracy {percent(it.accuracy)} ({between(it.interval)}) on {it.n} clips; chance is {percent(it.chance)}.\n"
+        f"Accuracy {percent(it.accuracy)} ({between(it.interval)}) on {it.n} {it.unit}s; "
+        f"chance is {percent(it.chance)}.\n"
         f"Balanced accuracy {percent(it.balanced_accuracy)} ({between(it.balanced_interval)}), mAP "
         f"{decimal(it.mean_average_precision)}, calibration error {decimal(it.calibration_error)}, "
         f"risk {decimal(it.risk)}."

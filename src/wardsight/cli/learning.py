@@ -35,7 +35,7 @@ ProtocolName = Annotated[str | None, _protocol(metavar="P", help="split, folds, 
 Folds = Annotated[int, _protocol(help="How many folds.")]
 Cohort = Annotated[str | None, _protocol(metavar="COLUMN[=VALUE]", help="Test on each value, trained on the others.")]
 Repeats = Annotated[int, _protocol(help="How many random splits.")]
-TestShare = Annotated[float, _protocol(help="The share that each random split tests.")]
+TestShare = Annotated[float | None, _protocol(help="What each random split tests: 0.2 of clips, 0.1 of pictures.")]
 MixPeople = Annotated[bool, _protocol("--mix-people", help="Let a person lie on both sides, which is leaky.")]
 WithoutTest = Annotated[bool, _protocol("--without-test", help="Leave out the rows marked test, as for tuning.")]
 

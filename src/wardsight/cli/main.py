@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wardsight.cli import classify, compare, evaluate, models, recipes, train, watch
+from wardsight.cli import advise, classify, compare, evaluate, models, recipes, train, watch
 from wardsight.cli.console import complain, show_logs
 from wardsight.errors import InputError, WardsightError
 
@@ -22,6 +22,7 @@ for command in (
     train.train,
     evaluate.evaluate,
     compare.compare,
+    advise.advise,
     recipes.recipes,
     models.models,
 ):

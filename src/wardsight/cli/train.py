@@ -20,7 +20,7 @@ def train(
     device: Device = "cpu",
     replace: Annotated[bool, typer.Option("--replace", help="Replace a model in that folder, once done.")] = False,
 ) -> None:
-    """Learn a model from labelled clips. A run that was stopped goes on where it left off."""
+    """Learn a model from labelled clips or pictures. A run that was stopped goes on where it left off."""
     from wardsight.api.train import train
 
     overview = Overview()
@@ -33,9 +33,9 @@ def train(
     recall = {label: f"{share:.0%}" for label, share in held_out.recall.items()}
     false = {label: str(each.events) for label, each in held_out.otherwise.items()}
     rows = [(label, str(count), recall.get(label, ""), false.get(label, "")) for label, count in training.clips.items()]
-    results.print(table(("Class", "Clips", "Right when held out", "False events"), rows))
+    results.print(table(("Class", "Rows", "Right when held out", "False alarms"), rows))
     results.print(f"Held-out accuracy {held_out.accuracy:.1%}, balanced accuracy {held_out.balanced_accuracy:.1%}.")
     if training.subjects < 2:
-        results.print("No subject column tells who is in each clip, so this may be optimistic for new people.")
+        results.print("No subject column tells who is in each file, so this may be optimistic for new people.")
     messages.print(plain(f"Model: {out}"))
     overview.exit(trained.errors)

@@ -11,7 +11,7 @@ from wardsight.arrays import Floats, Tensors
 from wardsight.datasets import cache
 from wardsight.datasets.samples import Span
 from wardsight.datasets.views import VIEWS, View, make_view
-from wardsight.media.frame import FPS, Frame
+from wardsight.media.frame import FPS, Frame, relit
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.media.video import open_recording
 from wardsight.people import boxes, joints
@@ -31,12 +31,19 @@ Wanted = tuple[int, Ticks]
 class Footage:
     """One view of one file. key: names its features in the cache. view: None for the file as it is.
 
-    within: the only seconds to read, if not all.
+    within: the only seconds to read, if not all. gamma: as in `relit`.
     """
 
     def __init__(
-        self, file: Path, key: str, finder: Finder, view: View | None = None, within: Sequence[Span] = ()
+        self,
+        file: Path,
+        key: str,
+        finder: Finder,
+        view: View | None = None,
+        within: Sequence[Span] = (),
+        gamma: float = 1,
     ) -> None:
+        self._gamma = gamma
         self.file, self.key, self.view, self.finder, self._within = file, key, view, finder, within
         self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
         frames = self.people()
@@ -103,7 +110,7 @@ class Footage:
     def _plain(self) -> Iterator[Frame]:
         for frame in open_recording(Source.at(self.file.absolute())).frames():
             if not self._within or any(first * FPS - 1 <= frame.tick <= last * FPS + 1 for first, last in self._within):
-                yield frame
+                yield relit(frame, self._gamma)
 
     def _shown(self, frame: Frame) -> Frame:
         return self.view.show(frame) if self.view else frame
@@ -111,6 +118,10 @@ class Footage:
 
 def key_for(digest: str, finder: Finder, view: str = VIEWS[0]) -> str:
     return f"{digest}-{finder.name}-{view}"
+
+
+def relit_footage(file: Path, digest: str, finder: Finder, gamma: float) -> Footage:
+    return Footage(file, key_for(digest, finder, VIEWS[0] if gamma == 1 else f"gamma{gamma:g}"), finder, gamma=gamma)
 
 
 def footage_of(

@@ -1,4 +1,4 @@
-"""Folders of clips: a subfolder for each class, or a public data set under its own file names."""
+"""Folders of clips or pictures: a subfolder for each class, or a public data set under its own file names."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from wardsight.datasets import ntu
+from wardsight.datasets.actions import read_published
 from wardsight.datasets.samples import CLIP_SUFFIXES, Sample, clean_label
 from wardsight.errors import InputError
-from wardsight.media.sources import files_in
+from wardsight.media.sources import PICTURE_SUFFIXES, files_in
 
 _BIISC = {
     "call": "call", "coug": "cough", "drin": "drink", "scra": "scratch", "snee": "sneeze", "stre": "stretch",
@@ -54,9 +55,13 @@ _NATIVE: tuple[Callable[[Path, str], Sample | None], ...] = (_biisc, _kth, _weiz
 
 
 def read_folder(folder: Path) -> list[Sample]:
+    if published := read_published(folder):
+        return published
     files = files_in(folder, CLIP_SUFFIXES)
+    if len(files) < 2:  # pictures beside clips are their thumbnails
+        files = files_in(folder, PICTURE_SUFFIXES) or files
     if not files:
-        raise InputError(f"{folder}: holds neither labels.csv nor a subfolder of clips for each class")
+        raise InputError(f"{folder}: holds neither labels.csv nor a subfolder of clips or pictures for each class")
     for layout in _NATIVE:
         native = [sample for file in files if (sample := layout(file, file.stem.lower()))]
         if len(native) == len(files):

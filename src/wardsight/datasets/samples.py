@@ -1,10 +1,10 @@
-"""Labelled clips."""
+"""Labelled clips and pictures."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from wardsight.media.sources import TRACKS_SUFFIX, VIDEO_SUFFIXES
+from wardsight.media.sources import PICTURE_SUFFIXES, TRACKS_SUFFIX, VIDEO_SUFFIXES
 
 OTHER = "other"
 """The label for none of the classes. It never becomes an event."""
@@ -39,6 +39,19 @@ class Sample:
     def recording(self) -> str:
         """The same for every span of a video, and for copies of it."""
         return self.digest or str(self.file)
+
+    @property
+    def still(self) -> bool:
+        return self.file.suffix.lower() in PICTURE_SUFFIXES
+
+
+def of_one_kind(samples: list[Sample]) -> list[Sample]:
+    """The clips, if there are any."""
+    return [sample for sample in samples if not sample.still] or samples
+
+
+def noun_for(samples: Iterable[Sample]) -> str:
+    return "picture" if any(sample.still for sample in samples) else "clip"
 
 
 def clean_label(text: str) -> str:

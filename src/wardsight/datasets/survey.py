@@ -8,11 +8,12 @@ from pathlib import Path
 
 from wardsight.datasets import cache, ntu
 from wardsight.datasets.layouts import read_folder
-from wardsight.datasets.samples import Sample, clean_label
+from wardsight.datasets.samples import Sample, clean_label, noun_for
 from wardsight.datasets.table import read_table
 from wardsight.errors import InputError, listed
 from wardsight.media.decoding import Decoder, check_file
-from wardsight.media.sources import TRACKS_SUFFIX, Source
+from wardsight.media.pictures import read_picture
+from wardsight.media.sources import PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
 from wardsight.people.trackfile import read_tracks
 from wardsight.runtime.progress import Progress, in_parallel
 
@@ -42,7 +43,7 @@ def read_samples(data: Path, classes: Sequence[str] = ()) -> list[Sample]:
     samples = read_table(tables[0]) if tables else read_folder(data)
     wanted = {label for name in map(clean_label, classes) for label in SELECTIONS.get(name, [name])}
     if missing := sorted(wanted - {sample.label for sample in samples}):
-        raise InputError(f"{data}: has no clips of {listed(missing)}")
+        raise InputError(f"{data}: has no {noun_for(samples)}s of {listed(missing)}")
     return [sample for sample in samples if sample.label in wanted or not wanted]
 
 
@@ -77,7 +78,11 @@ def _look_at(file: Path, opening: bool) -> str | InputError:
         if opening and file.suffix.lower() == TRACKS_SUFFIX:
             next(read_tracks(file), None)
         elif opening and not cache.holds(f"{digest}-opens"):
-            Decoder(Source(source.name, "file", str(file))).close()
+            local = Source(source.name, "file", str(file))
+            if local.suffix in PICTURE_SUFFIXES:
+                read_picture(local)
+            else:
+                Decoder(local).close()
             cache.keep(f"{digest}-opens", {})
     except OSError as error:
         return InputError(f"{file}: {error.strerror}")
@@ -96,7 +101,7 @@ def _without_copies(samples: Sequence[Sample]) -> tuple[list[Sample], list[str]]
         first, *others = sorted(same, key=lambda sample: not sample.test)
         if len({sample.label for sample in same}) > 1:
             named = listed([f"{sample.file} ({sample.label})" for sample in same])
-            lines.append(f"one clip has different labels, and is left out: {named}")
+            lines.append(f"one {noun_for(same)} has different labels, and is left out: {named}")
             continue
         kept.append(first)
         lines += [f"{other.file}: left out, as a copy of {first.file}" for other in others]

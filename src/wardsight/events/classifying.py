@@ -3,16 +3,14 @@
 import threading
 
 from wardsight.arrays import Floats, Pixels
+from wardsight.datasets.pictures import Picture
 from wardsight.errors import InputError
 from wardsight.events.feeds import open_feed
-from wardsight.media.pictures import read_picture
 from wardsight.media.sources import Source
 from wardsight.media.video import open_recording
 from wardsight.recognition.model import Model
 from wardsight.recognition.reading import Reading
 from wardsight.windows.bouts import SHORTEST
-from wardsight.windows.looks import Looks
-from wardsight.windows.window import Window, sightings
 
 NOBODY = "nobody in it could be read"
 
@@ -37,13 +35,7 @@ def pictures_of(source: Source, model: Model, reading: Reading) -> dict[str, Pix
     return model.pictured(model.finder.start().follow(open_recording(source).frames()), person, tick, label)
 
 
-def classify_picture(source: Source, model: Model) -> tuple[Floats, list[str]]:
-    """The probabilities for the nearest person with a pose, and any warnings."""
-    if not model.reads_stills:
-        raise InputError(f"{source.name}: this model judges movement, and a picture has none")
-    [(frame, people)] = model.finder.start().follow([read_picture(source)])
-    if not people.readable.any():
-        return model.classes.nothing, [NOBODY]
-    seen, looks = max(sightings(people).values(), key=lambda seen: seen.metre), Looks(model.lens, 0)
-    looks.see(frame, seen)
-    return model.judge_still(Window.of([seen]), looks), []
+def classify_picture(picture: Picture, model: Model) -> tuple[Floats, list[str]]:
+    """With any warnings."""
+    probabilities = model.judge_picture(picture)
+    return (model.classes.nothing, [NOBODY]) if probabilities is None else (probabilities, [])

@@ -1,7 +1,9 @@
 """The frame that every later stage reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+
+import numpy as np
 
 from wardsight.arrays import Pixels
 
@@ -46,3 +48,10 @@ def clock(seconds: float) -> str:
 def analysis_size(width: int, height: int) -> tuple[int, int]:
     zoom = min(1, MAX_SIDE / max(width, height))
     return max(1, round(width * zoom)), max(1, round(height * zoom))
+
+
+def relit(frame: Frame, gamma: float) -> Frame:
+    """Lighter below 1, and darker above it."""
+    if gamma == 1:
+        return frame
+    return replace(frame, pixels=(255 * np.linspace(0, 1, 256) ** gamma).round().astype(np.uint8)[frame.pixels])

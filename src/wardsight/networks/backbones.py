@@ -57,6 +57,21 @@ class Trunk(nn.Module):
         return self.layers(functional.interpolate(planes, self._size, mode="bilinear") if self._size else planes)
 
 
+class Pooled(nn.Module):
+    """Pictures as `Trunk` takes them, to the pooled features of the last stage and of the one before it."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        if not hasattr(model, "forward_intermediates"):
+            raise InputError(f"{model.pretrained_cfg['architecture']}: timm does not give this model's stages")
+        self.scaling, self.model = Trunk([], model.pretrained_cfg), model
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        last, (earlier, _) = self.model.forward_intermediates(self.scaling(pictures), indices=2)
+        earlier = functional.layer_norm(earlier.mean((2, 3)), (int(earlier.shape[1]),))
+        return torch.cat([self.model.forward_head(last, pre_logits=True), earlier], 1)
+
+
 class _Whole(nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()

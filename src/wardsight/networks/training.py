@@ -25,14 +25,15 @@ B = TypeVar("B")
 
 @dataclass(frozen=True)
 class Schedule:
-    """shape: `plateau` halves the rate when the loss, averaged over each `epoch` steps, stops falling."""
+    """shape: `halving` halves the rate every `epoch` steps, and `plateau` when their mean loss stops falling."""
 
     steps: int
     rate: float
     decay: float = 0.0
-    shape: Literal["one-cycle", "cosine", "plateau"] = "one-cycle"
+    shape: Literal["one-cycle", "cosine", "plateau", "halving"] = "one-cycle"
     epoch: int = 1
     momentum: float = 0.9
+    optimiser: Literal["adamw", "sgd"] = "adamw"
 
 
 class Learner:
@@ -41,8 +42,7 @@ class Learner:
     def __init__(self, network: nn.Module, schedule: Schedule) -> None:
         self.network, self._epoch = network, schedule.epoch
         self._trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        betas = schedule.momentum, 0.999
-        self.optimiser = torch.optim.AdamW(self._trained, schedule.rate, betas, weight_decay=schedule.decay, fused=True)
+        self.optimiser = _optimiser(self._trained, schedule)
         self.scheduler = _scheduler(self.optimiser, schedule)
         self.losses: list[float] = []
 
@@ -126,7 +126,17 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+def _optimiser(parameters: list[nn.Parameter], schedule: Schedule) -> torch.optim.Optimizer:
+    if schedule.optimiser == "sgd":
+        return torch.optim.SGD(parameters, schedule.rate, schedule.momentum, weight_decay=schedule.decay)
+    return torch.optim.AdamW(
+        parameters, schedule.rate, (schedule.momentum, 0.999), weight_decay=schedule.decay, fused=True
+    )
+
+
 def _scheduler(optimiser: torch.optim.Optimizer, schedule: Schedule) -> lr_scheduler.LRScheduler:
+    if schedule.shape == "halving":
+        return lr_scheduler.StepLR(optimiser, schedule.epoch, 0.5)
     if schedule.shape == "plateau":
         return lr_scheduler.ReduceLROnPlateau(optimiser, factor=0.5, patience=1, threshold=0.01)
     if schedule.shape == "cosine":

@@ -1,6 +1,8 @@
 """Finding everyone in a picture, which costs as much as reading twenty poses."""
 
+import json
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -29,22 +31,16 @@ class Detections:
 def _convert() -> ov.Model:
     import torch
 
-    from wardsight.runtime.pretrained import PersonDetector
+    from wardsight.runtime.pretrained import Detector
 
-    return from_torch(PersonDetector(DETR), torch.zeros((1, 320, 544, 3), dtype=torch.uint8), (1, -1, -1, 3))
+    return from_torch(Detector(DETR), torch.zeros((1, 320, 544, 3), dtype=torch.uint8), (1, -1, -1, 3))
 
 
-NETWORK = Network(f"{DETR.name}-1", _convert)
+NETWORK = Network(f"{DETR.name}-2", _convert)
 
 
 def detect(pixels: Pixels) -> Detections:
-    size = np.array(pixels.shape[1::-1])
-    zoom = np.sqrt(np.clip(size.prod(), *AREAS) / size.prod())
-    width, height = np.maximum(np.round(size * zoom / 32), 2).astype(int) * 32
-    scaled = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if zoom < 0.7 else cv2.INTER_LINEAR)
-    scores, found = NETWORK(scaled[None])
-    middle, half = found[:, :2] * size, found[:, 2:] * size / 2
-    xyxy = boxes.clipped(np.hstack([middle - half, middle + half]), pixels.shape)
+    scores, xyxy, _ = _queries(pixels)
     kept: list[int] = []
     for query in np.argsort(-scores)[: np.count_nonzero(scores >= POSSIBLE)]:
         # At this low resolution, doubtful queries repeat a surer one or pick out a part of it.
@@ -52,3 +48,34 @@ def detect(pixels: Pixels) -> Detections:
         if not repeats.any() and boxes.extent(xyxy[query]).min() >= 4:
             kept.append(query)
     return Detections(xyxy[kept], scores[kept])
+
+
+def detect_things(pixels: Pixels, least: float) -> tuple[Detections, list[str]]:
+    """People and objects with a score above `least`, and their names."""
+    _, xyxy, kinds = _queries(pixels)
+    scores, kind = kinds.max(1), kinds.argmax(1)
+    kept: list[int] = []
+    for query in np.argsort(-scores)[: np.count_nonzero(scores > least)]:
+        alike = xyxy[kept][kind[kept] == kind[query]]
+        repeats = (
+            boxes.nested(xyxy[query], alike) > 0.75 if scores[query] < SURE else boxes.iou(xyxy[query], alike) > 0.75
+        )
+        if not repeats.any():
+            kept.append(query)
+    return Detections(xyxy[kept], scores[kept]), [_names()[str(each)] for each in kind[kept]]
+
+
+@cache
+def _names() -> dict[str, str]:
+    return json.loads((DETR.fetch() / "config.json").read_bytes())["id2label"]
+
+
+def _queries(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
+    """Each query's probability of being a person, its box, and its probability of being each kind of thing."""
+    size = np.array(pixels.shape[1::-1])
+    zoom = np.sqrt(np.clip(size.prod(), *AREAS) / size.prod())
+    width, height = np.maximum(np.round(size * zoom / 32), 2).astype(int) * 32
+    scaled = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if zoom < 0.7 else cv2.INTER_LINEAR)
+    scores, found, kinds = NETWORK(scaled[None])
+    middle, half = found[:, :2] * size, found[:, 2:] * size / 2
+    return scores, boxes.clipped(np.hstack([middle - half, middle + half]), pixels.shape), kinds

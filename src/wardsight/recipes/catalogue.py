@@ -6,7 +6,9 @@ from typing import Any
 from wardsight.errors import InputError
 from wardsight.recipes.recipe import Recipe
 
-NAMES = ("default", "restcn", "flunet", "hybridhr", "classic")
+NAMES = ("default", "restcn", "flunet", "hybridhr", "classic", "siglip", "scenefusion")
+FOR_PICTURES = "siglip"
+"""What `default` stands for when the data are pictures."""
 
 
 def recipe_named(name: str) -> Recipe[Any]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from wardsight.datasets.folds import inner_folds
 from wardsight.datasets.footage import Footage, footage_of
-from wardsight.datasets.samples import OTHER, Sample, classes_of
+from wardsight.datasets.samples import OTHER, Sample, classes_of, noun_for
 from wardsight.errors import InputError, listed
 from wardsight.media.frame import FPS
 from wardsight.people.finders import Finder
@@ -59,21 +59,20 @@ def prepare(
     if empty := [s.file.name for s, views in readable if not _tracks_within(views[0], s.span)]:
         log.warning("left out, since nobody was found in %d: %s", len(empty), listed(empty))
     kept = [sample for sample, _ in usable]
-    try:
-        check_counts(kept, classes, "readable clip with a person in it")
-    except InputError as error:
-        raise InputError("\n".join([*errors, str(error)])) from None
+    check_counts(kept, classes, "readable clip with a person in it", errors)
     placed = zip(usable, inner_folds(kept, folds, run.seed).tolist(), strict=True)
     clips = [Clip(sample, classes.index(sample.label), fold, views) for (sample, views), fold in placed]
     return Classes(classes), clips, errors
 
 
-def check_counts(samples: Sequence[Sample], classes: Sequence[str], what: str = "clip") -> None:
+def check_counts(samples: Sequence[Sample], classes: Sequence[str], what: str = "", errors: Sequence[str] = ()) -> None:
+    """what: the word for a sample. errors: lines that may explain a lack."""
     if len(classes) < 2:
         raise InputError(f"the training rows need a label besides {OTHER}")
     counts = Counter(sample.label for sample in samples)
     if few := [name for name in classes[1:] if counts[name] < 2]:
-        raise InputError(f"{few[0]}: this class has {'one' if counts[few[0]] else 'no'} {what}, and needs two or more")
+        has = f"{'one' if counts[few[0]] else 'no'} {what or noun_for(samples)}"
+        raise InputError("\n".join([*errors, f"{few[0]}: this class has {has}, and needs two or more"]))
 
 
 def _tracks_within(view: Footage, seconds: tuple[float, float] | None) -> dict[int, Window]:

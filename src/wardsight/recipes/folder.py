@@ -113,7 +113,8 @@ def load_model(folder: Path) -> Model:
             raise ValueError
         tensors = safetensors.numpy.load(content)
         model = recipe.load(classes, settings, tensors)
-        model.calibration = Linear.stored(tensors, "calibration", len(classes) + CUES, len(classes))
+        if not recipe.pictures:
+            model.calibration = Linear.stored(tensors, "calibration", len(classes) + CUES, len(classes))
     except (KeyError, ValueError, safetensors.SafetensorError):
         raise InputError(f"{path}: does not fit the classes and settings in {MANIFEST}") from None
     return model

@@ -35,6 +35,7 @@ class Recipe(Generic[S]):
     pretrained: the pinned weights that a model with these settings rests on.
     after_networks: settings that do not bear on its networks, so that `compare` trains those only once.
     suited: settles, from the training samples, any settings that were left open.
+    pictures: it learns from pictures, and not from clips.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Recipe(Generic[S]):
     pretrained: Callable[[S], Sequence[Weights]]
     after_networks: tuple[str, ...] = ()
     suited: Callable[[Sequence[Sample], S], S] = lambda samples, settings: settings
+    pictures: bool = False
 
     def configured(self, given: Mapping[str, Any]) -> S:
         """Its settings, from values or from text as typed."""

@@ -9,6 +9,8 @@ import numpy as np
 from scipy.special import log_softmax
 
 from wardsight.arrays import Floats, Pixels, Tensors
+from wardsight.datasets.pictures import Picture
+from wardsight.errors import InputError
 from wardsight.media.frame import FPS, Frame
 from wardsight.people.finders import POSES, Finder
 from wardsight.people.people import People
@@ -16,7 +18,7 @@ from wardsight.recognition.decisions import Classes
 from wardsight.runtime.engine import Network
 from wardsight.windows.bouts import Bout
 from wardsight.windows.looks import Lens, Looks
-from wardsight.windows.window import Window
+from wardsight.windows.window import Window, sightings
 
 CUES = 3
 
@@ -43,6 +45,7 @@ class Model(ABC):
 
     finder: how subjects are found. lens: what it takes from their pictures, if anything.
     needs_pixels: it cannot do without those, and so cannot judge saved tracks. reads_stills: it can judge a picture.
+    knows_other: it can answer that none of its classes is happening, without which it cannot watch.
     hop, reach: it scores `hop` ticks at a time, from a window that is `reach` longer on either side.
     calibration: from `evidence_of` a bout. Without one, a bout's probabilities are its pooled scores.
     """
@@ -50,6 +53,7 @@ class Model(ABC):
     finder: Finder = POSES
     lens: Lens | None = None
     needs_pixels = reads_stills = False
+    knows_other = True
     hop = FPS
     reach: int
 
@@ -65,6 +69,18 @@ class Model(ABC):
             return np.exp(self.calibration(evidence_of(bout, window)))
         return np.exp(log_softmax(bout.pooled))
 
+    def judge_picture(self, picture: Picture) -> Floats | None:
+        """The probabilities for the nearest person with a pose, if there is one."""
+        if not self.reads_stills:
+            raise InputError(f"{picture.file}: this model judges movement, and a picture has none")
+        height, width = picture.pixels.shape[:2]
+        [(frame, people)] = self.finder.start().follow([Frame(picture.pixels, 0, 1, (width, height))])
+        if not people.readable.any():
+            return None
+        seen, looks = max(sightings(people).values(), key=lambda seen: seen.metre), Looks(self.lens, 0)
+        looks.see(frame, seen)
+        return self.judge_still(Window.of([seen]), looks)
+
     def judge_still(self, window: Window, looks: Looks) -> Floats:
         """The probabilities for the one tick of a picture, to which the calibration for bouts does not apply."""
         return np.exp(self.score(window, looks)[0])
@@ -79,6 +95,10 @@ class Model(ABC):
 
     def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
         """Pictures, by caption, of how it came to give a person this label at a tick. Most models have none."""
+        return {}
+
+    def pictured_still(self, picture: Picture) -> dict[str, Pixels]:
+        """As `pictured`, for a picture."""
         return {}
 
     def networks(self) -> tuple[Network, ...]:

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from wardsight.assess import spread
 from wardsight.assess.comparison import Contender
 from wardsight.assess.evaluation import Evaluation
 from wardsight.assess.predictions import Prediction
@@ -39,8 +42,20 @@ def write(evaluation: Evaluation, folder: Path) -> None:
         wrong=len(wrong),
         reliability=plots.reliability_diagram(evaluation.reliability),
         cohorts=cohorts and plots.accuracies(cohorts, evaluation.accuracy),
+        spread=_spread(evaluation.predictions),
         thresholds=evaluation.events and plots.risk_by_threshold(evaluation.events),
     )
+
+
+def _spread(predictions: Sequence[Prediction]) -> str | None:
+    from wardsight.reports import plots
+
+    rows = list({row.sample: row for row in predictions if row.features is not None}.values())
+    if len(rows) < spread.FEWEST:
+        return None
+    rows = rows[:: -(-len(rows) // spread.MOST)]
+    points = spread.tsne(np.array([row.features for row in rows]))
+    return plots.scatter(points, [row.sample.label for row in rows], [row.right for row in rows])
 
 
 def write_comparison(contenders: Sequence[Contender], folder: Path) -> None:
@@ -82,6 +97,7 @@ def _prediction_row(row: Prediction) -> dict[str, Any]:
     own |= {"right": row.right, "trained_on": row.trained_on}
     own |= {f"p({name})": round(score, 4) for name, score in row.scores.items()}
     own |= {f"by {name}": label for name, label in row.parts.items()}
+    own |= {f"at gamma {gamma:g}": label for gamma, label in row.relit.items()}
     return own | {f"{name} (cohort)" if name in own else name: value for name, value in row.sample.cohorts}
 
 

@@ -1,4 +1,4 @@
-"""The opt-in sheet that shows how a model came to a clip's label. It holds camera pictures."""
+"""The opt-in sheet that shows how a model came to a label. It holds camera pictures."""
 
 import itertools
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ HEIGHT, CAPTION, ACROSS = 240, 26, 4
 def write_sheet(pictures: Mapping[str, Pixels], folder: Path, stem: str) -> Path:
     """Under a name that is not taken."""
     height, width = next(iter(pictures.values())).shape[:2]
-    size, tiles = (round(HEIGHT * width / height), HEIGHT), []
+    size, tiles = (round(HEIGHT * width / height), HEIGHT) if len(pictures) > 1 else (width, height), []
     for caption, picture in pictures.items():
         tile = np.pad(cv2.resize(picture, size), ((CAPTION, 0), (0, 4), (0, 0)), constant_values=255)
         cv2.putText(tile, caption, (2, CAPTION - 8), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (0, 0, 0), 1, cv2.LINE_AA)

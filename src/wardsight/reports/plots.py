@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from wardsight.arrays import Floats
 from wardsight.assess.bootstrap import Interval
 from wardsight.assess.metrics import Bin
 from wardsight.assess.timed import EventFigures
@@ -26,7 +28,7 @@ def reliability_diagram(bins: Sequence[Bin]) -> str:
         confidence, accuracy, most = [b.confidence for b in bins], [b.accuracy for b in bins], max(b.n for b in bins)
         axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1, label="perfectly calibrated")
         axes.plot(confidence, accuracy, color=BLUE, linewidth=1)
-        axes.scatter(confidence, accuracy, [15 + 150 * each.n / most for each in bins], BLUE, label="clips, by area")
+        axes.scatter(confidence, accuracy, [15 + 150 * each.n / most for each in bins], BLUE, label="rows, by area")
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(PercentFormatter(1))
         axes.legend(loc="upper left")
@@ -66,6 +68,18 @@ def risk_by_threshold(events: EventFigures) -> str:
         axes.axvline(events.best.threshold, linestyle="--", color=GREY, linewidth=1, label="least risk")
         axes.set_ylim(bottom=0)
         figure.legend(loc="outside right upper")
+        return _address(figure)
+
+
+def scatter(points: Floats, labels: Sequence[str], right: Sequence[bool]) -> str:
+    names, truths, wrong = sorted(set(labels)), np.array(labels), ~np.array(right)
+    with _figure(8, 5.5) as figure:
+        axes = figure.add_subplot()
+        axes.set_axis_off()
+        for place, name in enumerate(names):
+            axes.plot(*points[truths == name].T, "osD^v"[place // 10 % 5], markersize=3.5, label=name[:32])
+        axes.plot(*points[wrong].T, "o", markersize=9, color="black", fillstyle="none", mew=0.6, label="wrong answer")
+        figure.legend(loc="outside right upper", ncols=1 + len(names) // 26)
         return _address(figure)
 
 

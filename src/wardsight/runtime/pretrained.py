@@ -1,4 +1,4 @@
-"""The pretrained torch networks, wrapped to take bytes and give only what is used. Imported only to convert them."""
+"""The pretrained torch networks, wrapped to take bytes and give only what is used. Importing this is slow."""
 
 from typing import Any
 
@@ -19,17 +19,19 @@ def _normalised(pictures: torch.Tensor, mean: list[float], deviation: list[float
     return ((pictures.float() / 255 - torch.tensor(mean)) / torch.tensor(deviation)).permute(0, 3, 1, 2)
 
 
-class PersonDetector(torch.nn.Module):
-    """Gives each query's probability of being a person, and its box as centre and size in shares of the picture."""
+class Detector(torch.nn.Module):
+    """Gives each query's probability of being a person, its box as centre and size in shares of the picture, and
+    its probability of being each kind of thing."""
 
     def __init__(self, weights: Weights) -> None:
         super().__init__()
         self.model: Any = transformers.AutoModelForObjectDetection.from_pretrained(weights.fetch())
         self.person = self.model.config.label2id["person"]
 
-    def forward(self, pictures: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    def forward(self, pictures: torch.Tensor) -> tuple[torch.Tensor, ...]:
         found = self.model(pixel_values=_normalised(pictures, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD))
-        return found.logits.softmax(-1)[0, :, self.person], found.pred_boxes[0]
+        kinds = found.logits.softmax(-1)[0, :, :-1]
+        return kinds[:, self.person], found.pred_boxes[0], kinds
 
 
 class FrameEncoder(torch.nn.Module):
@@ -44,3 +46,31 @@ class FrameEncoder(torch.nn.Module):
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         return self.model(pixel_values=_normalised(pictures, OPENAI_CLIP_MEAN, OPENAI_CLIP_STD)).pooler_output
+
+
+class PictureTower(torch.nn.Module):
+    """SigLIP's half that reads pictures."""
+
+    def __init__(self, weights: Weights) -> None:
+        super().__init__()
+        self.model: Any = transformers.SiglipVisionModel.from_pretrained(weights.fetch())
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        return self.model(pixel_values=_normalised(pictures, [0.5] * 3, [0.5] * 3)).pooler_output
+
+
+class TextTower(torch.nn.Module):
+    """SigLIP's half that reads text. It takes the tokens' vectors, since their table is twice the size of the rest."""
+
+    def __init__(self, weights: Weights) -> None:
+        super().__init__()
+        model: Any = transformers.SiglipTextModel.from_pretrained(weights.fetch())
+        self.places, self.encoder = model.embeddings.position_embedding, model.encoder
+        self.norm, self.head = model.final_layer_norm, model.head
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        return self.head(self.norm(self.encoder(inputs_embeds=tokens + self.places.weight).last_hidden_state[:, -1]))
+
+
+def language_model(weights: Weights) -> Any:
+    return transformers.AutoModel.from_pretrained(weights.fetch()).eval()

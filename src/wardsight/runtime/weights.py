@@ -90,7 +90,7 @@ def _sha256(path: Path) -> str | None:
 
 DETR = Weights(
     name="detr-resnet-50",
-    role="finds people",
+    role="finds people and objects",
     source="facebook/detr-resnet-50",
     revision="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     licence="Apache-2.0",
@@ -130,6 +130,32 @@ XCLIP = Weights(
 )
 
 
+SIGLIP = Weights(
+    name="siglip2-base-patch16-224",
+    role="reads pictures, and labels in words",
+    source="google/siglip2-base-patch16-224",
+    revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    licence="Apache-2.0",
+    files={
+        "config.json": "fe8b5fe6d5734360678fd71c11c21e1ea3364bd8598d34295d9206335973ffd7",
+        "model.safetensors": "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+        "tokenizer.json": "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+    },
+)
+MINILM = Weights(
+    name="all-MiniLM-L6-v2",
+    role="word vectors for scene graphs",
+    source="sentence-transformers/all-MiniLM-L6-v2",
+    revision="1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    licence="Apache-2.0",
+    files={
+        "config.json": "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+        "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+        "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+    },
+)
+
+
 def _timm(name: str, role: str, revision: str, sha256: str, licence: str = "Apache-2.0") -> Weights:
     return Weights(name, role, f"timm/{name}", revision, licence, {"model.safetensors": sha256})
 
@@ -149,5 +175,18 @@ EFFICIENTNET = _timm(
     "d569899762ea9b1384ee07f4af64805cf8caa1c55f9253ebb1080dc40e87a2cd",
 )
 
-BACKBONES = {weights.name: weights for weights in (RESNET, EFFICIENTNET)}
-PRETRAINED = (DETR, BLAZEPOSE, XCLIP, *BACKBONES.values())
+CONVNEXT = _timm(
+    "convnext_tiny.fb_in22k_ft_in1k",
+    "a member of scenefusion",
+    "bc48a87f119bae1b06418f5340bfa97ef75d4609",
+    "77b619e187de71bce58721689da0c009e84cc20677293d7d43105307e34d868a",
+)
+SWIN = _timm(
+    "swin_tiny_patch4_window7_224.ms_in1k",
+    "a member of scenefusion",
+    "4cc3a7275b50b53a7bec45f32c236ebe64227cff",
+    "fb01861f793143135fa0d6cd97b1631e4b33eaa3ee162bbea9e62de1c76ebac1",
+    "MIT",
+)
+BACKBONES = {weights.name: weights for weights in (RESNET, EFFICIENTNET, CONVNEXT, SWIN)}
+PRETRAINED = (DETR, BLAZEPOSE, XCLIP, SIGLIP, MINILM, *BACKBONES.values())

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from wardsight.arrays import Floats
+from wardsight.arrays import Floats, unit
 from wardsight.people import boxes, joints
 from wardsight.windows.window import Window
 
@@ -78,7 +78,7 @@ def forwards(poses: Floats) -> Floats:
     """(ticks, 3) the level direction in which the shoulders face."""
     across = poses[:, joints.SHOULDERS[0], :3] - poses[:, joints.SHOULDERS[1], :3]
     ahead = across[:, ::-1] * [1, 0, -1]
-    return ahead / np.maximum(np.linalg.norm(ahead, axis=1, keepdims=True), 1e-6)
+    return unit(ahead)
 
 
 def _sit(poses: Floats, metre: Floats) -> None:

@@ -2,16 +2,12 @@
 
 import numpy as np
 
-from wardsight.arrays import Floats
+from wardsight.arrays import Floats, unit
 from wardsight.people import joints
 from wardsight.windows.augment import forwards, turn, wander
 from wardsight.windows.window import Window
 
 _DOWN = np.array([0.0, 1.0, 0.0])
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
 
 
 def busy_hands(window: Window, rng: np.random.Generator) -> Window:
@@ -22,8 +18,8 @@ def busy_hands(window: Window, rng: np.random.Generator) -> Window:
         outwards = np.cross(ahead, _DOWN) * (1 - 2 * side)
         curves = wander(rng, ticks, 5, period) * rng.uniform(0.1, 0.8) + rng.uniform(-0.6, 0.6, 5)
         a, b, c, d, e = curves.T[..., None]
-        upper = _unit(_DOWN + ahead * (0.4 + 0.7 * a) + outwards * (0.3 + 0.4 * b))
-        fore = _unit(ahead + _DOWN * (0.1 + 0.8 * c) + outwards * (d - 0.1))
+        upper = unit(_DOWN + ahead * (0.4 + 0.7 * a) + outwards * (0.3 + 0.4 * b))
+        fore = unit(ahead + _DOWN * (0.1 + 0.8 * c) + outwards * (d - 0.1))
         elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.26 * metre
         _place_forearm(poses, side, elbow, fore * metre, np.clip(e * 3 + rng.uniform(0.5, 3), 0, 1))
     return window.with_poses(poses)
@@ -76,7 +72,7 @@ def into_elbow(window: Window) -> Window:
     side = int(away[window.posed].sum(0).argmin())
     share = np.clip((0.45 - away[:, side, None]) / 0.2, 0, 1)
     elbow = nose + (ahead * 0.08 + _DOWN * 0.09) * metre
-    fore = _unit(poses[:, joints.SHOULDERS[1 - side], :3] - _DOWN * 0.05 * metre - elbow)
+    fore = unit(poses[:, joints.SHOULDERS[1 - side], :3] - _DOWN * 0.05 * metre - elbow)
     _place_forearm(poses, side, elbow, fore * metre, share)
     return window.with_poses(poses)
 

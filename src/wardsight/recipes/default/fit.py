@@ -28,7 +28,8 @@ from wardsight.recipes.clips import Clip, prepare
 from wardsight.recipes.default.heads import fit_appearance
 from wardsight.recipes.default.model import Appearance, DefaultModel, ensemble_of
 from wardsight.recipes.default.trials import Trial, trials_of, with_looks
-from wardsight.recipes.examples import Example
+from wardsight.recipes.default.walkers import walkers_for
+from wardsight.recipes.examples import Example, examples_of
 from wardsight.recipes.heldout import Judged, account_of, held_out
 from wardsight.recipes.locating import TickLogits, located
 from wardsight.recipes.recipe import Fitted
@@ -46,12 +47,14 @@ def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) ->
     classes, clips, errors = prepare(samples, POSES, VIEWS, run, shape.members)
     steps = steps or int(np.clip(5 * len(clips), 600, 5000))
     examples = located(clips, classes, lambda known, first: _locator(known, classes, first, min(600, steps // 3), run))
+    walkers = walkers_for(clips, shape.members)
+    examples += [example for clip in walkers for example in examples_of(clip)]
 
     torch.manual_seed(run.seed)
     networks = [TCN(FEATURES, len(classes), shape) for _ in range(shape.members)]
     _train(networks, Batches(examples, classes, run.seed).at, steps, "Training the skeleton network", run)
 
-    trials = with_looks(trials_of(clips, examples, networks, classes, run.progress), classes, run.progress)
+    trials = with_looks(trials_of(clips + walkers, examples, networks, classes, run.progress), classes, run.progress)
     known = [trial for trial in trials if trial.truth is not None]
     calibration = fit_calibration([(trial.bout, trial.window, trial.truth or 0) for trial in known], classes)
     appearance, *by_fold = fit_appearance(known, classes, shape.members)

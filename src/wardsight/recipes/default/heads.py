@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
-from wardsight.arrays import Floats, Ints
 from wardsight.fusion.logits import LogitFusion
 from wardsight.recipes.calibration import as_linear, balancing
 from wardsight.recipes.default.model import Appearance, visual_classes
 from wardsight.recipes.default.trials import Trial
+from wardsight.recipes.linear import logistic_head
 from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Linear
 
 LOOSENESS = 0.002
-"""The appearance head's inverse regularisation, for embeddings of unit variance."""
+"""The appearance head's inverse regularisation."""
 
 
 def fit_appearance(trials: Sequence[Trial], classes: Classes, count: int) -> Sequence[Appearance | None]:
@@ -25,21 +23,9 @@ def fit_appearance(trials: Sequence[Trial], classes: Classes, count: int) -> Seq
         return [None] * (count + 1)
     looks, truths = np.array([row[1] for row in rows]), np.array([row[2] for row in rows])
     folds, skeleton = np.array([t.clip.fold for t, *_ in rows]), np.array([t.bout.pooled[visual] for t, *_ in rows])
-    heads = [_head(looks[folds != fold], truths[folds != fold], len(visual)) for fold in range(-1, count)]
+    heads = [
+        logistic_head(looks[folds != fold], truths[folds != fold], len(visual), LOOSENESS) for fold in range(-1, count)
+    ]
     unseen = np.array([heads[fold + 1](look) for fold, look in zip(folds, looks, strict=True)])
     fusion = LogitFusion(len(visual), members=2).fit(np.hstack([skeleton, unseen]), truths, balancing(truths))
     return [Appearance(visual, head, as_linear(fusion)) for head in heads]
-
-
-def _head(looks: Floats, truths: Ints, classes: int) -> Linear:
-    """Logistic regression. Classes that these rows lack get no opinion."""
-    weight, bias = np.zeros((looks.shape[1], classes)), np.zeros(classes)
-    if len(seen := np.unique(truths)) > 1:
-        mean, spread = looks.mean(0), looks.std(0) + 1e-6
-        fitted = LogisticRegression(C=LOOSENESS, class_weight="balanced", max_iter=500).fit(
-            (looks - mean) / spread, truths
-        )
-        columns = seen[-len(fitted.coef_) :]  # of two classes, scikit-learn scores only the second
-        weight[:, columns] = (fitted.coef_ / spread).T
-        bias[columns] = fitted.intercept_ - mean @ weight[:, columns]
-    return Linear(weight, bias)

@@ -1,0 +1,84 @@
+"""`wardsight.advise`."""
+
+import threading
+from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
+
+from wardsight.api.inputs import Folder, Locations, each_in_order, sources_of, watcher_in
+from wardsight.datasets.samples import CLIP_SUFFIXES
+from wardsight.decide.advice import Advice, Basis, Situation, advice_for
+from wardsight.decide.lookout import Lookout, Namer, situation_in
+from wardsight.decide.occupancy import Polygon
+from wardsight.decide.vocabulary import read_vocabulary
+from wardsight.errors import InputError
+from wardsight.events.records import Event, Summary
+from wardsight.events.watching import Watcher
+from wardsight.media.frame import Frame
+from wardsight.media.pictures import read_picture
+from wardsight.media.sources import PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
+from wardsight.people.finders import POSES
+from wardsight.people.people import People
+from wardsight.recognition.decisions import THRESHOLD
+from wardsight.recognition.model import Model
+
+Box = Sequence[float]
+
+
+def advise(
+    paths: Locations,
+    *,
+    model: Folder | None = None,
+    vocabulary: Folder | None = None,
+    doors: Sequence[Box] = (),
+    progress: Callable[[int, int], None] | None = None,
+) -> Generator[Advice, None, None]:
+    """Yield a disinfection robot's advice for each picture or clip, in order. It is no safety interlock.
+
+    A file that cannot be read gets `defer`, and `InputError` is raised once the others are done.
+
+    model: gives a clip's events. vocabulary: your own file of activities and their levels.
+    doors: where people may leave, each as x1, y1, x2, y2 in shares of the picture.
+    """
+    sources, trained = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES), watcher_in(model)
+    if trained.finder is not POSES:
+        raise InputError(f"{model}: this model does not find people who keep still, so advice cannot rest on it")
+    polygons = [_polygon(door) for door in doors]
+    name, stop = Namer(read_vocabulary(None if vocabulary is None else Path(vocabulary))), threading.Event()
+
+    def basis(source: Source) -> Basis:
+        return "picture" if source.suffix in PICTURE_SUFFIXES else "video"
+
+    def run(source: Source) -> Advice:
+        if basis(source) == "picture":
+            return advice_for(source.name, situation_in(read_picture(source).pixels, name), "picture")
+        return advice_for(source.name, _at_the_end(source, trained, Lookout(name, polygons), stop), "video")
+
+    def unreadable(source: Source) -> Advice:
+        return advice_for(source.name, Situation(doubt="it cannot be read"), basis(source))
+
+    yield from each_in_order(run, sources, stop, progress, unreadable)
+
+
+def _at_the_end(source: Source, model: Model, lookout: Lookout, stop: threading.Event) -> Situation:
+    def observe(frame: Frame | None, people: People, seconds: float | None) -> None:
+        if people.utc and frame:
+            raise InputError(f"{source.name}: a live source has no end to give advice for")
+        if frame:
+            lookout.see(frame, people)
+
+    doubt = "saved tracks hold no pictures to look at" if source.suffix == TRACKS_SUFFIX else None
+    for record in Watcher(source, model, THRESHOLD, stop, observe):
+        if isinstance(record, Event):
+            lookout.hear(record)
+        elif isinstance(record, Summary):
+            if record.error:
+                raise InputError(record.error)
+            doubt = doubt or next(iter(record.notes), None)
+    return lookout.situation(doubt)
+
+
+def _polygon(door: Box) -> Polygon:
+    if len(door) != 4 or not (0 <= door[0] < door[2] <= 1 and 0 <= door[1] < door[3] <= 1):
+        raise InputError(f"door {door}: give x1, y1, x2, y2 as shares of the picture, from 0 to 1")
+    x1, y1, x2, y2 = door
+    return [(x1, y1), (x2, y1), (x2, y2), (x1, y2)]

@@ -1,0 +1,42 @@
+"""`wardsight advise`."""
+
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wardsight.cli.console import Json, ModelFolder, numbers_in, print_json, progress_bar
+from wardsight.cli.rows import Rows
+
+_STYLES = {"defer": "yellow", "prioritise": "bold red", "proceed": "green"}
+
+
+def advise(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Pictures, clips or folders.")],
+    model: ModelFolder = None,
+    vocabulary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own activities, and how much each soils.")
+    ] = None,
+    door: Annotated[
+        list[str] | None, typer.Option(metavar="X1,Y1,X2,Y2", help="Where people may leave, in shares of the picture.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Tell a disinfection robot to defer, proceed or prioritise. This is no safety interlock."""
+    from wardsight.api.advise import advise
+
+    rows, doors = Rows({"Advice": 10, "People": 6, "Activity": 32, "Source and reason": 0}), door or []
+    with progress_bar() as show:
+        advised = advise(
+            paths, model=model, vocabulary=vocabulary, doors=[numbers_in(each, "--door") for each in doors],
+            progress=partial(show, "Looking"),
+        )  # fmt: skip
+        with closing(advised):
+            for it in advised:
+                if as_json:
+                    print_json(it.to_json())
+                else:
+                    activity = f"{it.activity} {it.confidence:.0%}" if it.activity else ""
+                    rows.add(it.advice, str(it.people), activity, f"{it.source}: {it.reason}", style=_STYLES[it.advice])

@@ -1,0 +1,58 @@
+"""A still picture, and what networks make of it, which is worked out once and cached by the file's content."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from wardsight.arrays import Pixels
+from wardsight.datasets import cache
+from wardsight.datasets.samples import Sample
+from wardsight.media.frame import relit
+from wardsight.media.pictures import read_picture
+from wardsight.media.sources import Source
+
+
+@dataclass(frozen=True)
+class Reader:
+    """name: must change whenever what `read` gives would."""
+
+    name: str
+    read: Callable[[Pixels], NDArray[Any]]
+
+
+class Picture:
+    """It is decoded only when a reader's result is not at hand. Without a `key`, nothing is cached."""
+
+    def __init__(self, load: Callable[[], Pixels], file: Path | None = None, key: str = "") -> None:
+        self._load, self.file, self._key = load, file, key
+        self._pixels: Pixels | None = None
+        self._read: dict[str, NDArray[Any]] = {}
+
+    @staticmethod
+    def of(sample: Sample, gamma: float = 1.0) -> "Picture":
+        source = Source(str(sample.file), "file", str(sample.file))
+        key = sample.digest and f"{sample.digest}-picture-{gamma:g}"
+        return Picture(lambda: relit(read_picture(source), gamma).pixels, sample.file, key)
+
+    @staticmethod
+    def at(source: Source) -> "Picture":
+        return Picture(lambda: read_picture(source).pixels, Path(source.location))
+
+    @property
+    def pixels(self) -> Pixels:
+        if self._pixels is None:
+            self._pixels = self._load()
+        return self._pixels
+
+    def read_by(self, reader: Reader) -> NDArray[Any]:
+        if reader.name not in self._read:
+            name = self._key and f"{self._key}.{reader.name}"
+            if not (stored := name and cache.recall(name)):
+                stored = {"values": reader.read(self.pixels)}
+                if name:
+                    cache.keep(name, stored)
+            self._read[reader.name] = stored["values"]
+        return self._read[reader.name]

@@ -1,0 +1,122 @@
+"""Fusion by Dempster-Shafer support from decision templates, and by a weighted vote where the members conflict."""
+
+from typing import Literal, Self
+
+import numpy as np
+from scipy.optimize import OptimizeResult, minimize_scalar
+from scipy.special import log_softmax, logsumexp
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from wardsight.arrays import Floats, Ints, Tensors
+
+Belief = Literal["paper", "rogova"]
+
+PAPER_THRESHOLD = 0.6
+_THRESHOLDS = (*np.arange(0, 1, 0.1).round(1).tolist(), 0.95, 1.0)
+_POWERS = (1.0, 2.0, 4.0, 8.0)
+
+
+def proximities(profiles: Floats, templates: Floats) -> Floats:
+    """(rows, members, classes) from profiles of that shape, and (classes, members, classes) templates."""
+    nearness = 1 / (1 + np.stack([np.abs(profiles - template).sum(-1) for template in templates], -1))
+    return nearness / nearness.sum(-1, keepdims=True)
+
+
+def log_support(near: Floats, belief: Belief = "paper") -> Floats:
+    """(rows, classes) from proximities. It works in logarithms, since with many classes the products vanish."""
+    against = np.log1p(-near)
+    others = against.sum(-1, keepdims=True) - against
+    alone = np.log(near) + others
+    doubt = np.exp(alone) if belief == "paper" else near * -np.expm1(others)
+    return log_softmax((alone - np.log1p(-doubt)).sum(-2), axis=-1)
+
+
+def conflict(profiles: Floats) -> Floats:
+    """The chance that the members, each drawing from its own probabilities, do not all name one class."""
+    return 1 - profiles.prod(-2).sum(-1)
+
+
+class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A row of X holds each member's probabilities for all classes, in the order of `classes_`.
+
+    Fit it on predictions for rows that the members have not learnt from.
+
+    threshold: the conflict above which the vote decides. power: a member's weight is its accuracy to this power.
+        The paper has 0.6 and 1. By default they are fitted, since conflict also grows with mere doubt.
+    belief: whose denominator the belief degree has.
+    """
+
+    def __init__(self, threshold: float | None = None, power: float | None = None, belief: Belief = "paper") -> None:
+        self.threshold, self.power, self.belief = threshold, power, belief
+
+    def fit(self, X: Floats, y: Ints) -> Self:
+        X, y = validate_data(self, X, y)
+        self.classes_, truths = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2 or X.shape[1] % len(self.classes_):
+            raise ValueError(f"X needs {len(self.classes_)} columns for each member, and y more than one class")
+        profiles, rows = self._profiles(X), np.arange(len(y))
+        self.templates_ = np.array([profiles[truths == place].mean(0) for place in range(len(self.classes_))])
+        accuracy = np.maximum((profiles.argmax(-1) == truths[:, None]).mean(0), 1e-3)
+
+        def votes(power: float) -> Floats:
+            self.weights_ = accuracy**power / (accuracy**power).sum()
+            return self._branches(profiles)[1]
+
+        powers = _POWERS if self.power is None else (self.power,)
+        votes(min(powers, key=lambda power: _sharpened(votes(power), truths).fun))
+        branches = self._branches(profiles)
+        # Support is nearly even whatever the evidence, so each branch is sharpened into probabilities.
+        self.sharpness_ = np.array([np.exp(_sharpened(logs, truths).x) for logs in branches])
+        right = np.array([logs.argmax(1) == truths for logs in branches])
+        tried = sorted(_THRESHOLDS, key=lambda each: abs(each - PAPER_THRESHOLD))
+        best = max(tried, key=lambda each: right[(conflict(profiles) > each).astype(int), rows].sum())
+        self.threshold_ = best if self.threshold is None else self.threshold
+        return self
+
+    def predict_log_proba(self, X: Floats) -> Floats:
+        check_is_fitted(self)
+        profiles = self._profiles(validate_data(self, X, reset=False))
+        support, vote = log_softmax(self._branches(profiles) * self.sharpness_[:, None, None], axis=-1)
+        return np.where(conflict(profiles)[:, None] > self.threshold_, vote, support)
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return np.exp(self.predict_log_proba(X))
+
+    def predict(self, X: Floats) -> Ints:
+        places = self.predict_log_proba(X).argmax(1)
+        return self.classes_[places]
+
+    def tensors(self) -> Tensors:
+        return {
+            name: np.array(getattr(self, f"{name}_")) for name in ("templates", "weights", "sharpness", "threshold")
+        }
+
+    def restored(self, tensors: Tensors, members: int, classes: int) -> Self:
+        """As it was fitted, with its classes numbered from 0."""
+        self.templates_, self.weights_ = (
+            tensors["templates"].reshape(classes, members, classes),
+            tensors["weights"].reshape(members),
+        )
+        self.sharpness_, self.threshold_ = tensors["sharpness"].reshape(2), tensors["threshold"].item()
+        self.classes_, self.n_features_in_ = np.arange(classes), members * classes
+        return self
+
+    def _profiles(self, X: Floats) -> Floats:
+        return np.asarray(X, float).reshape(len(X), -1, len(self.classes_))
+
+    def _branches(self, profiles: Floats) -> Floats:
+        """(2, rows, classes) logarithms of the support and of the vote."""
+        support = log_support(proximities(profiles, self.templates_), self.belief)
+        return np.array([support, np.log(np.maximum(self.weights_ @ profiles, 1e-9))])
+
+
+def _sharpened(logs: Floats, truths: Ints) -> OptimizeResult:
+    """The logarithm of the factor on `logs` that has the least log loss, and that loss."""
+
+    def loss(log_factor: float) -> float:
+        scaled = logs * np.exp(log_factor)
+        wrong = (logsumexp(scaled, axis=1) - scaled[np.arange(len(truths)), truths]).sum()
+        return float(wrong + log_factor**2 / 2)  # a few rows that are all right prove no certainty
+
+    return minimize_scalar(loss, bounds=(-2, 4), method="bounded")

@@ -1,0 +1,28 @@
+"""People who just walk and stand, from every side and in crowds, for a site that has given few `other` clips.
+
+The idle moments of its own clips show only its actors, facing the camera as they do to act.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from wardsight.datasets.footage import Footage
+from wardsight.datasets.samples import OTHER, Sample
+from wardsight.media.frame import FPS
+from wardsight.people.finders import POSES
+from wardsight.recipes.clips import Clip
+
+WALKERS = Path(__file__).parents[2] / "builtin" / "walkers.tracks"
+ENOUGH = 50
+"""With this many `other` clips, a site needs none."""
+
+
+def walkers_for(clips: Sequence[Clip], folds: int) -> list[Clip]:
+    """An `other` clip for each fold. There are none if walking is one of the site's classes."""
+    labels = [clip.sample.label for clip in clips]
+    if labels.count(OTHER) >= ENOUGH or any(re.search(r"\b(walk|stand|run|pac(e|ing))", label) for label in labels):
+        return []
+    footage = Footage(WALKERS, WALKERS.stem, POSES)
+    share = footage.ticks / FPS / folds
+    return [Clip(Sample(WALKERS, OTHER, around=(k * share, (k + 1) * share)), 0, k, [footage]) for k in range(folds)]

@@ -1,0 +1,145 @@
+"""Fitting the `scenefusion` recipe.
+
+The fusers learn from what the members say of pictures that they have not seen: every fold in turn or, by the paper's
+schedule, one validation fold in nine.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from wardsight.arrays import Bools, Floats, Ints, Tensors
+from wardsight.datasets.pictures import Picture
+from wardsight.datasets.samples import Sample
+from wardsight.features import words
+from wardsight.features.relations import graph_of
+from wardsight.fusion.evidence import EvidenceFusion
+from wardsight.networks.backbones import Pooled, backbone
+from wardsight.networks.gat import Batch, Data, GraphNetwork
+from wardsight.networks.learnt import halved
+from wardsight.networks.training import Schedule, beside, train
+from wardsight.recipes.calibration import balancing
+from wardsight.recipes.linear import logistic_head
+from wardsight.recipes.recipe import Fitted
+from wardsight.recipes.scenefusion.members import Encoder, GraphMember, PixelMember, data_of, square
+from wardsight.recipes.scenefusion.model import EVERYONE, NAMES, TEAMS, SceneFusionModel
+from wardsight.recipes.scenefusion.recipe import SceneFusionSettings
+from wardsight.recipes.stills import Stills, read_stills
+from wardsight.runtime.progress import in_parallel
+from wardsight.runtime.run import Run
+
+FOLDS, PAPER_FOLDS = 5, 9
+ROWS, PAPER_ROWS = 96, 24
+LOOSENESS = 0.01
+"""The inverse regularisation of the heads on the backbones."""
+
+
+def fit(samples: Sequence[Sample], settings: SceneFusionSettings, run: Run) -> Fitted:
+    paper, backbones = settings.schedule == "paper", (settings.swin, settings.convnext)
+    encoders = [Encoder.of(name, {}) for name in backbones]
+    for encoder in () if paper else encoders:
+        encoder.network.prepare()
+    stills, graphs = read_stills(samples, lambda p: data_of(graph_of(p)), PAPER_FOLDS if paper else FOLDS, run)
+    learnt, labels = np.unique(stills.labels, return_inverse=True)
+    # Each round has its rows to learn from. The first is the one that is kept.
+    validating = paper and len(np.unique(labels[stills.folds == 0])) == len(learnt)
+    rounds = [stills.folds != fold for fold in ([0] if validating else [-1, *np.unique(stills.folds)])]
+    schedule = _schedule(settings, int(rounds[0].sum()))
+    if paper:
+        encoders = [Encoder.of(name, _tuned(name, stills, labels, rounds[0], schedule, run)) for name in backbones]
+
+    def encode(sample: Sample) -> list[Floats]:
+        picture = Picture.of(sample)
+        return [encoder(picture) for encoder in encoders]
+
+    features = list(
+        map(np.array, zip(*in_parallel(encode, stills.samples, "Running the backbones", run.progress), strict=True))
+    )
+    readers = _graph_members(graphs, labels, rounds, schedule, PAPER_ROWS if paper else ROWS, run)
+    heads = [[logistic_head(each[rows], labels[rows], len(learnt), LOOSENESS) for each in features] for rows in rounds]
+
+    profiles = np.zeros((len(labels), len(NAMES), len(learnt)))
+    for rows, reader, own in zip(rounds, readers, heads, strict=True):
+        if len(held := np.flatnonzero(~rows)):
+            profiles[held, 0] = reader.judge([graphs[row] for row in held])
+            profiles[held, 1:] = np.stack(
+                [np.exp(head(each[held])) for head, each in zip(own, features, strict=True)], 1
+            )
+    held = np.flatnonzero(profiles.any((1, 2)))
+    inputs = {team: profiles[held][:, team].reshape(len(held), -1) for team in TEAMS}
+    options = settings.threshold, settings.power, settings.belief
+    fusers = {team: EvidenceFusion(*options).fit(inputs[team], labels[held]) for team in TEAMS}
+
+    members = readers[0], PixelMember(encoders[0], heads[0][0]), PixelMember(encoders[1], heads[0][1])
+    probabilities = np.zeros((len(held), len(stills.classes)))
+    probabilities[:, learnt] = fusers[EVERYONE].predict_proba(inputs[EVERYONE])
+    facts = {f"weight_of_{name}": float(w) for name, w in zip(NAMES, fusers[EVERYONE].weights_, strict=True)}
+    facts["conflict_threshold"] = fusers[EVERYONE].threshold_
+    training = stills.account(held, probabilities, run, schedule.steps, facts)
+    return Fitted(SceneFusionModel(stills.classes, learnt, members, fusers), training, stills.errors)
+
+
+def _schedule(settings: SceneFusionSettings, rows: int) -> Schedule:
+    if settings.schedule == "paper":
+        epoch = math.ceil(rows / PAPER_ROWS)
+        return Schedule(settings.steps or 50 * epoch, 1e-3, 5e-4, "halving", 20 * epoch, optimiser="sgd")
+    return Schedule(settings.steps or int(np.clip(rows // 6, 60, 1000)), 4e-3, decay=0.5)
+
+
+def _drawing(labels: Ints, rows: Bools, count: int, seed: int) -> Callable[[int], tuple[Ints, np.random.Generator]]:
+    """For each step, some of these rows, with every class as likely."""
+    places, weights = np.flatnonzero(rows), balancing(labels[rows])
+
+    def at(step: int) -> tuple[Ints, np.random.Generator]:
+        rng = np.random.default_rng([seed, step])
+        return rng.choice(places, count, p=weights / weights.sum()), rng
+
+    return at
+
+
+def _graph_members(
+    graphs: Sequence[Data], labels: Ints, rounds: Sequence[Bools], schedule: Schedule, count: int, run: Run
+) -> list[GraphMember]:
+    torch.manual_seed(run.seed)
+    networks = [GraphNetwork(words.DIMENSIONS, labels.max() + 1) for _ in rounds]
+    draw = _drawing(labels, rounds[0], count, run.seed)
+
+    def batch_at(step: int) -> tuple[Ints, Batch]:
+        rows = draw(step)[0]
+        return rows, Batch.from_data_list([graphs[row] for row in rows]).to(run.device)
+
+    def loss(place: int, batch: tuple[Ints, Batch]) -> torch.Tensor:
+        network, (rows, graph) = networks[place], batch
+        losses = functional.cross_entropy(network(graph).float(), beside(network, labels[rows]), reduction="none")
+        return (losses * beside(network, rounds[place][rows])).mean()
+
+    train(networks, batch_at, loss, schedule, "Training the graph network", run)
+    return [GraphMember.load(labels.max() + 1, halved(network)) for network in networks]
+
+
+def _tuned(name: str, stills: Stills, labels: Ints, rows: Bools, schedule: Schedule, run: Run) -> Tensors:
+    torch.manual_seed(run.seed)
+    pooled, draw = Pooled(backbone(name, pretrained=True)), _drawing(labels, rows, PAPER_ROWS, run.seed)
+    network = nn.Sequential(pooled, nn.LazyLinear(labels.max() + 1))
+    network(torch.zeros(1, 224, 224, 3))
+
+    def batch_at(step: int) -> tuple[Floats, Ints]:
+        chosen, rng = draw(step)
+        return np.array([_varied(stills.samples[row], rng) for row in chosen]), labels[chosen]
+
+    def loss(_: int, batch: tuple[Floats, Ints]) -> torch.Tensor:
+        return functional.cross_entropy(network(beside(network, batch[0])).float(), beside(network, batch[1]))
+
+    train([network], batch_at, loss, schedule, f"Tuning {name}", run)
+    return halved(pooled)
+
+
+def _varied(sample: Sample, rng: np.random.Generator) -> Floats:
+    """Cropped, and mirrored half of the time."""
+    pixels = Picture.of(sample).pixels
+    top, bottom, left, right = (rng.uniform(0, 0.15, 4) * np.repeat(pixels.shape[:2], 2)).astype(int)
+    return square(pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right][:, :: rng.choice([-1, 1])].copy())

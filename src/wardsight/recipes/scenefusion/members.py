@@ -1,0 +1,99 @@
+"""The three classifiers that `scenefusion` fuses. Each gives probabilities for the classes that it has learnt."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import openvino as ov
+import torch
+from PIL import Image
+
+from wardsight.arrays import Floats, Pixels, Tensors, part_of, under
+from wardsight.datasets.pictures import Picture, Reader
+from wardsight.features import words
+from wardsight.features.graphs import SceneGraph
+from wardsight.features.relations import graph_of
+from wardsight.networks.backbones import Pooled, backbone
+from wardsight.networks.gat import Batch, Data, GraphNetwork, as_data
+from wardsight.networks.learnt import Learnt, halved
+from wardsight.recognition.model import Linear
+from wardsight.runtime.engine import Network, from_torch
+
+SIDE = 224
+_SHAPE = (1, SIDE, SIDE, 3)
+
+
+def square(pixels: Pixels) -> Floats:
+    return np.asarray(Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC), np.float32)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """tuned: the backbone's tensors, or none if it is as pretrained."""
+
+    network: Network
+    tuned: Tensors
+
+    @staticmethod
+    def of(name: str, tuned: Tensors) -> "Encoder":
+        if not tuned:
+            return Encoder(_frozen(name), {})
+        return Encoder(
+            Learnt(name, "pooled", lambda: Pooled(backbone(name)), _SHAPE, tuned, exact=False).network, tuned
+        )
+
+    def __call__(self, picture: Picture) -> Floats:
+        return picture.read_by(Reader(self.network.name, lambda pixels: self.network(square(pixels)[None])[0][0]))
+
+
+@cache
+def _frozen(name: str) -> Network:
+    def convert() -> ov.Model:
+        return from_torch(Pooled(backbone(name, pretrained=True)), torch.zeros(_SHAPE), _SHAPE)
+
+    return Network(f"{name}-pooled-1", convert)
+
+
+@dataclass(frozen=True)
+class PixelMember:
+    encoder: Encoder
+    head: Linear
+
+    def __call__(self, picture: Picture) -> Floats:
+        return np.exp(self.head(self.encoder(picture)))
+
+    def tensors(self) -> Tensors:
+        return self.head.tensors("head") | under("tuned", self.encoder.tuned)
+
+    @staticmethod
+    def load(name: str, classes: int, tensors: Tensors) -> "PixelMember":
+        return PixelMember(Encoder.of(name, part_of(tensors, "tuned")), Linear.stored(tensors, "head", -1, classes))
+
+
+@dataclass(frozen=True)
+class GraphMember:
+    network: GraphNetwork
+
+    def __call__(self, picture: Picture) -> Floats:
+        return self.judge([data_of(graph_of(picture))])[0]
+
+    @torch.no_grad()
+    def judge(self, graphs: list[Data]) -> Floats:
+        return self.network(Batch.from_data_list(graphs)).softmax(1).numpy()
+
+    def tensors(self) -> Tensors:
+        return halved(self.network)
+
+    @staticmethod
+    def load(classes: int, tensors: Tensors) -> "GraphMember":
+        network = GraphNetwork(words.DIMENSIONS, classes)
+        try:
+            network.load_state_dict({name: torch.tensor(values) for name, values in tensors.items()})
+        except RuntimeError as error:
+            raise ValueError from error
+        return GraphMember(network.eval())
+
+
+def data_of(graph: SceneGraph) -> Data:
+    edges = [(each.subject, each.predicate, each.object) for each in graph.relations]
+    return as_data([thing.name for thing in graph.objects], edges, words.word_vector)

@@ -1,0 +1,82 @@
+"""Fitting the `siglip` recipe.
+
+Three linear opinions are weighed on held-out pictures: the class's name, the distance to the mean of its pictures,
+and that distance with the directions discounted in which pictures of one class differ. Each has a closed form, and
+with few pictures the name prevails.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import logsumexp
+
+from wardsight.arrays import Floats, Ints
+from wardsight.datasets.samples import Sample
+from wardsight.features.siglip import DIMENSIONS, PICTURES
+from wardsight.fusion.logits import LogitFusion
+from wardsight.recipes.calibration import balancing
+from wardsight.recipes.recipe import Fitted
+from wardsight.recipes.siglip.model import READER, SiglipModel, Words
+from wardsight.recipes.stills import read_stills
+from wardsight.recognition.model import Linear
+from wardsight.runtime.run import Run
+
+FOLDS = 5
+SHRINKAGES = (1.0, 0.5)
+"""How far each distance's covariance is drawn towards a sphere."""
+FEW = 8
+"""With this many pictures of a class, its mean is half trusted."""
+
+
+def fit(samples: Sequence[Sample], names: bool, run: Run) -> Fitted:
+    PICTURES.prepare()
+    stills, read = read_stills(samples, lambda picture: picture.read_by(READER), FOLDS, run)
+    vectors, words = np.array(read, float), Words.of(stills.classes)
+    learnt, labels = np.unique(stills.labels, return_inverse=True)
+    if 0 not in learnt:
+        words = _lenient(words, vectors)
+    inputs, naming = np.hstack([vectors, words(vectors)]), np.eye(len(stills.classes))[:, learnt] * 2.4 * names
+
+    def opinions(rows: Ints) -> Linear:
+        """Side by side, from these rows."""
+        weights, biases = zip(
+            *(_distance(vectors[rows], labels[rows], len(learnt), s) for s in SHRINKAGES), strict=True
+        )
+        weight = np.block([[np.zeros((DIMENSIONS, len(learnt))), *weights], [naming, *[0 * naming] * len(weights)]])
+        return Linear(weight, np.concatenate([np.zeros(len(learnt)), *biases]))
+
+    rounds = [
+        (stills.folds == fold, opinions(np.flatnonzero(stills.folds != fold))) for fold in np.unique(stills.folds)
+    ]
+    unseen = np.zeros((len(labels), 3 * len(learnt)))
+    for held, each in rounds:
+        unseen[held] = inputs[held] @ each.weight + each.bias
+    fusion = LogitFusion(len(learnt), members=3, pull=8, offsets=False).fit(unseen, labels, balancing(labels))
+
+    def model(each: Linear) -> SiglipModel:
+        return SiglipModel(stills.classes, words, Linear(each.weight @ fusion.coef_, each.bias @ fusion.coef_))
+
+    probabilities, everyone = np.zeros((len(labels), len(stills.classes))), np.arange(len(labels))
+    for held, each in rounds:
+        probabilities[held] = model(each).judge_vectors(vectors[held])
+    return Fitted(model(opinions(everyone)), stills.account(everyone, probabilities, run, 0, {}), stills.errors)
+
+
+def _distance(vectors: Floats, labels: Ints, classes: int, shrinkage: float) -> tuple[Floats, Floats]:
+    """The weights and biases of a linear discriminant, scaled down, since its many dimensions make it far too sure."""
+    members, centre = np.eye(classes)[labels], vectors.mean(0)
+    counts = members.sum(0)
+    means = members.T @ (vectors - centre) / np.maximum(counts, 1)[:, None]
+    within = vectors - centre - means[labels]
+    spread = ((within**2).sum() + 0.3) / (max(len(labels) - classes, 0) + 1) / DIMENSIONS  # 0.3 is usual for one row
+    covariance = (1 - shrinkage) * within.T @ within / len(labels) + shrinkage * spread * np.eye(DIMENSIONS)
+    weight = np.linalg.solve(covariance, means.T) * 0.045 * np.median(counts) / (np.median(counts) + FEW)
+    return weight, -((means / 2 + centre).T * weight).sum(0)
+
+
+def _lenient(words: Words, vectors: Floats) -> Words:
+    """With a margin that takes hardly any of these pictures for `other`, however little their names say."""
+    said = words(vectors)
+    leads = said[:, 0] - logsumexp(said[:, 1:], axis=1)
+    return replace(words, margin=words.margin + max(float(np.quantile(leads, 0.995)) + 1 + 20 / len(leads), 0))

@@ -1,0 +1,92 @@
+"""A model of activities in words, with or without a head that has learnt from pictures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_softmax, logsumexp
+
+from wardsight.arrays import Floats, Tensors
+from wardsight.datasets.pictures import Picture, Reader
+from wardsight.datasets.samples import OTHER, clean_label
+from wardsight.errors import InputError
+from wardsight.features import siglip
+from wardsight.recipes.siglip.prompts import background_for, label_vectors
+from wardsight.recognition.decisions import Classes
+from wardsight.recognition.model import Linear, Model
+from wardsight.recognition.pictures import PictureModel
+from wardsight.runtime.engine import Network
+
+SCALE = 110.0
+"""From cosines to logits."""
+MARGIN = 3.0
+"""The lead, in logits, that the everyday sights need for the answer to be `other`."""
+MOST_LABELS = 500
+
+READER = Reader(siglip.PICTURES.name, siglip.embed_picture)
+
+
+@dataclass(frozen=True)
+class Words:
+    """labels, background: a vector in each row."""
+
+    labels: Floats
+    background: Floats
+    margin: float = MARGIN
+
+    @staticmethod
+    def of(classes: Classes) -> "Words":
+        if len(classes) - 1 > MOST_LABELS:
+            raise InputError(f"{len(classes) - 1} labels are over the limit of {MOST_LABELS}")
+        return Words(label_vectors(classes.names[1:]), background_for(classes.names[1:]))
+
+    def __call__(self, vectors: Floats) -> Floats:
+        """(pictures, classes) log probabilities."""
+        other = logsumexp(SCALE * vectors @ self.background.T, axis=1) - self.margin
+        return log_softmax(np.column_stack([other, SCALE * vectors @ self.labels.T]), axis=1)
+
+
+class SiglipModel(PictureModel):
+    """head: from a picture's vector and what the words say of it. If it has not learnt `other`, they decide that."""
+
+    def __init__(self, classes: Classes, words: Words, head: Linear | None = None) -> None:
+        super().__init__(classes)
+        self._words, self._head = words, head
+
+    def features(self, picture: Picture) -> Floats:
+        return picture.read_by(READER)
+
+    def judge_picture(self, picture: Picture) -> Floats:
+        return self.judge_vectors(self.features(picture)[None])[0]
+
+    def judge_vectors(self, vectors: Floats) -> Floats:
+        said = self._words(vectors)
+        if not self._head:
+            return np.exp(said)
+        learnt, other = np.exp(self._head(np.hstack([vectors, said]))), np.exp(said[:, :1])
+        return learnt if learnt.shape == said.shape else np.hstack([other, (1 - other) * learnt])
+
+    def parts(self) -> dict[str, Model]:
+        alone = Words(self._words.labels, self._words.background)
+        return {"labels in words": SiglipModel(self.classes, alone)} if self._head else {}
+
+    def networks(self) -> tuple[Network, ...]:
+        return (siglip.PICTURES,)
+
+    def tensors(self) -> Tensors:
+        words = {name: np.asarray(values, np.float32) for name, values in vars(self._words).items()}
+        return words | (self._head.tensors("head") if self._head else {})
+
+    @staticmethod
+    def load(classes: Classes, settings: object, tensors: Tensors) -> "SiglipModel":
+        labels = tensors["labels"].reshape(len(classes) - 1, siglip.DIMENSIONS)
+        words = Words(labels, tensors["background"].reshape(-1, siglip.DIMENSIONS), tensors["margin"].item())
+        outputs = len(classes) - (tensors["head.bias"].size < len(classes))
+        return SiglipModel(classes, words, Linear.stored(tensors, "head", siglip.DIMENSIONS + len(classes), outputs))
+
+
+def in_words(labels: Sequence[str]) -> SiglipModel:
+    if not (names := [name for name in dict.fromkeys(map(clean_label, labels)) if name != OTHER]):
+        raise InputError('labels: name an activity or more, as in "mopping,eating"')
+    classes = Classes([OTHER, *names])
+    return SiglipModel(classes, Words.of(classes))

@@ -1,0 +1,106 @@
+"""Advice for a disinfection robot, on real pictures and clips, and the rules behind it."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import wardsight
+from wardsight import InputError
+from wardsight.decide.advice import Activity, Situation, advice_for
+from wardsight.decide.occupancy import Occupancy
+from wardsight.decide.vocabulary import read_vocabulary
+from wardsight.media.frame import Frame
+from wardsight.media.quality import Pulse, fault_in
+from wardsight.people.people import People
+
+RNG = np.random.default_rng(0)
+ROOM = np.kron(RNG.integers(40, 220, (12, 16, 1)), np.ones((20, 20, 3))).astype(np.uint8)
+
+
+def test_pictures_defer_for_people_and_for_anything_that_cannot_be_seen(run, data, ffmpeg, tmp_path):
+    Image.new("RGB", (320, 240)).save(tmp_path / "black.png")
+    (tmp_path / "broken.jpg").write_text("no picture")
+    ffmpeg("-i", data / "scenes/cars.mp4", "-frames:v", 1, tmp_path / "road.png")
+    done = run("advise", sorted((data / "stills/sleeping").iterdir())[0], tmp_path, "--json")
+    sleeper, black, broken, road = done.records
+    assert [each["advice"] for each in done.records] == ["defer", "defer", "defer", "proceed"]
+    assert (sleeper["people"], road["people"], done.returncode) == (1, 0, 2)
+    assert ("dark" in black["reason"], "cannot be read" in broken["reason"]) == (True, True)
+    assert all(each["basis"] == "picture" and "one picture" in each["reason"] for each in done.records)
+
+
+@pytest.mark.parametrize(("label", "advice"), [("cough", "prioritise"), ("wave", "proceed")])
+def test_after_someone_has_left_it_matters_what_they_did(label, advice, biisc, ffmpeg, tmp_path):
+    [row] = biisc(subject="S001", label=label, pose="standing", view="front")
+    # The camera turns away, which carries them over the picture's edge.
+    leaving = "tpad=stop=50:stop_mode=clone,noise=alls=4:allf=t,crop=200:ih:'max(170-max(t-6,0)*70,0)':0"
+    ffmpeg("-i", row["file"], "-vf", f"trim=end=6,{leaving}", tmp_path / "clip.mp4")
+    [it] = wardsight.advise(tmp_path / "clip.mp4")
+    assert (it.advice, it.activity, it.people, it.basis) == (advice, label, 0, "video"), it.reason
+
+
+def test_someone_on_the_floor_and_a_frozen_picture_both_defer(data, ffmpeg, tmp_path):
+    ffmpeg("-i", data / "urfall/videos/fall-01.mp4", "-vf", "tpad=stop=1200:stop_mode=clone,fps=1", tmp_path / "a.mp4")
+    ffmpeg("-i", data / "scenes/cars.mp4", "-vf", "trim=end_frame=1,tpad=stop=200:stop_mode=clone", tmp_path / "b.mp4")
+    lying, frozen = wardsight.advise(tmp_path)
+    assert (lying.advice, lying.people) == ("defer", 1)
+    assert (frozen.advice, frozen.reason) == ("defer", "the picture is frozen")
+
+
+def test_saved_tracks_cannot_show_an_empty_room(sample):
+    assert next(wardsight.advise(sample)).advice == "defer"
+
+
+@pytest.mark.parametrize(
+    ("pixels", "fault"),
+    [
+        (ROOM, None),
+        (ROOM // 8, "dark"),
+        (ROOM * 0 + 200, "blank"),
+        (ROOM[:1].repeat(240, 0), "blank"),
+        (RNG.integers(0, 256, (240, 320, 3), np.uint8), "blank"),
+    ],
+)
+def test_faults_of_a_picture(pixels, fault):
+    assert fault_in(pixels) == fault
+
+
+@pytest.mark.parametrize(("noise", "frozen"), [(0, True), (3, False)])
+def test_a_still_room_is_told_from_a_frozen_picture_by_its_noise(noise, frozen):
+    pulse = Pulse()
+    for tick in range(120):
+        pulse.see(ROOM + RNG.integers(0, noise + 1, ROOM.shape, np.uint8), tick)
+    assert pulse.frozen == frozen
+
+
+def after(path, doors=()):
+    """How many are lost once a box has gone along this path, in hundredths of the picture, and vanished."""
+    occupancy, frame = Occupancy(doors), Frame(ROOM, 0, 1, (100, 100))
+    for box in path:
+        occupancy.see(People.without_poses(frame, [1], np.array([box])))
+    occupancy.see(People.without_poses(frame, [], np.zeros((0, 4))))
+    return len(occupancy.lost)
+
+
+def test_only_an_edge_or_a_door_lets_someone_leave():
+    to_the_edge = np.linspace([40, 20, 60, 90], [90, 20, 100, 90], 20)
+    to_the_middle = np.linspace([0, 20, 10, 90], [40, 20, 60, 90], 20)
+    sinking = np.linspace([40, 20, 60, 100], [40, 90, 70, 100], 20)
+    assert [after(path) for path in (to_the_edge, to_the_middle, sinking, to_the_edge[[-1] * 20])] == [0, 1, 1, 1]
+    assert after(to_the_middle, [[(0.4, 0), (0.6, 0), (0.6, 1), (0.4, 1)]]) == 0
+
+
+@pytest.mark.parametrize("present", [{"people": 1}, {"lost": 1}, {"doubt": "fog"}])
+def test_cleaning_waits_for_a_room_that_is_surely_empty(present):
+    soiled = [Activity("cough", 0.9)]
+    assert advice_for("", Situation(**present, soiled=soiled), "video").advice == "defer"
+    assert advice_for("", Situation(soiled=soiled), "video").advice == "prioritise"
+
+
+def test_a_site_s_own_vocabulary(tmp_path):
+    assert len(read_vocabulary().activities) >= 25
+    (path := tmp_path / "own.toml").write_text('[activities]\n"Eating  Lunch" = "High"\nreading = "low"')
+    assert [read_vocabulary(path).soils(label) for label in ("eating lunch", "reading", "cough")] == [True, False, True]
+    path.write_text('[activities]\nreading = "filthy"')
+    with pytest.raises(InputError, match=r"own\.toml: activities\.reading: "):
+        read_vocabulary(path)
