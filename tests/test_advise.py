@@ -20,11 +20,11 @@ ROOM = np.kron(RNG.integers(40, 220, (12, 16, 1)), np.ones((20, 20, 3))).astype(
 def test_pictures_defer_for_people_and_for_anything_that_cannot_be_seen(run, data, ffmpeg, tmp_path):
     Image.new("RGB", (320, 240)).save(tmp_path / "black.png")
     (tmp_path / "broken.jpg").write_text("no picture")
-    ffmpeg("-i", data / "scenes/cars.mp4", "-frames:v", 1, tmp_path / "road.png")
+    ffmpeg("-i", data / "urfall/videos/adl-01.mp4", "-frames:v", 1, tmp_path / "room.png")
     done = run("advise", sorted((data / "stills/sleeping").iterdir())[0], tmp_path, "--json")
-    sleeper, black, broken, road = done.records
+    sleeper, black, broken, room = done.records
     assert [each["advice"] for each in done.records] == ["defer", "defer", "defer", "proceed"]
-    assert (sleeper["people"], road["people"], done.returncode) == (1, 0, 2)
+    assert (sleeper["people"], room["people"], done.returncode) == (1, 0, 2)
     assert ("dark" in black["reason"], "cannot be read" in broken["reason"]) == (True, True)
     assert all(each["basis"] == "picture" and "one picture" in each["reason"] for each in done.records)
 
@@ -40,11 +40,20 @@ def test_after_someone_has_left_it_matters_what_they_did(label, advice, biisc, f
 
 
 def test_someone_on_the_floor_and_a_frozen_picture_both_defer(data, ffmpeg, tmp_path):
-    ffmpeg("-i", data / "urfall/videos/fall-01.mp4", "-vf", "tpad=stop=1200:stop_mode=clone,fps=1", tmp_path / "a.mp4")
-    ffmpeg("-i", data / "scenes/cars.mp4", "-vf", "trim=end_frame=1,tpad=stop=200:stop_mode=clone", tmp_path / "b.mp4")
+    ffmpeg("-i", data / "urfall/videos/fall-01.mp4", "-vf", "fps=5,tpad=stop=100:stop_mode=clone", tmp_path / "a.mp4")
+    ffmpeg("-i", data / "urfall/videos/adl-01.mp4", "-vf", "trim=end_frame=1,loop=400:1", tmp_path / "b.mp4")
     lying, frozen = wardsight.advise(tmp_path)
     assert (lying.advice, lying.people) == ("defer", 1)
     assert (frozen.advice, frozen.reason) == ("defer", "the picture is frozen")
+
+
+def test_a_bare_floor_is_blank_until_something_has_crossed_it_and_again_once_the_lens_is_covered():
+    floor, pulse, faults = RNG.integers(118, 123, ROOM.shape, np.uint8), Pulse(), []
+    crossed = np.hstack([floor[:, :120], ROOM[:, 120:200], floor[:, 200:]])
+    for tick, pixels in enumerate([floor, crossed, floor, floor // 2]):
+        pulse.see(pixels, tick)
+        faults.append(pulse.fault)
+    assert faults == ["blank", None, None, "blank"]
 
 
 def test_saved_tracks_cannot_show_an_empty_room(sample):

@@ -21,7 +21,7 @@ def test_the_worked_example():
     near = proximities(PROFILE, TEMPLATES)
     by_class = [[0.36, 0.3139, 0.3222], [0.36, 0.4036, 0.2636], [0.28, 0.2825, 0.4142]]
     assert conflict(PROFILE) == pytest.approx([0.918])
-    assert near[0].T == pytest.approx(np.array(by_class), abs=1e-4)
+    assert pytest.approx(np.array(by_class), abs=1e-4) == near[0].T
     assert np.exp(log_support(near))[0] == pytest.approx([0.3286, 0.3802, 0.2912], abs=1e-4)
     assert np.exp(log_support(near, "rogova"))[0] == pytest.approx([0.3352, 0.3741, 0.2907], abs=1e-4)
 

@@ -101,7 +101,8 @@ def test_shuffled_labels_score_at_chance(recipe, rows, table, tmp_path):
 
 
 def test_the_report_has_other_light_and_a_map_of_the_pictures(run, labels, tmp_path):
-    [record] = run("evaluate", labels, "--recipe", "default", "--gamma", "2", "--out", tmp_path, "--json").records
+    options = "--recipe", "default", "--gamma", "2", "--protocol", "random", "--repeats", 2, "--test-share", 0.25
+    [record] = run("evaluate", labels, *options, "--out", tmp_path, "--json").records
     assert list(record["by_gamma"]) == ["1", "2"]
     assert record["by_gamma"]["1"]["accuracy"] == record["accuracy"]
     assert "t-SNE" in (tmp_path / "report.html").read_text()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wardsight.api.evaluate import evaluate
     from wardsight.api.flu import flu_support
     from wardsight.api.models import models
+    from wardsight.api.serve import serve
     from wardsight.api.train import train
     from wardsight.api.watch import watch, watch_records
     from wardsight.assess.comparison import Contender
@@ -35,6 +36,7 @@ _HOMES = {
     "api.evaluate": ("evaluate",),
     "api.flu": ("flu_support",),
     "api.models": ("models",),
+    "api.serve": ("serve",),
     "api.train": ("train",),
     "api.watch": ("watch", "watch_records"),
     "assess.comparison": ("Contender",),
@@ -49,7 +51,7 @@ _HOMES = {
 __all__ = [
     "Advice", "Classification", "Contender", "Costs", "Evaluation", "Event", "FluSupport", "Gap", "InputError",
     "Protocol", "Summary", "Visit", "WardsightError", "advise", "classify", "compare", "evaluate", "flu_support",
-    "models", "three_node_flu", "train", "watch", "watch_records",
+    "models", "serve", "three_node_flu", "train", "watch", "watch_records",
 ]  # fmt: skip
 
 

@@ -33,7 +33,7 @@ def read_settings(model: type[M], *paths: Path) -> M:
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{path}: is not valid TOML: {error}") from None
     try:
-        return model.model_validate(values)
+        return model.model_validate(values, context={"folder": paths[-1].parent})
     except ValidationError as error:
         raise InputError(f"{paths[-1]}: {first_problem(error, 'no such setting')}") from None
 

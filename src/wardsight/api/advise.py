@@ -7,7 +7,8 @@ from pathlib import Path
 from wardsight.api.inputs import Folder, Locations, each_in_order, sources_of, watcher_in
 from wardsight.datasets.samples import CLIP_SUFFIXES
 from wardsight.decide.advice import Advice, Basis, Situation, advice_for
-from wardsight.decide.lookout import Lookout, Namer, situation_in
+from wardsight.decide.doings import Namer
+from wardsight.decide.lookout import Lookout, situation_in
 from wardsight.decide.occupancy import Polygon
 from wardsight.decide.vocabulary import read_vocabulary
 from wardsight.errors import InputError

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wardsight.cli import advise, classify, compare, evaluate, models, recipes, train, watch
+from wardsight.cli import advise, classify, compare, evaluate, models, recipes, serve, site, train, watch
 from wardsight.cli.console import complain, show_logs
 from wardsight.errors import InputError, WardsightError
 
@@ -23,10 +23,12 @@ for command in (
     evaluate.evaluate,
     compare.compare,
     advise.advise,
+    serve.serve,
     recipes.recipes,
     models.models,
 ):
     app.command()(command)
+app.add_typer(site.app, name="site")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,10 +1,7 @@
 """`wardsight watch`."""
 
-import signal
-import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +9,7 @@ import typer
 
 from wardsight.cli.console import Json, ModelFolder, complain, messages, plain, print_json, progress_bar, warn
 from wardsight.cli.rows import Rows
+from wardsight.cli.stopping import stopping
 
 if TYPE_CHECKING:
     from wardsight.events.records import Summary
@@ -47,7 +45,7 @@ def watch(
 
     rows = Rows({"Start": 9, "End": 9, "Person": 6, "Event": 10, "Confidence": 10, "Source": 0})
     counts, summaries, shares = Counter[str](), list[Summary](), dict[str, float]()
-    with _stopping() as stop, progress_bar() as show:
+    with stopping() as stop, progress_bar() as show:
 
         def advance(name: str, done: float, length: float | None, count: int) -> None:
             shares[name] = min(done / length, 1) if length else 0
@@ -104,25 +102,3 @@ def _totals(counts: Counter[str], summaries: "list[Summary]") -> str:
     text = f"{events} in {clock(seconds)}; {people} {'person' if people == 1 else 'people'}"
     text += f", too small or hidden to judge {unreadable / in_view:.0%} of their time" if unreadable else ""
     return text + (f"; {dropped} frames dropped to keep up." if dropped else ".")
-
-
-@contextmanager
-def _stopping() -> Iterator[threading.Event]:
-    """An event that the first Ctrl-C or termination signal sets. A second one is not caught."""
-    stop = threading.Event()
-    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-    def wind_up(*_: object) -> None:
-        stop.set()
-        restore()
-
-    for number in before:
-        signal.signal(number, wind_up)
-    try:
-        yield stop
-    finally:
-        restore()

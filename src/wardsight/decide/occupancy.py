@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 from wardsight.arrays import Bools, Floats
+from wardsight.datasets.samples import FALL
+from wardsight.events.records import Event
 from wardsight.media.frame import FPS
 from wardsight.people import boxes
 from wardsight.people.people import People
@@ -29,7 +31,7 @@ class Occupancy:
     """Boxes are in shares of the picture. seen, lost: the last box of each person, by their number."""
 
     def __init__(self, doors: Sequence[Polygon] = ()) -> None:
-        self._doors = doors
+        self._doors, self._scale = doors, np.ones(4, int)
         self._trails: dict[int, deque[Floats]] = {}
         self._real: set[int] = set()
         self._doubles: set[int] = set()
@@ -38,9 +40,10 @@ class Occupancy:
         self.lost: dict[int, Floats] = {}
 
     def see(self, people: People) -> None:
-        now = dict(zip(people.ids.tolist(), people.xyxy / np.tile(people.size, 2), strict=True))
+        self._scale = np.tile(people.size, 2)
+        now = dict(zip(people.ids.tolist(), people.xyxy / self._scale, strict=True))
         for number in self.seen.keys() - now.keys():
-            self._vanish(number, list(now.values()))
+            self._vanish(number, now)
         for number in now.keys() - self.seen.keys():
             self._appear(number, now[number])
         for (number, box), readable in zip(now.items(), people.readable, strict=True):
@@ -50,12 +53,14 @@ class Occupancy:
                 self._real.add(number)
         self.seen = now
 
-    def fell(self, number: int, box: Floats) -> None:
-        """Someone who drops out of the picture has not left it."""
-        if number in self.seen:
-            self._fallen.add(number)
-        else:
-            self.lost[number] = box
+    def hear(self, event: Event) -> None:
+        """Someone who falls out of the picture has not left it."""
+        if event.label == FALL and event.person is not None:
+            box = np.array(event.box) / self._scale
+            if event.person in self.seen:
+                self._fallen.add(event.person)
+            elif not any(boxes.shared_area(box, other) for other in self.seen.values()):
+                self.lost[event.person] = box
 
     def _appear(self, number: int, box: Floats) -> None:
         if self.lost.pop(number, None) is not None:
@@ -68,10 +73,16 @@ class Occupancy:
         elif any(boxes.nested(box, other) > 0.6 for other in self.seen.values()):
             self._doubles.add(number)
 
-    def _vanish(self, number: int, others: Sequence[Floats]) -> None:
+    def _vanish(self, number: int, others: dict[int, Floats]) -> None:
         trail = self._trails.pop(number)
         # A second box that came and went on top of someone who is still there was never a second person.
-        double = number in self._doubles and any(boxes.nested(trail[-1], other) > 0.6 for other in others)
+        # Nor is it if that box stays, and the first goes.
+        above = {other for other, box in others.items() if boxes.nested(trail[-1], box) > 0.6}
+        heirs = {other for other in above & self._doubles if len(self._trails[other]) < TRAIL}
+        double = bool(above and number in self._doubles) or bool(heirs)
+        if heirs and number in self._real:
+            self._doubles -= heirs
+            self._real |= heirs
         if number in self._real and not double and not self._left(np.array(trail), number in self._fallen):
             self.lost[number] = trail[-1]
         for marked in (self._real, self._doubles, self._fallen):

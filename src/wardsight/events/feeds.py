@@ -1,6 +1,7 @@
 """Any source as a stream of people, whether they are found in its pictures or read from a track file."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,12 +16,25 @@ from wardsight.recognition.recogniser import Step
 from wardsight.runtime.threads import read_ahead
 
 
-class SavedTracks:
-    live, seconds, ticks = False, None, 0
+class Feed(ABC):
+    """As `Recording` and `LiveFeed`, but with the people in each frame."""
 
+    live = False
+    seconds: float | None = None
+    notes: list[str]
+
+    @property
+    def ticks(self) -> int:
+        return 0
+
+    @abstractmethod
+    def stretches(self) -> Iterator[Iterator[Step]]: ...
+
+
+class SavedTracks(Feed):
     def __init__(self, path: Path, stop: threading.Event) -> None:
         self._path, self._stop = path, stop
-        self.notes: list[str] = []
+        self.notes = []
 
     def stretches(self) -> Iterator[Iterator[Step]]:
         yield self._steps()
@@ -32,7 +46,7 @@ class SavedTracks:
             yield None, people
 
 
-class TrackedVideo:
+class TrackedVideo(Feed):
     """Decoding, tracking and the reader each have a thread, and so overlap."""
 
     def __init__(self, source: Source, model: Model, stop: threading.Event) -> None:
@@ -52,7 +66,7 @@ class TrackedVideo:
             yield read_ahead(tracker.follow(frames if self.live else read_ahead(frames, 8)), 8)
 
 
-def open_feed(source: Source, model: Model, stop: threading.Event) -> SavedTracks | TrackedVideo:
+def open_feed(source: Source, model: Model, stop: threading.Event) -> Feed:
     if source.suffix != TRACKS_SUFFIX:
         return TrackedVideo(source, model, stop)
     if model.needs_pixels:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from wardsight.arrays import Floats
+from wardsight.windows.window import Window
 
 Span = tuple[float, float]
 
@@ -20,6 +21,7 @@ class Event:
     start_utc, end_utc: set for live sources.
     skeleton: (frames, 33, 3) x, y and confidence at 10 frames a second, from a little before the bout to a little
         after it. Frames without a pose have zero confidence.
+    context: all that the model saw of the person to judge it.
     """
 
     source: str
@@ -33,6 +35,7 @@ class Event:
     start_utc: datetime | None = None
     end_utc: datetime | None = None
     skeleton: Floats | None = field(default=None, repr=False, compare=False)
+    context: Window | None = field(default=None, repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:
         """The event as `--json` and `events.jsonl` give it."""

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from wardsight.errors import InputError
-from wardsight.events.feeds import SavedTracks, TrackedVideo, open_feed
+from wardsight.events.feeds import Feed, open_feed
 from wardsight.events.presence import Presence
 from wardsight.events.records import Event, Record
 from wardsight.media.frame import FPS, Frame
@@ -20,24 +20,34 @@ from wardsight.windows.bouts import SHORTEST
 
 Observer = Callable[[Frame | None, People, float | None], None]
 """Called for every frame, with the source's length in seconds if it has one."""
+Opener = Callable[[Source, Model, threading.Event], Feed]
 
 
 class Watcher:
-    """Iterating gives a source's records, and a `Summary` last, even if the source is unreadable."""
+    """Iterating gives a source's records, and a `Summary` last, even if the source is unreadable.
+
+    opener: gives the source's feed.
+    """
 
     def __init__(
-        self, source: Source, model: Model, threshold: float, stop: threading.Event, observe: Observer
+        self,
+        source: Source,
+        model: Model,
+        threshold: float,
+        stop: threading.Event,
+        observe: Observer,
+        opener: Opener = open_feed,
     ) -> None:
         self._source, self._model, self._stop, self._observe = source, model, stop, observe
         self._recogniser, self._presence = Recogniser(model), Presence(source.name)
-        self._threshold = threshold
+        self._threshold, self._opener = threshold, opener
         self._origin: datetime | None = None
 
     def __iter__(self) -> Iterator[Record]:
         feed, error = None, None
         try:
             if not self._stop.is_set():
-                feed = open_feed(self._source, self._model, self._stop)
+                feed = self._opener(self._source, self._model, self._stop)
                 yield from self._follow(feed)
         except InputError as failure:
             error = str(failure)
@@ -53,7 +63,7 @@ class Watcher:
             notes.append("fewer than 2 pictures a second came, which is too few to judge")
         yield replace(summary, notes=tuple(notes), error=error, stopped=stopped)
 
-    def _follow(self, feed: SavedTracks | TrackedVideo) -> Iterator[Record]:
+    def _follow(self, feed: Feed) -> Iterator[Record]:
         for stretch in feed.stretches():
             for frame, people in stretch:
                 if people.utc:
@@ -84,5 +94,5 @@ class Watcher:
         person = verdict.person if self._model.finder.personal else None
         return Event(
             self._source.name, person, label, *times, round(confidence, 3), scores, (x1, y1, x2, y2),
-            start_utc, end_utc, verdict.skeleton,
+            start_utc, end_utc, verdict.skeleton, verdict.context,
         )  # fmt: skip

@@ -9,6 +9,7 @@ from wardsight.datasets.pictures import Picture, Reader
 from wardsight.features.graphs import CONFIDENT, Relation, SceneGraph, Thing, graph_beside
 from wardsight.people import boxes, detector, joints
 from wardsight.people.pose import Pose, find_pose
+from wardsight.people.posture import posture_of
 
 MOST_THINGS, MOST_POSES = 16, 3
 RIDDEN = {"bicycle", "motorcycle", "horse", "skateboard", "surfboard", "skis", "snowboard"}
@@ -46,7 +47,8 @@ def related(
         score = min(things[one].score, things[other].score)
         relations.append(Relation(subject=one, predicate=predicate, object=other, score=score))
 
-    postures = {p: _posture(poses.get(p)) for p, name in enumerate(names) if name == "person"}
+    postures = {place: "" for place, name in enumerate(names) if name == "person"}
+    postures |= {place: posture_of(pose.joints, pose.metre) for place, pose in poses.items()}
     for place, name in enumerate(names):
         add(f"{postures.get(place, '')} {name}", xyxy[place], float(scores[place]))
     for one, other in itertools.permutations(range(len(names)), 2):
@@ -64,20 +66,6 @@ def related(
             box = np.tile(point, 2) + np.array([-1, -1, 1, 1]) * 0.06 * pose.metre
             link(person, predicate, add(name, box, float(scores[person])))
     return SceneGraph(objects=things, relations=relations)
-
-
-def _posture(pose: Pose | None) -> str:
-    if not pose:
-        return ""
-    head, shoulders, hips, knees = (
-        pose.joints[part].mean(0) for part in ([joints.NOSE], joints.SHOULDERS, joints.HIPS, joints.KNEES)
-    )
-    across, down = (hips - shoulders if hips[3] >= joints.SEEN else shoulders - head)[:2]
-    if abs(across) > 1.3 * down:
-        return "lying"
-    if knees[3] < joints.SEEN:
-        return ""
-    return "sitting" if knees[1] - hips[1] < 0.22 * pose.metre else "standing"
 
 
 def _hands(pose: Pose | None) -> Floats:

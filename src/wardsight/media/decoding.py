@@ -1,7 +1,10 @@
 """From a source to timed, upright pictures, with PyAV."""
 
 import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -88,6 +91,26 @@ class Decoder:
         rgb = self._reformatter.reformat(picture, *analysis_size(*self._size), "rgb24", interpolation="AREA", threads=1)
         pixels = np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns), np.uint8)
         return pixels, self._size[::-1] if turns % 2 else self._size
+
+
+class Replay(Decoder):
+    """A file as a camera would give it: in real time, over and over."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self.live = True
+
+    def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
+        started = time.monotonic()
+        for seconds, picture in super().__iter__():
+            time.sleep(min(max(started + seconds - time.monotonic(), 0), TIMEOUTS[1]))
+            yield seconds, picture
+
+    def _pictures(self) -> Iterator[av.VideoFrame]:
+        with suppress(av.FFmpegError):
+            while first := next(pictures := super()._pictures(), None):
+                yield from chain([first], pictures)
+                self._container.seek(0)
 
 
 def tick_of(seconds: float, interval: float) -> int:

@@ -12,8 +12,8 @@ from wardsight.media.frame import FPS
 
 Fault = Literal["dark", "blank", "frozen"]
 
-DARK = 40
-"""The grey level that a tenth of a picture must reach."""
+DARK = 45
+"""The grey level that half of a picture must reach. At 30, the detector misses people who lie on a sofa."""
 DETAIL = 5
 """Grey levels by which neighbouring cells must differ somewhere: a covered, fogged or dazzled lens has no edges."""
 SMALLEST = 48
@@ -21,14 +21,20 @@ FROZEN_AFTER = 10 * FPS
 
 
 def fault_in(pixels: Pixels) -> Fault | None:
-    """Bars and a caption do not count as detail, so it is sought in the middle, and across and down alike."""
-    grey = _small(pixels).astype(int)
-    if np.percentile(grey, 90) < DARK:
+    return _fault(_small(pixels), pixels.shape)
+
+
+def _fault(small: Pixels, shape: tuple[int, ...]) -> Fault | None:
+    """A caption does not count as detail, so that is sought in the middle. Nor do bars, or snow."""
+    grey = small.astype(int)
+    if np.median(grey) < DARK:
         return "dark"
     middle = grey[10:-10, 10:-10]
-    edges = min(np.percentile(np.abs(np.diff(middle, axis=axis)), 97) for axis in (0, 1))
-    grain = np.corrcoef(middle[:, :-1].ravel(), middle[:, 1:].ravel())[0, 1] < 0.3 if edges else False
-    return "blank" if edges < DETAIL or grain or min(pixels.shape[:2]) < SMALLEST else None
+    steps = [np.abs(np.diff(middle, axis=axis)) for axis in (0, 1)]
+    plain = max(np.percentile(each, 97) for each in steps) < DETAIL
+    bars = min(np.percentile(each, 90) for each in steps) == 0
+    snow = min(each.std() for each in steps) > 0.7 * middle.std()
+    return "blank" if plain or bars or snow or min(shape[:2]) < SMALLEST else None
 
 
 class Pulse:
@@ -41,6 +47,9 @@ class Pulse:
         self._changes: deque[bool] = deque(maxlen=2 * FPS)
         self._before: Pixels | None = None
         self._tick = self._beat = self._first = 0
+        self._detailed: Pixels | None = None
+        self._judged = -FPS
+        self._fault: Fault | None = None
         self.moved = False
         """Whether anything visible has ever changed."""
 
@@ -56,6 +65,17 @@ class Pulse:
             self._before, self.moved = small, True
         self._seen.append(mark)
         self._tick = tick
+        if visible or tick - self._judged >= FPS:
+            self._judged, self._fault = tick, _fault(small, pixels.shape)
+            if not self._fault:
+                self._detailed = small
+            # A bare floor is told from a covered lens by what has crossed it.
+            elif self._fault == "blank" and self._detailed is not None and _mostly_alike(small, self._detailed):
+                self._fault = None
+
+    @property
+    def fault(self) -> Fault | None:
+        return self._fault or ("frozen" if self.frozen else None)
 
     @property
     def frozen(self) -> bool:
@@ -65,6 +85,12 @@ class Pulse:
     def unproven(self) -> bool:
         """Nothing has moved since the start, and the picture has stopped changing or has hardly begun."""
         return not self.moved and (self._tick - self._first < FPS or sum(self._changes) < len(self._changes) / 2)
+
+
+def _mostly_alike(one: Pixels, other: Pixels) -> bool:
+    """Allowing for a change of exposure."""
+    ratios = np.log((one + 1.0) / (other + 1.0))
+    return bool(abs(np.median(ratios)) < 0.4 and np.mean(np.abs(ratios - np.median(ratios)) < 0.04) > 0.6)
 
 
 def _small(pixels: Pixels) -> Pixels:

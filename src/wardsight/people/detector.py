@@ -39,10 +39,10 @@ def _convert() -> ov.Model:
 NETWORK = Network(f"{DETR.name}-2", _convert)
 
 
-def detect(pixels: Pixels) -> Detections:
+def detect(pixels: Pixels, least: float = POSSIBLE) -> Detections:
     scores, xyxy, _ = _queries(pixels)
     kept: list[int] = []
-    for query in np.argsort(-scores)[: np.count_nonzero(scores >= POSSIBLE)]:
+    for query in np.argsort(-scores)[: np.count_nonzero(scores >= least)]:
         # At this low resolution, doubtful queries repeat a surer one or pick out a part of it.
         repeats = boxes.iou(xyxy[query], xyxy[kept]) > (0.75 if scores[query] >= SURE else 0.5)
         if not repeats.any() and boxes.extent(xyxy[query]).min() >= 4:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -46,7 +46,7 @@ class _Line(BaseModel):
 
 
 class TrackWriter:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | BinaryIO) -> None:
         self._file = gzip.open(path, "wt", compresslevel=3, encoding="utf-8")  # noqa: SIM115 - see close
         print(_Header(format="wardsight-tracks", version=VERSION).model_dump_json(), file=self._file)
 
@@ -72,7 +72,7 @@ class TrackWriter:
         self._file.close()
 
 
-def read_tracks(path: Path, notes: list[str] | None = None) -> Iterator[People]:
+def read_tracks(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterator[People]:
     """Each frame's people. A file that was cut short is read as far as it goes, and adds a line to `notes`."""
     place, tick = 1, -1
     try:

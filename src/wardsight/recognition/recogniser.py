@@ -1,18 +1,22 @@
 """From people, frame by frame, to judged bouts. Memory does not grow with the length of the source."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from wardsight.arrays import Floats
 from wardsight.media.frame import FPS, Frame
 from wardsight.people.people import People
 from wardsight.recognition.model import Model, while_present
-from wardsight.windows.bouts import Bout, BoutFinder
+from wardsight.windows.bouts import Bout, BoutFinder, bouts_in
 from wardsight.windows.looks import Encodings, Looks
 from wardsight.windows.window import BRIDGED, Sighting, Window, sightings
 
 LEAD = FPS // 2
 """Ticks shown before and after a bout."""
+GLANCE, SETTLING = 3, 8
+"""For a live fall: the ticks between early looks, and the quiet ones that must follow it."""
+SUDDEN = 0.8
+"""The probability from which a fall is told early. A less likely one waits for the whole reach."""
 
 Step = tuple[Frame | None, People]
 Scored = Callable[[int, Floats], None]
@@ -21,12 +25,15 @@ Scored = Callable[[int, Floats], None]
 
 @dataclass(frozen=True)
 class Verdict:
-    """window: the person from `LEAD` ticks before the bout to as many after. probabilities: by class, calibrated."""
+    """window: the person from `LEAD` ticks before the bout to as many after. probabilities: by class, calibrated.
+    context: the same, as far on either side as the model reaches.
+    """
 
     person: int
     bout: Bout
     window: Window
     probabilities: Floats
+    context: Window
 
     @property
     def skeleton(self) -> Floats:
@@ -52,6 +59,8 @@ class Recogniser:
             self._followers[number].see(seen, frame)
         for follower in self._followers.values():
             yield from follower.score_until(people.tick + 1 - model.reach - model.hop)
+            if people.utc and model.classes.fall and not model.needs_pixels:
+                yield from follower.sudden_falls(people.tick)
 
     def finish(self) -> Iterator[Verdict]:
         """Judge what is left, at the end of a source or a break in it."""
@@ -66,7 +75,9 @@ class _Follower:
         self._model, self._number, self._looks, self._scored = model, number, looks, scored
         self._finder = BoutFinder(model.classes.kinds, model.classes.fall)
         self._seen: list[Sighting] = []
-        self._unscored = self.last = tick
+        self._unscored = self.last = self._glanced = tick
+        self._told = range(0)
+        """The ticks of the last fall that was told early."""
 
     def see(self, seen: Sighting, frame: Frame | None) -> None:
         self._seen.append(seen)
@@ -84,7 +95,7 @@ class _Follower:
                 scores = while_present(self._model.classes.nothing, window)[reach : reach + hop]
             if self._scored:
                 self._scored(start, scores)
-            yield from map(self._judge, self._finder.add(start, scores))
+            yield from self._untold(self._finder.add(start, scores))
             self._unscored += hop
             needed = self._unscored if self._finder.start is None else self._finder.start
             self._seen = [seen for seen in self._seen if seen.tick >= needed - max(reach, LEAD)]
@@ -92,12 +103,39 @@ class _Follower:
 
     def finish(self) -> Iterator[Verdict]:
         yield from self.score_until(self.last)
-        yield from map(self._judge, self._finder.finish())
+        yield from self._untold(self._finder.finish())
+
+    def sudden_falls(self, tick: int) -> Iterator[Verdict]:
+        """A live fall cannot wait for the model's whole reach, so the newest ticks are scored with what has come."""
+        if tick - self._glanced < GLANCE or not _sank([seen for seen in self._seen if seen.tick > tick - 4 * FPS]):
+            return
+        self._glanced, classes = tick, self._model.classes
+        first = max(self._unscored - self._model.reach // 2, self._told.stop)
+        scores = self._model.score(window := self._window(self._unscored - self._model.reach, tick + 1), self._looks)
+        for bout in bouts_in(first, scores[first - window.start :], classes.kinds, classes.fall):
+            if first < bout.start and bout.stop + SETTLING <= tick:
+                verdict = self._judge(bout)
+                if verdict.probabilities[classes.fall] >= SUDDEN:
+                    self._told = range(bout.start, bout.stop)
+                    yield verdict
+
+    def _untold(self, bouts: Iterable[Bout]) -> Iterator[Verdict]:
+        for verdict in map(self._judge, bouts):
+            same = verdict.bout.start < self._told.stop and self._told.start < verdict.bout.stop
+            if not (same and verdict.probabilities[1:].argmax() + 1 == self._model.classes.fall):
+                yield verdict
 
     def _window(self, start: int, stop: int) -> Window:
         seen = [seen for seen in self._seen if start - LEAD <= seen.tick < stop + LEAD]
         return Window.of(seen).cut(start, stop) if seen else Window.empty(start, stop - start)
 
     def _judge(self, bout: Bout) -> Verdict:
-        window = self._window(bout.start - LEAD, bout.stop + LEAD)
-        return Verdict(self._number, bout, window, self._model.judge(bout, window, self._looks))
+        reach = max(self._model.reach, LEAD)
+        context = self._window(bout.start - reach, bout.stop + reach)
+        window = context.cut(bout.start - LEAD, bout.stop + LEAD)
+        return Verdict(self._number, bout, window, self._model.judge(bout, window, self._looks), context)
+
+
+def _sank(seen: Sequence[Sighting]) -> bool:
+    """Whether the top of their box has come down by a quarter of its height."""
+    return any(seen[-1].box[1] - each.box[1] > (each.box[3] - each.box[1]) / 4 for each in seen)

@@ -2,9 +2,10 @@
 
 import csv
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 
 from wardsight.events.records import Event
 from wardsight.files import whole_file
@@ -37,9 +38,12 @@ def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     columns = list(dict.fromkeys(name for row in rows for name in row))
     with whole_file(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace", newline="") as sheet:
         lines: Iterable[Sequence[object]] = chain([columns], ([row.get(name) for name in columns] for row in rows))
-        csv.writer(sheet).writerows(
-            [_as_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines
-        )
+        sheet.writelines(csv_lines(lines))
+
+
+def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    writer = csv.writer(SimpleNamespace(write=str))  # `writerow` returns what `write` does
+    return (writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in row]) for row in rows)
 
 
 def _as_text(cell: str) -> str:

@@ -1,0 +1,88 @@
+"""`wardsight.serve`."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from wardsight.api.flu import BAYESIAN, flu_network
+from wardsight.api.inputs import Folder, watcher_in
+from wardsight.api.models import warm_up
+from wardsight.decide.vocabulary import read_vocabulary
+from wardsight.errors import InputError
+from wardsight.features import siglip
+from wardsight.media.sources import TRACKS_SUFFIX
+from wardsight.recognition.model import Model
+from wardsight.recognition.reading import NEEDS_PIXELS
+from wardsight.service.screening import Screening
+from wardsight.service.site import Site, read_site
+from wardsight.service.store import accounts
+from wardsight.service.store.database import Database, audit
+from wardsight.service.ward import Ward
+from wardsight.service.web.app import app_for
+from wardsight.service.web.server import listening, serving
+
+log = logging.getLogger(__name__)
+
+Ready = Callable[[str, str | None], None]
+"""Called with the dashboard's address and, if the site had no admin, the new one's password."""
+
+
+def serve(
+    site: Folder | None = None,
+    *,
+    port: int | None = None,
+    stop: threading.Event | None = None,
+    ready: Ready | None = None,
+) -> None:
+    """Run the site in this settings file, or the sample site, until `stop` is set. port: 0 takes any that is free."""
+    settings = read_site(None if site is None else Path(site))
+    model, words = watcher_in(settings.model), read_vocabulary(settings.advice.vocabulary)
+    screening = Screening(flu_network(settings.flu or BAYESIAN, settings.model))
+    with (
+        closing(Database(settings.data)) as database,
+        _alone(settings.data),
+        listening(settings.http, port) as listener,
+    ):
+        _load_networks(settings, model)
+        ward = Ward(settings, database, model, words)
+        with serving(app_for(ward, screening), settings.http, listener) as address, ward.running():
+            (ready or _print)(address, _first_password(database))
+            (stop or threading.Event()).wait()
+
+
+@contextmanager
+def _alone(folder: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(folder / "lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder}: another wardsight is serving from this data folder") from None
+    with lock:
+        yield
+
+
+def _load_networks(site: Site, model: Model) -> None:
+    saved = [camera.name for camera in site.cameras if camera.source.suffix == TRACKS_SUFFIX]
+    if saved and model.needs_pixels:
+        raise InputError(f"{saved[0]}: {NEEDS_PIXELS}")
+    for network in model.networks():
+        network.load()
+    if len(saved) < len(site.cameras):
+        warm_up(model)
+        if site.advice.activities:
+            siglip.PICTURES.load()
+
+
+def _first_password(database: Database) -> str | None:
+    with database.writing() as db:
+        if any(user.role == "admin" for user in accounts.users(db)):
+            return None
+        audit(db, "wardsight", "made the first admin")
+        return accounts.grant(db, "admin", "admin", token=False)
+
+
+def _print(address: str, password: str | None) -> None:
+    print(address, *([f"Sign in as admin with the password {password}"] if password else []), sep="\n", flush=True)

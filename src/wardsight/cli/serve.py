@@ -1,0 +1,28 @@
+"""`wardsight serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wardsight.cli.console import messages, plain
+from wardsight.cli.stopping import stopping
+
+
+def serve(
+    site: Annotated[
+        Path | None, typer.Argument(metavar="[SITE.toml]", help="The site's settings.", show_default="a sample site")
+    ] = None,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="The dashboard's.", show_default="8470")] = None,
+) -> None:
+    """Run a site: many cameras, a store, alerts, a dashboard, MQTT and an HTTP API."""
+    from wardsight.api.serve import serve
+
+    def ready(address: str, password: str | None) -> None:
+        if password:
+            messages.print(plain(f"Sign in as admin with the password {password}", "bold"))
+            messages.print(plain("It is shown only now. `wardsight site user admin --role admin` makes a new one."))
+        messages.print(plain(f"Dashboard: {address}"))
+
+    with stopping() as stop:
+        serve(site, port=port, stop=stop, ready=ready)

@@ -1,0 +1,137 @@
+"""`wardsight site`: looking after a site's store, while it runs or not."""
+
+import getpass
+import math
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from wardsight.cli.console import messages, plain, results, table
+from wardsight.errors import InputError
+from wardsight.files import whole_file
+
+if TYPE_CHECKING:
+    from wardsight.service.store.database import Database
+
+app = typer.Typer(help="Look after a site's users and data.", no_args_is_help=True)
+
+Data = Annotated[Path, typer.Option("--data", metavar="DIR", help="The site's data folder.")]
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+Time = Annotated[
+    datetime | None,
+    typer.Option(parser=datetime.fromisoformat, metavar="TIME", help="As 2027-01-31T08:00, in this machine's time."),
+]
+DATA = Path("wardsight-data")
+
+
+@contextmanager
+def _opened(folder: Path, action: str = "") -> "Iterator[Database]":
+    from wardsight.service.store.database import NAME, Database, audit
+
+    if not (folder / NAME).is_file():
+        raise InputError(f"{folder}: holds no {NAME}; name the site's data folder with --data")
+    with closing(Database(folder)) as database:
+        yield database
+        if action:
+            with database.writing() as db:
+                audit(db, f"{getpass.getuser()} (command)", action)
+
+
+def _unused(path: Path) -> Path:
+    if path.exists():
+        raise InputError(f"{path}: exists already")
+    return path
+
+
+@app.command()
+def user(
+    name: Name,
+    role: Annotated[Literal["viewer", "reviewer", "robot", "admin"], typer.Option()],
+    token: Annotated[bool, typer.Option("--token", help="For a program. A robot always gets one.")] = False,
+    data: Data = DATA,
+) -> None:
+    """Add a user, or make one anew, and print their random password or token."""
+    from wardsight.service.store.accounts import grant
+
+    with _opened(data, f"made {name} a {role}") as database, database.writing() as db:
+        secret = grant(db, name, role, token or role == "robot")
+    print(secret)
+
+
+@app.command()
+def users(data: Data = DATA) -> None:
+    """List the users."""
+    from wardsight.service.store.accounts import users
+
+    with _opened(data) as database, database.reading() as db:
+        results.print(table(("User", "Role"), [(each.name, each.role) for each in users(db)]))
+
+
+@app.command()
+def remove(name: Name, data: Data = DATA) -> None:
+    """Remove a user, and end their sessions."""
+    from wardsight.service.store.accounts import remove_user
+
+    with _opened(data, f"removed {name}") as database, database.writing() as db:
+        if not remove_user(db, name):
+            raise InputError(f"{name}: no such user")
+
+
+@app.command()
+def backup(file: Path, data: Data = DATA) -> None:
+    """Copy the whole store to a new file."""
+    from wardsight.service.store.upkeep import back_up
+
+    with _opened(data, "made a backup") as database:
+        back_up(database, _unused(file))
+
+
+@app.command()
+def export(file: Path, since: Time = None, until: Time = None, data: Data = DATA) -> None:
+    """Write the events to a new CSV file."""
+    from wardsight.service.store.events import Selection
+    from wardsight.service.store.upkeep import events_csv
+
+    chosen = Selection(since=since and since.astimezone(), until=until and until.astimezone())
+    with (
+        _opened(data, "exported events") as database,
+        whole_file(_unused(file)) as scratch,
+        scratch.open("w", encoding="utf-8", newline="") as sheet,
+    ):
+        sheet.writelines(events_csv(database, chosen))
+
+
+@app.command()
+def reviews(folder: Path, data: Data = DATA) -> None:
+    """Write the reviewed events' poses to a new folder, as a data set for `train --adapt`."""
+    from wardsight.service.store.snippets import reviewed_files
+
+    with (
+        _opened(data, "exported reviews") as database,
+        database.reading() as db,
+        whole_file(_unused(folder)) as scratch,
+    ):
+        scratch.mkdir(0o700)
+        count = len([(scratch / name).write_bytes(content) for name, content in reviewed_files(db)]) - 1
+    messages.print(plain(f"{count} reviewed events in {folder}"))
+
+
+@app.command()
+def erase(
+    camera: Annotated[str | None, typer.Option(metavar="NAME", show_default="all")] = None,
+    since: Time = None,
+    until: Time = None,
+    data: Data = DATA,
+) -> None:
+    """Erase the events, poses and counts of a camera, of a time, or of both. It cannot be undone."""
+    from wardsight.service.store.upkeep import erase
+
+    if not (camera or since or until):
+        raise InputError("say what to erase: --camera, --since or --until")
+    span = since.timestamp() if since else -math.inf, until.timestamp() if until else math.inf
+    with _opened(data, f"erased {camera or 'all cameras'} from {since} until {until}") as database:
+        messages.print(f"{erase(database, camera, *span)} events erased")

@@ -1,0 +1,62 @@
+"""Naming what people are doing, in the words of a vocabulary."""
+
+from dataclasses import dataclass
+
+from wardsight.arrays import Floats, Pixels
+from wardsight.datasets.pictures import Picture
+from wardsight.decide.advice import Activity
+from wardsight.decide.vocabulary import Vocabulary
+from wardsight.media.frame import FPS, Frame
+from wardsight.people.people import People
+from wardsight.recipes.siglip.model import in_words
+from wardsight.windows.crops import in_setting
+from wardsight.windows.window import sightings
+
+
+class Namer:
+    """Names what a picture shows."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self._model = vocabulary, in_words(list(vocabulary.activities))
+
+    def __call__(self, pixels: Pixels) -> Activity | None:
+        probabilities = self._model.judge_picture(Picture(lambda: pixels))
+        best = int(probabilities.argmax())
+        return Activity(self._model.classes.names[best], float(probabilities[best])) if best else None
+
+    def soils(self, activity: Activity) -> bool:
+        return activity.confidence >= self.vocabulary.confidence and self.vocabulary.soils(activity.label)
+
+
+@dataclass(frozen=True)
+class Doing:
+    """box: the person's, in pixels. soils: it does, and this is the second look in a row to find it."""
+
+    activity: Activity
+    box: Floats
+    soils: bool
+
+
+class Doings:
+    """Looks at one person at a time, so that a crowd costs no more than one. every: the ticks between looks."""
+
+    def __init__(self, name: Namer, every: int) -> None:
+        self._name, self._every, self._next = name, every, 0
+        self._looked: dict[int, int] = {}
+        self._soiling: dict[int, str] = {}
+
+    def glance(self, frame: Frame, people: People) -> Doing | None:
+        present = sightings(people)
+        self._looked = {number: self._looked.get(number, -1) for number in present}
+        self._soiling = {number: label for number, label in self._soiling.items() if number in present}
+        if not present or frame.tick < self._next:
+            return None
+        number = min(present, key=self._looked.__getitem__)
+        activity, before = self._name(in_setting(frame, present[number])), self._soiling.pop(number, None)
+        self._looked[number], self._next = frame.tick, frame.tick + self._every
+        if activity and self._name.soils(activity):
+            self._soiling[number] = activity.label
+            if before is None:  # look again soon, and at them first
+                self._looked[number], self._next = -2, frame.tick + FPS
+        again = before is not None and self._soiling.get(number) == before
+        return Doing(activity, present[number].box, again) if activity else None

@@ -1,0 +1,62 @@
+"""Noticing that someone has been on the floor for a while, whether or not they were seen to fall."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wardsight.arrays import Floats
+from wardsight.people import boxes, joints
+from wardsight.people.posture import posture_of
+from wardsight.windows.window import Sighting
+
+RISEN = 2.0
+"""Seconds for which someone must be seen upright, since a pose on the floor is often misread for a moment."""
+UNSEEN = 40.0
+"""Seconds after which a place is forgotten if nobody has been found there, nor was lost there."""
+
+
+def is_down(seen: Sighting) -> bool | None:
+    """None if it cannot be told."""
+    width, height = boxes.extent(seen.box)
+    if not seen.metre:
+        return True if width > 1.4 * height else False if height > 1.8 * width else None
+    hips, ankles = (seen.pose[part].mean(0) for part in (joints.HIPS, joints.ANKLES))
+    if min(hips[3], ankles[3]) >= joints.SEEN:  # bending over keeps the hips high; sitting on the floor does not
+        return bool(ankles[1] - hips[1] < 0.2 * seen.metre or height < 0.6 * width)
+    return posture_of(seen.pose, seen.metre) == "lying" and bool(width > height)
+
+
+@dataclass
+class _Place:
+    box: Floats
+    since: float
+    confirmed: float
+    upright: float | None = None
+
+
+class Floor:
+    """It follows places and not person numbers, which change often for someone who lies. Times are in seconds."""
+
+    def __init__(self) -> None:
+        self._places: list[_Place] = []
+
+    def see(self, down: list[Floats], upright: list[Floats], lost: list[Floats], now: float) -> None:
+        """Each is a list of boxes. Those who lie in a bed are left out by the caller."""
+        for box in down:
+            if place := next((place for place in self._places if _at(place, [box])), None):
+                place.box, place.confirmed, place.upright = box, now, None
+            else:
+                self._places.append(_Place(box, now, now))
+        for place in self._places:
+            if place.confirmed < now and _at(place, upright):
+                place.upright = place.upright or now
+            elif place.upright is None and _at(place, lost):
+                place.confirmed = now
+        self._places = [p for p in self._places if now - p.confirmed < (UNSEEN if p.upright is None else RISEN)]
+
+    def down_for(self, seconds: float) -> list[Floats]:
+        return [place.box for place in self._places if place.confirmed - place.since >= seconds]
+
+
+def _at(place: _Place, others: list[Floats]) -> bool:
+    return bool((boxes.nested(place.box, np.reshape(others, (-1, 4))) > 0.3).any())

@@ -1,0 +1,1 @@
+"""A running site: settings, cameras, the store, alerts, outputs and the dashboard."""

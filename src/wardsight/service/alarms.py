@@ -1,0 +1,52 @@
+"""Raising and resolving the alerts that tell of a condition, and repeating those that nobody has answered."""
+
+import time
+from collections.abc import Sequence
+
+from wardsight.service.health import BLIND
+from wardsight.service.post import Post
+from wardsight.service.recorder import Recorder
+from wardsight.service.site import Site
+from wardsight.service.store import alerts
+from wardsight.service.store.alerts import Cause
+from wardsight.service.store.database import Db
+from wardsight.service.trends import zone_trend
+
+TREND_EVERY = 300.0
+
+
+class Alarms:
+    def __init__(self, site: Site, posts: Sequence[Post], recorder: Recorder) -> None:
+        self._site, self._posts, self._recorder = site, posts, recorder
+        self._rising: dict[Cause, str] = {}
+        self._trend_due = 0.0
+
+    def check(self) -> None:
+        if time.monotonic() >= self._trend_due:
+            self._trend_due, self._rising = time.monotonic() + TREND_EVERY, self._trends()
+        if self._recorder.idle:
+            self._recorder.put(self._settle)
+
+    def _settle(self, db: Db) -> None:
+        now, standing = dict(self._rising), alerts.standing(db)
+        if trouble := self._recorder.trouble:
+            now[Cause("storage")] = "The store could not be written" if self._recorder.failure else trouble
+        for post in self._posts:
+            name, health, rules = post.camera.name, post.health, self._site.alerts
+            blind = health.state in (*BLIND, "starting")
+            if blind and (
+                time.monotonic() - health.sighted >= rules.offline_seconds or Cause("offline", name) in standing
+            ):
+                now[Cause("offline", name)] = f"{name} is not being watched: it is {health.state}"
+            for zone in post.room.zones_with_someone_down(rules.floor_seconds):
+                now[Cause("floor", name, zone)] = f"Someone is on the floor in {zone}"
+        for cause in now.keys() - standing.keys():
+            alerts.raise_alert(db, cause, now[cause])
+        for cause in standing.keys() - now.keys():
+            alerts.resolve(db, standing[cause])
+        alerts.repeat_unanswered(db, self._site.alerts.repeat_seconds)
+
+    def _trends(self) -> dict[Cause, str]:
+        with self._recorder.database.reading() as db:
+            rising = [zone for zone in self._site.zones if zone_trend(db, zone).trend.state == "rising"]
+        return {Cause("trend", None, zone): f"Coughs and sneezes are rising in {zone}" for zone in rising}

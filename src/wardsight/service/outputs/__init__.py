@@ -1,0 +1,1 @@
+"""MQTT and webhooks. Both deliver from the store, at least once."""

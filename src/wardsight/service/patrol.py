@@ -1,0 +1,44 @@
+"""The slow looks that advice needs, for all cameras in turn on one thread, so that no frame waits for them."""
+
+import threading
+import time
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from wardsight.decide.doings import Doings, Namer
+from wardsight.media.frame import FPS
+from wardsight.people import sentry
+from wardsight.service.post import Post
+from wardsight.service.recorder import Recorder
+from wardsight.service.store import tallies
+
+EVERY = 9
+"""Seconds between looks at one camera: for people who keep still if it is empty, or else at what someone does."""
+
+
+class Patrol:
+    def __init__(self, posts: Sequence[Post], name: Namer | None, recorder: Recorder) -> None:
+        self._recorder, self._name = recorder, name
+        # Spread out, so that the looks do not all come at once.
+        self._due = {post: time.monotonic() + EVERY * place / len(posts) for place, post in enumerate(posts)}
+        self._doings: dict[Post, tuple[int, Doings]] = {}
+
+    def round(self, stop: threading.Event) -> None:
+        for post in self._due:
+            frame, people = post.room.latest or (None, None)
+            if stop.is_set() or not (frame and people and people.utc) or post.health.state != "online":
+                continue
+            if not len(people.ids):
+                if (now := time.monotonic()) >= self._due[post]:
+                    self._due[post], turns = now + EVERY, post.room.next_turn
+                    post.room.searched(frame, turns, sentry.suspects(frame.pixels, turns), now)
+            elif self._name:
+                if self._doings.get(post, (None,))[0] != post.health.connections:  # its ticks have begun anew
+                    self._doings[post] = post.health.connections, Doings(self._name, EVERY * FPS)
+                if (doing := self._doings[post][1].glance(frame, people)) and doing.soils:
+                    zone = post.room.zone_at(doing.box / np.tile(people.size, 2))
+                    self._recorder.put(
+                        partial(tallies.soil, zone=zone, activity=doing.activity, time=people.utc.timestamp())
+                    )

@@ -1,0 +1,84 @@
+"""Retention, erasure, backup and export."""
+
+import math
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+
+from wardsight.files import whole_file
+from wardsight.reports.tables import csv_lines
+from wardsight.service.site import Retention
+from wardsight.service.store.database import DAY, HOUR, Database
+from wardsight.service.store.events import Selection, every_event
+
+AT_ONCE = 2000
+"""Rows erased in one transaction, so that a new fall never waits long for the database."""
+AUDIT_DAYS = 400
+
+
+def expire(database: Database, retention: Retention) -> None:
+    now = time.time()
+    _delete(database, "snippets", "start < ?", [now - retention.snippet_days * DAY])
+    with database.writing() as db:
+        db.execute("DELETE FROM keys WHERE expires < ?", (now,))
+        db.execute("DELETE FROM audit WHERE time < ?", (now - max(AUDIT_DAYS, retention.event_days) * DAY,))
+    erase(database, None, -math.inf, now - retention.event_days * DAY)
+
+
+def erase(database: Database, camera: str | None, since: float, until: float) -> int:
+    """All that tells of people in this time, of one camera or all. Its hours become gaps. Returns the events erased."""
+    of_camera, values = "coalesce(camera = ?, ? IS NULL)", [camera, camera, since, until]
+    count = _delete(database, "events", f"{of_camera} AND start >= ? AND start < ?", values)
+    _delete(database, "alerts", f"{of_camera} AND raised >= ? AND raised < ?", values)
+    with database.writing() as db:
+        db.execute(f"DELETE FROM stays WHERE {of_camera} AND end >= ? AND end - readable_seconds < ?", values)
+        db.execute(f"DELETE FROM hours WHERE {of_camera} AND (hour + 1) * {HOUR} > ? AND hour * {HOUR} < ?", values)
+        db.execute(f"DELETE FROM watched WHERE {of_camera} AND start >= ? AND end < ?", values)
+    scrub(database)
+    return count
+
+
+def scrub(database: Database) -> None:
+    """Deleted rows are overwritten, but linger in the write-ahead log until it is emptied."""
+    with closing(sqlite3.connect(database.path, timeout=0.5)) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _delete(database: Database, table: str, where: str, values: list[float | str | None]) -> int:
+    total, chosen = 0, f"SELECT rowid FROM {table} WHERE {where} LIMIT {AT_ONCE}"
+    while True:
+        with database.writing() as db:
+            count = db.execute(f"DELETE FROM {table} WHERE rowid IN ({chosen})", values).rowcount
+        total += count
+        if count < AT_ONCE:
+            return total
+        time.sleep(0.1)  # SQLite has no queue for writers: one who waits must find the lock free
+
+
+def back_up(database: Database, path: Path) -> None:
+    """A whole and consistent copy, taken while the site runs."""
+    with whole_file(path) as scratch, database.reading() as db:
+        scratch.touch(0o600)
+        db.execute("VACUUM INTO ?", (str(scratch),))
+
+
+def events_csv(database: Database, selection: Selection) -> Iterator[str]:
+    columns = (
+        "id",
+        "source",
+        "zone",
+        "person",
+        "label",
+        "start_utc",
+        "end_utc",
+        "confidence",
+        "review",
+        "reviewed_label",
+    )
+    with database.reading() as db:
+        records = (event.model_dump(mode="json") for event in every_event(db, selection))
+        rows = ([*(record[name] for name in columns), *record["box"]] for record in records)
+        yield from csv_lines(chain([[*columns, "x1", "y1", "x2", "y2"]], rows))

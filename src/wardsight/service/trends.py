@@ -1,0 +1,37 @@
+"""Each zone's trend, from the store."""
+
+import time
+
+from pydantic import BaseModel
+
+from wardsight.decide.trend import BASELINE, RECENT, Trend, trend_of
+from wardsight.service.store import alerts, tallies
+from wardsight.service.store.database import HOUR, Db
+
+SHOWN = 7 * 24
+
+
+class ZoneTrend(BaseModel):
+    """The lists have the last week's hours, the newest last. An hour that was not watched is null."""
+
+    zone: str
+    trend: Trend
+    first_hour: int
+    watched: list[float]
+    person_hours: list[float | None]
+    symptoms: list[int | None]
+
+
+def zone_trend(db: Db, zone: str) -> ZoneTrend:
+    stop = int(time.time() // HOUR) + 1
+    watched, hours, counts = tallies.hours_of(db, zone, stop - BASELINE - RECENT, stop)
+    trend = trend_of(hours, counts, alerts.Cause("trend", None, zone) in alerts.standing(db))
+    shares = watched[-SHOWN:].round(4).tolist()
+    person_hours, symptoms = (
+        [value if share else None for value, share in zip(each[-SHOWN:].round(4).tolist(), shares, strict=True)]
+        for each in (hours, counts)
+    )
+    first = (stop - SHOWN) * HOUR
+    return ZoneTrend(
+        zone=zone, trend=trend, first_hour=first, watched=shares, person_hours=person_hours, symptoms=symptoms
+    )

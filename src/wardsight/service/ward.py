@@ -1,0 +1,134 @@
+"""A running site: its parts, and the threads that keep them going."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from wardsight.decide.doings import Namer
+from wardsight.decide.vocabulary import Vocabulary
+from wardsight.media.sources import TRACKS_SUFFIX
+from wardsight.people.finders import POSES
+from wardsight.recognition.model import Model
+from wardsight.service.alarms import Alarms
+from wardsight.service.health import BLIND
+from wardsight.service.outputs.delivery import Courier, Receiver
+from wardsight.service.outputs.mqtt import Broker
+from wardsight.service.outputs.webhook import Hook
+from wardsight.service.patrol import Patrol
+from wardsight.service.post import Post
+from wardsight.service.recorder import Recorder
+from wardsight.service.site import Site
+from wardsight.service.status import CameraStatus, ZoneAdvice, camera_status, zone_advice
+from wardsight.service.store import alerts, tallies, upkeep
+from wardsight.service.store.database import Database, Db
+
+log = logging.getLogger(__name__)
+
+FLUSH, EXPIRE = 5.0, 600.0
+"""Seconds between writes of the time watched, and between erasures of what is too old."""
+
+
+class Ward:
+    def __init__(self, site: Site, database: Database, model: Model, words: Vocabulary) -> None:
+        self.site, self.database, self.model = site, database, model
+        self.recorder = Recorder(database, self.announce)
+        self.posts = [Post(camera, model, site.threshold, words, self.recorder) for camera in site.cameras]
+        pictures = any(camera.source.suffix != TRACKS_SUFFIX for camera in site.cameras)
+        self._namer = Namer(words) if pictures and site.advice.activities else None
+        self._broker = Broker(site, site.mqtt, model.classes.names[1:]) if site.mqtt else None
+        receivers: list[Receiver] = [*filter(None, [self._broker]), *map(Hook, site.webhooks)]
+        self.couriers = [Courier(receiver, database) for receiver in receivers]
+        self._failing: dict[str, str] = {}
+        self.stopping = threading.Event()
+
+    def announce(self) -> None:
+        for courier in self.couriers:
+            courier.wake()
+
+    def cameras(self) -> list[CameraStatus]:
+        return [camera_status(post) for post in self.posts]
+
+    def advice(self) -> list[ZoneAdvice]:
+        with self.database.reading() as db:
+            soiled = tallies.soiled_zones(db)
+        doubt = None if self.model.finder is POSES else "this model does not find people who keep still"
+        doubt = "the store cannot be written" if self.recorder.failure else doubt
+        return [zone_advice(zone, self.posts, soiled.get(zone, ()), doubt) for zone in self.site.zones]
+
+    def faults(self) -> list[str]:
+        """What is wrong with this machine or its outputs. They are told from memory, as the store may be the fault."""
+        lost = self.recorder.lost and f"{self.recorder.lost} records could not be stored"
+        found = [self.recorder.trouble, lost, *(each.trouble for each in self.couriers), *list(self._failing.values())]
+        return [fault for fault in found if fault]
+
+    def health(self) -> str:
+        if self.recorder.failure:
+            return "failing"
+        return "degraded" if self.faults() or any(post.health.state in BLIND for post in self.posts) else "ok"
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        stop, stored, told = self.stopping, threading.Event(), threading.Event()
+        chores: dict[str, tuple[float, Callable[[], object]]] = {
+            "Alerting": (1.0, Alarms(self.site, self.posts, self.recorder).check),
+            "The search for people": (0.25, partial(Patrol(self.posts, self._namer, self.recorder).round, stop)),
+            "Counting time": (FLUSH, self._flush),
+            "Retention": (EXPIRE, partial(upkeep.expire, self.database, self.site.retention)),
+            "MQTT status": (1.0, self._publish),
+        }
+        watching = [_started(post.run, stop) for post in self.posts]
+        watching += [_started(partial(self._repeat, name, *chore), stop) for name, chore in chores.items()]
+        recording, telling = _started(self.recorder.run, stored), [_started(c.run, told) for c in self.couriers]
+        try:
+            yield
+        finally:
+            stop.set()
+            for post in self.posts:
+                post.hang_up()
+            _join(watching, 3)
+            self._flush(last=True)
+            stored.set()
+            _join([recording], 20)
+            told.set()
+            self.announce()
+            _join(telling, 3)
+
+    def _repeat(self, name: str, seconds: float, chore: Callable[[], object], stop: threading.Event) -> None:
+        while True:
+            try:
+                chore()
+                self._failing.pop(name, None)
+            except Exception as error:  # noqa: BLE001 - shown as a fault, and tried again
+                if name not in self._failing:
+                    log.warning("%s failed: %r", name, error)
+                self._failing[name] = f"{name} is failing ({type(error).__name__})"
+            if stop.wait(min(seconds, FLUSH) if name in self._failing else seconds):
+                return
+
+    def _flush(self, last: bool = False) -> None:
+        if last or not self.recorder.failure:
+            self.recorder.put(self._tally)
+
+    def _tally(self, db: Db) -> None:
+        for post in self.posts:
+            post.flush(db)
+
+    def _publish(self) -> None:
+        if self._broker:
+            with self.database.reading() as db:
+                urgent = [a for a in alerts.open_alerts(db) if a.kind in alerts.URGENT and not a.acknowledged]
+            self._broker.tell(self.cameras(), self.advice(), self.faults(), len(urgent))
+
+
+def _started(run: Callable[[threading.Event], None], stop: threading.Event) -> threading.Thread:
+    (thread := threading.Thread(target=run, args=[stop], daemon=True)).start()
+    return thread
+
+
+def _join(threads: list[threading.Thread], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))

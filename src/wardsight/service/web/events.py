@@ -1,0 +1,112 @@
+"""Routes for events and their reviews."""
+
+import io
+import zipfile
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Query
+from pydantic import BaseModel, Field
+from starlette.responses import Response, StreamingResponse
+
+from wardsight.datasets.samples import clean_label
+from wardsight.errors import InputError
+from wardsight.media.frame import FPS
+from wardsight.reports.figures import animation
+from wardsight.service.store import events, snippets, upkeep
+from wardsight.service.store.database import Db, audit
+from wardsight.service.store.events import Id, Selection, StoredEvent, Verdict
+from wardsight.service.web.guard import VIEWING, Admin, Responder, TheWard
+
+router = APIRouter(prefix="/api", tags=["Events"])
+
+Number = Annotated[int, Path(ge=0, lt=2**63)]
+
+
+class Page(Selection):
+    limit: int = Field(default=50, ge=1, le=1000)
+    before: Id | None = Field(default=None, description="The id of the last event of the page before.")
+
+
+class Replay(BaseModel):
+    """frames: SVG paths of a stick figure in a square of 100, which together last `seconds`."""
+
+    frames: list[str]
+    seconds: float
+
+
+class Review(BaseModel):
+    verdict: Verdict
+    label: str | None = None
+
+
+def _found(db: Db, number: int) -> StoredEvent:
+    if not (event := events.event_numbered(db, number)):
+        raise HTTPException(404, f"no event {number}")
+    return event
+
+
+@router.get("/events", dependencies=VIEWING)
+def list_events(ward: TheWard, page: Annotated[Page, Query()]) -> list[StoredEvent]:
+    """The newest first."""
+    with ward.database.reading() as db:
+        return events.latest_events(db, page, page.limit, None if page.before is None else _found(db, page.before))
+
+
+@router.get("/events.csv", response_class=StreamingResponse)
+def export_events(ward: TheWard, user: Responder, selection: Annotated[Selection, Query()]) -> StreamingResponse:
+    with ward.database.writing() as db:
+        audit(db, user.name, "exported events")
+    lines = upkeep.events_csv(ward.database, selection)
+    return StreamingResponse(
+        iter(lambda: "".join(islice(lines, 500)), ""), headers=_saved_as("events.csv"), media_type="text/csv"
+    )
+
+
+@router.get("/events/{number}", dependencies=VIEWING)
+def get_event(ward: TheWard, number: Number) -> StoredEvent:
+    with ward.database.reading() as db:
+        return _found(db, number)
+
+
+@router.get("/events/{number}/replay", dependencies=VIEWING)
+def replay_event(ward: TheWard, number: Number) -> Replay:
+    with ward.database.reading() as db:
+        if not (window := snippets.snippet_of(db, number)):
+            raise HTTPException(404, f"no poses are kept of event {number}")
+    return Replay(frames=animation(window.poses[..., [0, 1, 3]]), seconds=len(window) / FPS)
+
+
+@router.post("/events/{number}/review")
+def review_event(ward: TheWard, user: Responder, number: Number, review: Review) -> StoredEvent:
+    """`label` goes with the verdict `relabelled`."""
+    label, names = clean_label(review.label or ""), ward.model.classes.names[1:]
+    if review.verdict == "relabelled" and label not in names:
+        raise InputError(f"label: give one of {', '.join(names)}")
+    with ward.database.writing() as db:
+        events.review_event(db, _found(db, number), review.verdict, label, user.name)
+        audit(db, user.name, f"reviewed event {number}: {review.verdict}")
+        return _found(db, number)
+
+
+@router.delete("/events/{number}", status_code=204)
+def erase_event(ward: TheWard, user: Admin, number: Number) -> None:
+    with ward.database.writing() as db:
+        events.erase_event(db, _found(db, number))
+        audit(db, user.name, f"erased event {number}")
+    upkeep.scrub(ward.database)
+
+
+@router.get("/reviews.zip", response_class=Response)
+def export_reviews(ward: TheWard, user: Responder) -> Response:
+    """The reviewed events whose poses are still kept, as a data set for `wardsight train --adapt`."""
+    with ward.database.writing() as db:
+        audit(db, user.name, "exported reviews")
+    with ward.database.reading() as db, zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, data in snippets.reviewed_files(db):
+            archive.writestr(f"reviews/{name}", data)
+    return Response(content.getvalue(), headers=_saved_as("reviews.zip"), media_type="application/zip")
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}

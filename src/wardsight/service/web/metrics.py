@@ -1,0 +1,54 @@
+"""Metrics for Prometheus."""
+
+from collections.abc import Iterator
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from wardsight.service.health import BLIND
+from wardsight.service.store import messages
+from wardsight.service.ward import Ward
+from wardsight.service.web.guard import VIEWING
+
+router = APIRouter(tags=["Site"])
+
+
+class _Readings(Collector):
+    def __init__(self, ward: Ward) -> None:
+        self._ward = ward
+
+    def collect(self) -> Iterator[Metric]:
+        ward, cameras = self._ward, self._ward.cameras()
+        for family, name, meaning, values in (
+            (GaugeMetricFamily, "camera_up", "Whether it is watched", [each.state not in BLIND for each in cameras]),
+            (GaugeMetricFamily, "people", "People in view", [each.people for each in cameras]),
+            (GaugeMetricFamily, "delay_seconds", "From a picture to its analysis", [each.delay for each in cameras]),
+            (CounterMetricFamily, "frames", "Frames analysed", [each.frames for each in cameras]),
+            (CounterMetricFamily, "dropped_frames", "Frames dropped to keep up", [each.dropped for each in cameras]),
+        ):
+            metric = family(f"wardsight_{name}", meaning, labels=["camera"])
+            for camera, value in zip(cameras, values, strict=True):
+                metric.add_metric([camera.name], value)
+            yield metric
+        events = CounterMetricFamily("wardsight_events", "Events found", labels=["camera", "label"])
+        for post in ward.posts:
+            for label in ward.model.classes.names[1:]:
+                events.add_metric([post.camera.name, label], post.events[label])
+        waiting = GaugeMetricFamily("wardsight_undelivered", "Messages that a receiver lacks", labels=["receiver"])
+        with ward.database.reading() as db:
+            for courier in ward.couriers:
+                waiting.add_metric([courier.receiver.key], max(messages.last_message(db) - courier.delivered, 0))
+        yield from (events, waiting, GaugeMetricFamily("wardsight_faults", "Faults on show", len(ward.faults())))
+
+
+def registry_of(ward: Ward) -> CollectorRegistry:
+    (registry := CollectorRegistry()).register(_Readings(ward))
+    ProcessCollector(registry=registry)
+    return registry
+
+
+@router.get("/metrics", dependencies=VIEWING, response_class=Response)
+def metrics(request: Request) -> Response:
+    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)
