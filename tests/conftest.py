@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from rig import Mosquitto, Rtsp
 
 import wardsight
 
@@ -94,3 +95,20 @@ def ffmpeg(require):
 def sample():
     """The pose tracks that ship with the package."""
     return Path(wardsight.__file__).with_name("builtin") / "sample.tracks"
+
+
+@pytest.fixture
+def rtsp(require, ffmpeg, tmp_path):
+    require(shutil.which("mediamtx"), "mediamtx")
+    return Rtsp(tmp_path)
+
+
+@pytest.fixture
+def mosquitto(require, tmp_path):
+    require(shutil.which("mosquitto"), "mosquitto")
+    return Mosquitto(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def chromium(require):
+    return require(shutil.which("chromium"), "chromium")

@@ -1,18 +1,15 @@
 """Live sources, against a real RTSP server and real HTTP, all on loopback."""
 
 import http.server
-import shutil
-import socket
-import subprocess
 import threading
 import time
 import traceback
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 
 import cv2
 import pytest
+from rig import PASSWORD, serving, wait_until
 
 import wardsight
 from wardsight.media.sources import Source
@@ -20,61 +17,12 @@ from wardsight.media.video import open_recording, open_video
 
 pytestmark = pytest.mark.live
 
-PASSWORD = "hunter2secret"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
-@contextmanager
-def running(*command, **options):
-    with subprocess.Popen(list(map(str, command)), **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
 
 @pytest.fixture
-def camera(require, ffmpeg, clip, tmp_path):
-    """`with camera(width) as address` plays the clip over and over, behind a password."""
-    port, log = free_port(), tmp_path / "mediamtx.log"
-    off = "".join(f"{protocol}: no\n" for protocol in ("rtmp", "hls", "webrtc", "srt"))
-    user = f"{{user: nurse, pass: {PASSWORD}, permissions: [{{action: publish}}, {{action: read}}]}}"
-    settings = f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nauthInternalUsers: [{user}]\npaths: {{ward: }}\n"
-    (tmp_path / "mediamtx.yml").write_text(off + settings)
-    address = f"rtsp://nurse:{PASSWORD}@127.0.0.1:{port}/ward"
-
-    @contextmanager
-    def publish(width=480):
-        before = log.read_text().count("is publishing")
-        encode = ["-vf", f"scale={width}:-2", "-c:v", "libx264", "-tune", "zerolatency", "-g", "5"]
-        send = ["-f", "rtsp", "-rtsp_transport", "tcp", address]
-        with running("ffmpeg", "-v", "error", "-nostdin", "-re", "-stream_loop", "-1", "-i", clip, *encode, *send):
-            wait_until(lambda: log.read_text().count("is publishing") > before)
-            yield address
-
-    program = require(shutil.which("mediamtx"), "mediamtx")
-    with log.open("w") as output, running(program, "mediamtx.yml", stdout=output, cwd=tmp_path):
-        wait_until(lambda: "RTSP" in log.read_text())
-        yield publish
-
-
-@contextmanager
-def serving(handler):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+def camera(rtsp, clip):
+    """`with camera(width) as address` plays the clip."""
+    with rtsp.up():
+        yield lambda width=480: rtsp.playing(clip, f"scale={width}:-2")
 
 
 def test_a_camera_that_comes_back_in_another_size(camera, tmp_path):

@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wardsight.api.inputs import Folder, check_writable
+from wardsight.api.inputs import Folder, check_writable, folder_of
 from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
-from wardsight.datasets.samples import classes_of, noun_for
+from wardsight.datasets.samples import Sample, classes_of, noun_for
 from wardsight.errors import InputError
 from wardsight.recipes.account import Training
+from wardsight.recipes.catalogue import recipe_named
 from wardsight.recipes.clips import check_counts
-from wardsight.recipes.folder import MANIFEST, save_model
+from wardsight.recipes.default.model import DefaultModel
+from wardsight.recipes.folder import MANIFEST, load_model, read_manifest, save_model
+from wardsight.recipes.recipe import Fitted
 from wardsight.runtime.progress import Progress
+from wardsight.runtime.run import Run
 
 
 @dataclass(frozen=True)
@@ -35,23 +39,47 @@ def train(
     seed: int = 0,
     device: str = "cpu",
     replace: bool = False,
+    adapt: bool = False,
+    model: Folder | None = None,
     progress: Progress | None = None,
     overview: Overview | None = None,
 ) -> Trained:
     """Learn a model from labelled clips or pictures, leaving out rows marked `test`, and save it in `out`.
 
     settings: the recipe's, of which `steps` is one. classes: learn only these, or a named selection.
+    adapt: start from `model`, or the built-in one, and adapt its skeleton head to a site's reviewed events.
     """
     folder, given = Path(out), dict(settings or {}) | ({} if steps is None else {"steps": steps})
+    if model is not None and not adapt:
+        raise InputError("--model names the model to adapt: add --adapt")
+    if adapt and (given or recipe != "default" or read_manifest(folder_of(model)).recipe != "default"):
+        raise InputError("only a model of the default recipe can be adapted, and it keeps its settings")
     experiment = experiment_of(recipe_for(recipe, data), given, seed, device, progress)
     if (folder / MANIFEST).exists() and not replace:
         raise InputError(f"{folder}: holds a model already; name another folder, or add --replace")
     check_writable(folder)
     found = surveyed(data, classes, progress, overview, testing=False)
     samples = [sample for sample in found.samples if not sample.test]
+    if adapt:
+        if found.samples[0].still:
+            raise InputError(f"{data}: adapting needs clips or tracks, and these are pictures")
+        return Trained(folder, _adapted(folder_of(model), samples, experiment.run, folder), found.unreadable)
     check_counts(samples, classes_of(samples), "readable " * bool(found.unreadable) + noun_for(samples))
     fitted, settled = experiment.fit(samples)
     fitted.training.skipped += len(found.unreadable)
     save_model(fitted, experiment.recipe, settled, samples, folder)
     experiment.finish()
     return Trained(folder, fitted.training, found.unreadable + fitted.errors)
+
+
+def _adapted(start: Path, samples: Sequence[Sample], run: Run, folder: Path) -> Training:
+    """It keeps the account of the first training, whose error rates flu support needs, and adds its own facts."""
+    from wardsight.recipes.default.adapt import adapt
+
+    manifest, base, recipe = read_manifest(start), load_model(start), recipe_named("default")
+    assert isinstance(base, DefaultModel)
+    adapted = adapt(base, settings := recipe.configured(manifest.settings), samples, run)
+    facts = {"reviews": adapted.reviews, "reviews_right_before": adapted.before, "reviews_right_after": adapted.after}
+    training = manifest.training.model_copy(update={"facts": manifest.training.facts | facts})
+    save_model(Fitted(adapted.model, training, []), recipe, settings, samples, folder, manifest.trained_on or "")
+    return training

@@ -1,12 +1,15 @@
 """`wardsight train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wardsight.cli.console import messages, plain, results, table
+from wardsight.cli.console import ModelFolder, messages, plain, results, table, warn
 from wardsight.cli.learning import ClassList, Data, Device, Overview, Seed, Set, settings_of, stages
+
+if TYPE_CHECKING:
+    from wardsight.recipes.account import Training
 
 
 def train(
@@ -19,6 +22,8 @@ def train(
     seed: Seed = 0,
     device: Device = "cpu",
     replace: Annotated[bool, typer.Option("--replace", help="Replace a model in that folder, once done.")] = False,
+    adapt: Annotated[bool, typer.Option("--adapt", help="Adapt a model to a site's reviewed events.")] = False,
+    model: ModelFolder = None,
 ) -> None:
     """Learn a model from labelled clips or pictures. A run that was stopped goes on where it left off."""
     from wardsight.api.train import train
@@ -27,9 +32,22 @@ def train(
     with stages() as progress:
         trained = train(
             data, out, recipe=recipe, settings=settings_of(pairs), steps=steps, classes=classes, seed=seed,
-            device=device, replace=replace, progress=progress, overview=overview,
+            device=device, replace=replace, adapt=adapt, model=model, progress=progress, overview=overview,
         )  # fmt: skip
-    training, held_out = trained.training, trained.training.held_out
+    (_show_adapted if adapt else _show)(trained.training)
+    messages.print(plain(f"Model: {out}"))
+    overview.exit(trained.errors)
+
+
+def _show_adapted(training: "Training") -> None:
+    count, before, after = (training.facts[f"reviews{name}"] for name in ("", "_right_before", "_right_after"))
+    results.print(f"Right on {count:.0f} held-out reviews: {before:.1%} before, {after:.1%} after.")
+    if after <= before:
+        warn("adapting has not helped on these reviews; keep the model that you have")
+
+
+def _show(training: "Training") -> None:
+    held_out = training.held_out
     recall = {label: f"{share:.0%}" for label, share in held_out.recall.items()}
     false = {label: str(each.events) for label, each in held_out.otherwise.items()}
     rows = [(label, str(count), recall.get(label, ""), false.get(label, "")) for label, count in training.clips.items()]
@@ -37,5 +55,3 @@ def train(
     results.print(f"Held-out accuracy {held_out.accuracy:.1%}, balanced accuracy {held_out.balanced_accuracy:.1%}.")
     if training.subjects < 2:
         results.print("No subject column tells who is in each file, so this may be optimistic for new people.")
-    messages.print(plain(f"Model: {out}"))
-    overview.exit(trained.errors)

@@ -21,9 +21,12 @@ def is_down(seen: Sighting) -> bool | None:
     if not seen.metre:
         return True if width > 1.4 * height else False if height > 1.8 * width else None
     hips, ankles = (seen.pose[part].mean(0) for part in (joints.HIPS, joints.ANKLES))
+    lying = posture_of(seen.pose, seen.metre) == "lying"
     if min(hips[3], ankles[3]) >= joints.SEEN:  # bending over keeps the hips high; sitting on the floor does not
-        return bool(ankles[1] - hips[1] < 0.2 * seen.metre or height < 0.6 * width)
-    return posture_of(seen.pose, seen.metre) == "lying" and bool(width > height)
+        down = ankles[1] - hips[1] < 0.2 * seen.metre or height < 0.6 * width
+    else:
+        down = lying and width > height
+    return True if down else None if lying else False
 
 
 @dataclass

@@ -16,7 +16,7 @@ from wardsight.people.people import People
 Polygon = Sequence[tuple[float, float]]
 """Corners, as shares of the picture's width and height."""
 
-TRAIL = 3 * FPS
+TRAIL, MOST_LOST = 3 * FPS, 50
 EDGE = 0.03
 """The share of the picture within which a box is at its edge."""
 GLIMPSE = FPS
@@ -84,7 +84,7 @@ class Occupancy:
             self._doubles -= heirs
             self._real |= heirs
         if number in self._real and not double and not self._left(np.array(trail), number in self._fallen):
-            self.lost[number] = trail[-1]
+            self.lost = dict([*self.lost.items(), (number, trail[-1])][-MOST_LOST:])
         for marked in (self._real, self._doubles, self._fallen):
             marked.discard(number)
 

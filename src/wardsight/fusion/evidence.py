@@ -68,9 +68,10 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         branches = self._branches(profiles)
         # Support is nearly even whatever the evidence, so each branch is sharpened into probabilities.
         self.sharpness_ = np.array([np.exp(_sharpened(logs, truths).x) for logs in branches])
-        right = np.array([logs.argmax(1) == truths for logs in branches])
+        # Counting right answers would choose by the luck of a few rows.
+        likely = log_softmax(branches * self.sharpness_[:, None, None], axis=-1)[:, rows, truths]
         tried = sorted(_THRESHOLDS, key=lambda each: abs(each - PAPER_THRESHOLD))
-        best = max(tried, key=lambda each: right[(conflict(profiles) > each).astype(int), rows].sum())
+        best = max(tried, key=lambda each: likely[(conflict(profiles) > each).astype(int), rows].sum())
         self.threshold_ = best if self.threshold is None else self.threshold
         return self
 

@@ -48,7 +48,10 @@ class Manifest(BaseModel):
         return f"weights-{self.sha256[:12]}.safetensors"
 
 
-def save_model(fitted: Fitted, recipe: Recipe[Any], settings: Strict, samples: Iterable[Sample], folder: Path) -> None:
+def save_model(
+    fitted: Fitted, recipe: Recipe[Any], settings: Strict, samples: Iterable[Sample], folder: Path, earlier: str = ""
+) -> None:
+    """earlier: `trained_on` of the model that it adapts."""
     model = fitted.model
     tensors = model.tensors() | (model.calibration.tensors("calibration") if model.calibration else {})
     content = safetensors.numpy.save({name: np.asarray(values, order="C") for name, values in tensors.items()})
@@ -59,16 +62,16 @@ def save_model(fitted: Fitted, recipe: Recipe[Any], settings: Strict, samples: I
         pretrained={weights.source: weights.revision for weights in recipe.pretrained(settings)},
         sha256=hashlib.sha256(content).hexdigest(),
         training=fitted.training,
-        trained_on=" ".join(sorted({sample.digest[:FINGERPRINT] for sample in samples})),
+        trained_on=" ".join(sorted({*earlier.split(), *(sample.digest[:FINGERPRINT] for sample in samples)})),
     )
-    earlier = [path for path in folder.glob("weights-*.safetensors") if path.name != manifest.weights_file]
+    outdated = [path for path in folder.glob("weights-*.safetensors") if path.name != manifest.weights_file]
     for name, data in (
         (manifest.weights_file, content),
         (MANIFEST, f"{manifest.model_dump_json(indent=2)}\n".encode()),
     ):
         with whole_file(folder / name) as path:
             path.write_bytes(data)
-    for path in earlier:
+    for path in outdated:
         path.unlink()
 
 

@@ -74,7 +74,7 @@ def _corners(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Secret = Annotated[SecretStr, BeforeValidator(_filled)]
-File = Annotated[Path, AfterValidator(_beside), Field(validate_default=True)]
+File = Annotated[Path, AfterValidator(_beside)]
 Polygon = Annotated[list[tuple[float, float]], Field(min_length=3, max_length=100), AfterValidator(_corners)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
@@ -155,7 +155,7 @@ class Http(Strict):
 
 class Site(Strict):
     name: Name = "wardsight"
-    data: File = Path("wardsight-data")
+    data: File = Field(default=Path("wardsight-data"), validate_default=True)
     model: File | None = None
     threshold: float = Field(default=THRESHOLD, gt=0, le=1)
     flu: File | None = None

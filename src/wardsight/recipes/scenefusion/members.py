@@ -43,7 +43,22 @@ class Encoder:
         )
 
     def __call__(self, picture: Picture) -> Floats:
-        return picture.read_by(Reader(self.network.name, lambda pixels: self.network(square(pixels)[None])[0][0]))
+        """The features of the whole picture, and of its largest person's upper body, mirrored."""
+        people = [each.box for each in graph_of(picture).objects if each.box and each.name.endswith("person")]
+        box = max(people, key=lambda box: (box[2] - box[0]) * (box[3] - box[1]), default=(0, 0, 1, 1))
+        close = Reader(f"{self.network.name}-{hash(box):x}", lambda pixels: self._read(_upper_body(pixels, box)))
+        return np.concatenate([picture.read_by(Reader(self.network.name, self._read)), picture.read_by(close)])
+
+    def _read(self, pixels: Pixels) -> Floats:
+        return self.network(square(pixels)[None])[0][0]
+
+
+def _upper_body(pixels: Pixels, box: tuple[float, float, float, float]) -> Pixels:
+    height, width = pixels.shape[:2]
+    x1, y1, x2, y2 = np.clip(box, 0, 1) * [width, height, width, height]
+    side = max(int(0.9 * min(1.05 * max(x2 - x1, 0.6 * (y2 - y1)), height, width)), 1)
+    left, top = int(np.clip((x1 + x2 - side) / 2, 0, width - side)), int(min(y1, height - side))
+    return pixels[top : top + side, left : left + side][:, ::-1].copy()
 
 
 @cache

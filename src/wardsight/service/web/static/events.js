@@ -28,7 +28,8 @@ export class Feed {
 
   add(event) {
     if (this.has(event) || ![event.label, ""].includes(byId("label").value)) return;
-    this.list.prepend(this.row(event));
+    const earlier = [...this.list.children].find(row => row.dataset.start <= Date.parse(event.start_utc));
+    this.list.insertBefore(this.row(event), earlier ?? null);
     if (this.list.children.length > (this.list.scrollTop ? MOST : PAGE)) {
       this.list.lastChild.remove();
       byId("older").hidden = false;
@@ -44,7 +45,8 @@ export class Feed {
     }
     this.describe(words, event);
     const kind = ["fall", "cough", "sneeze"].includes(event.label) ? event.label : "";
-    return make("article", { class: `event ${kind}`, "data-id": event.id }, make("svg", { viewBox: "0 0 100 100" }, figure), words);
+    return make("article", { class: `event ${kind}`, "data-id": event.id, "data-start": Date.parse(event.start_utc) },
+      make("svg", { viewBox: "0 0 100 100" }, figure), words);
   }
 
   describe(words, event) {

@@ -23,7 +23,7 @@ export class ZoneCard {
     const week = await call(`zones/${this.id}/trend`), { state, baseline, rate, days } = week.trend;
     const now = rate === null ? "too few people today" : `${rate.toFixed(2)} today`;
     const words = state === "learning"
-      ? `Still learning the baseline (${days} of at least 7 days)`
+      ? `Learning the baseline: ${days} of 7 days or more`
       : `${state === "rising" ? "Rising" : "Steady"}: ${now}, usually ${baseline.toFixed(2)}`;
     this.trend.classList.toggle("rising", state === "rising");
     this.trend.replaceChildren(make("p", { class: state === "rising" ? "faint bad" : "faint" }, words), chart(week));

@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wardsight import InputError
+from wardsight.service.site import read_site
+from wardsight.service.status import id_of
+
+CAMERA = '[[cameras]]\nname = "Hall"\nsource = "rtsp://nurse:hunter2@camera/live"\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(text):
+        (tmp_path / "site.toml").write_text(text)
+        return read_site(tmp_path / "site.toml")
+
+    return call
+
+
+def test_secrets_come_from_the_environment_and_are_never_shown(read, monkeypatch, tmp_path):
+    monkeypatch.setenv("SECRET", "p@ss/w0rd")
+    site = read(CAMERA.replace("hunter2", "${SECRET}") + '[mqtt]\nhost = "h"\npassword = "${SECRET}"')
+    assert site.cameras[0].source.location == "rtsp://nurse:p%40ss%2Fw0rd@camera/live"
+    assert site.mqtt.password.get_secret_value() == "p@ss/w0rd"
+    assert "w0rd" not in repr(site)
+    assert (site.data, site.http.host) == (tmp_path / "wardsight-data", "127.0.0.1")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "cameras: Field required"),
+        (CAMERA + "fps = 3", "cameras.0.fps: no such setting"),
+        (CAMERA * 2, "two are named Hall"),
+        (CAMERA.replace("rtsp://", ""), "cameras.0.source: no such file"),
+        (CAMERA.replace("rtsp", "ftp"), "cameras.0.source: a stream address starts"),
+        (CAMERA.replace("camera/", "${NOT_SET}/"), "source: the environment has no NOT_SET"),
+        (CAMERA + "masks = [[[0, 0], [640, 0], [0, 480]]]", "masks.0: corners are shares"),
+        (CAMERA + '[http]\nhost = "0.0.0.0"', "http: beyond this machine, give a certificate"),
+        (CAMERA + '[[webhooks]]\nurl = "hunter2"', "webhooks.0.url: give an address"),
+        (CAMERA + '[mqtt]\nhost = "h"\nprefix = "a/#"', "mqtt.prefix: "),
+    ],
+)
+def test_a_mistake_names_its_key_and_no_password(read, text, cause):
+    with pytest.raises(InputError, match=cause) as raised:
+        read(text)
+    assert "hunter2" not in str(raised.value)
+
+
+@given(st.text(min_size=1), st.text(min_size=1))
+def test_any_name_has_an_id_of_its_own_that_is_safe_in_a_topic(one, other):
+    assert id_of(one).replace("-", "").replace("_", "").encode().isalnum()
+    assert (id_of(one) == id_of(other)) == (one == other)

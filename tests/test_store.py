@@ -1,0 +1,105 @@
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+import wardsight
+from wardsight import Event, InputError
+from wardsight.service.site import Retention
+from wardsight.service.store import alerts, events, messages, snippets, tallies, upkeep
+from wardsight.service.store.database import DAY, HOUR, Database, moment
+from wardsight.service.store.events import Selection
+
+NOW = time.time() // HOUR * HOUR
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(tmp_path / "wardsight-data")) as opened:
+        yield opened
+
+
+def add(db, label="cough", person=1, camera="Hall", ago=0):
+    event = Event(
+        camera, person, label, 0, 1, 0.9, {label: 0.9}, (0, 0, 9, 9), moment(NOW - ago), moment(NOW - ago + 1)
+    )
+    return events.event_numbered(db, events.add_event(db, event, camera))
+
+
+def counted(db):
+    return tallies.hours_of(db, "Hall", int(NOW // HOUR) - 1, int(NOW // HOUR) + 1)[2].sum()
+
+
+def test_a_coughing_fit_adds_two_and_reviews_correct_the_count(database):
+    with database.writing() as db:
+        fit, wave = [add(db) for _ in range(9)], add(db, "wave", person=2)
+        assert counted(db) == 2
+        events.review_event(db, wave, "relabelled", "sneeze", "kim")
+        events.review_event(db, fit[5], "confirmed", None, "kim")
+        assert counted(db) == 3
+        events.review_event(db, fit[0], "dismissed", None, "kim")
+        assert counted(db) == 2
+        assert [tuple(row) for row in db.execute("SELECT coughs, sneezes FROM stays")] == [(8, 0), (0, 1)]
+
+
+def test_pages_give_each_event_once_even_at_equal_times(database):
+    with database.writing() as db:
+        stored, seen = [add(db, ago=place % 3).id for place in range(11)], []
+        while page := events.latest_events(db, Selection(camera="Hall"), 4, seen[-1] if seen else None):
+            seen += page
+    assert sorted(event.id for event in seen) == stored
+
+
+def test_retention_takes_poses_first_and_erasure_leaves_no_trace(database):
+    with database.writing() as db:
+        for days, camera in ((1, "Hall"), (8, "Hall"), (91, "Hall"), (1, "Mrs Example's room")):
+            event = add(db, camera=camera, ago=days * DAY)
+            db.execute("INSERT INTO snippets VALUES (?, ?, ?)", (event.id, NOW - days * DAY, f"pose {event.id}"))
+        alerts.raise_alert(db, alerts.Cause("fall", camera), camera, event.id)
+    upkeep.expire(database, Retention())
+    assert upkeep.erase(database, camera, 0, time.time() + 1) == 1
+    with database.reading() as db:
+        assert [(each.body.id, each.body.snippet) for each in messages.messages_after(db, 0)] == [(1, True), (2, False)]
+    left = b"".join(path.read_bytes() for path in database.path.parent.iterdir())
+    assert [word in left for word in (b"pose 1", b"pose 2", b"pose 4", b"Example")] == [True, False, False, False]
+
+
+def test_the_commands_back_up_export_and_manage_users(database, run, tmp_path):
+    with database.writing() as db:
+        add(db, camera="=1+1")
+    token = run("site", "user", "uv", "--role", "robot", cwd=tmp_path).stdout.strip()
+    assert [run("site", verb, verb, cwd=tmp_path).returncode for verb in ("backup", "export", "export")] == [0, 0, 2]
+    assert (tmp_path / "export").read_text().splitlines()[1].startswith("1,'=1+1,'=1+1,1,cough,")
+    assert len(token) > 40
+    assert token.encode() not in (tmp_path / "backup").read_bytes()
+    with closing(sqlite3.connect(tmp_path / "backup")) as copy:
+        assert copy.execute("SELECT label, name, role FROM events, users").fetchall() == [("cough", "uv", "robot")]
+
+
+def test_a_newer_or_damaged_store_is_refused_and_left_alone(database, tmp_path):
+    with database.reading() as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="needs a newer wardsight"):
+        Database(database.path.parent)
+    (tmp_path / "wardsight.db").write_text("notes" * 100)
+    with pytest.raises(InputError, match="not a database"):
+        Database(tmp_path)
+    assert (tmp_path / "wardsight.db").read_text() == "notes" * 100
+
+
+def test_a_model_learns_from_exported_reviews_and_keeps_its_other_classes(database, sample, run, tmp_path):
+    seen = list(wardsight.watch(sample))
+    with database.writing() as db:
+        for person, event in enumerate([each for each in seen if each.label in ("wave", "cough")] * 4):
+            timed = {"person": person, "start_utc": moment(NOW + event.start), "end_utc": moment(NOW + event.end)}
+            number = events.add_event(db, event := Event(**vars(event) | timed), "Hall")
+            snippets.add_snippet(db, number, event, (1280, 290))
+            verdict = "dismissed" if event.label == "wave" else "confirmed"
+            events.review_event(db, events.event_numbered(db, number), verdict, None, "kim")
+            db.execute("UPDATE snippets SET tracks = CAST(tracks || zeroblob(event) AS BLOB)")  # or they are copies
+    assert run("site", "reviews", "reviews", cwd=tmp_path).returncode == 0
+    done = run("train", "reviews", "--adapt", "--out", "model", cwd=tmp_path)
+    assert "8 held-out reviews: 50.0% before, 100.0% after" in done.stdout, done.stderr
+    kept = [event.label for event in wardsight.watch(sample, model=tmp_path / "model")]
+    assert kept == [event.label for event in seen if event.label != "wave"]
