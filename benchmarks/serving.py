@@ -93,8 +93,8 @@ def load(folder):
                 np.array([b[n] - a[n] for a, b in zip(first, last, strict=True)]) for n in ("frames", "dropped")
             )
             print(
-                f"{title}: {dropped.sum() / (frames + dropped).sum():.1%} dropped, {frames.min()} to {frames.max()} frames"
-                f" each, delay {np.median(delays):.1f} s and at worst {max(delays):.1f} s, {cores:.2f} cores,"
+                f"{title}: {dropped.sum() / (frames + dropped).sum():.1%} dropped, {frames.min()} to {frames.max()} "
+                f"frames each, delay {np.median(delays):.1f} s and at worst {max(delays):.1f} s, {cores:.2f} cores,"
                 f" {metric(site, 'process_resident_memory_bytes') / 1e6:.0f} MB,"
                 f" {sum(zone['advice'] == 'proceed' for zone in site.read('zones'))} may be cleaned",
                 flush=True,
@@ -182,7 +182,7 @@ def million(folder):
             )
         db.execute("INSERT INTO messages (event) SELECT id FROM events")
         db.execute(
-            "INSERT INTO stays SELECT camera, person, zone, end, 30 + id % 900, id % 4, 0, NULL FROM events GROUP BY 1, 2"
+            "INSERT INTO stays SELECT camera, person, zone, end, id % 900, id % 4, 0, NULL FROM events GROUP BY 1, 2"
         )
         db.execute(f"UPDATE hours SET watched = {HOUR}, readable_seconds = {HOUR}")
     paths = (

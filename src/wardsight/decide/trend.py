@@ -18,8 +18,6 @@ RECENT, BASELINE = 72, 28 * 24
 LEAST_DAYS, LEAST_PERSON_HOURS = 7, 20
 RATIO = 2.5
 """The rise that the test is quickest to find."""
-LIMIT = 4.5
-"""The log-likelihood ratio from which the rate is rising."""
 
 State = Literal["learning", "steady", "rising"]
 
@@ -51,4 +49,6 @@ def trend_of(person_hours: Floats, counts: Floats, rising: bool = False) -> Tren
     steps = (counts[BASELINE:] * np.log(RATIO) - (RATIO - 1) * baseline * person_hours[BASELINE:]) / dispersion
     sums = np.concatenate([[0], steps.cumsum()])
     evidence = float(sums[-1] - sums.min())
-    return Trend("rising" if evidence >= LIMIT / (3 if rising else 1) else "steady", baseline, rate, evidence, days)
+    # A busier zone has more chances to look high by luck. This keeps false alerts below one a month.
+    limit = max(1.7 + 0.55 * np.log((known.sum() + 1) / dispersion), 3.5)
+    return Trend("rising" if evidence >= limit / (3 if rising else 1) else "steady", baseline, rate, evidence, days)
