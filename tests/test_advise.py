@@ -56,6 +56,17 @@ def test_a_bare_floor_is_blank_until_something_has_crossed_it_and_again_once_the
     assert faults == ["blank", None, None, "blank"]
 
 
+def test_a_lens_that_slowly_fogs_is_blank():
+    pulse = Pulse()
+    for tick, share in enumerate(np.geomspace(1, 0.005, 200)):
+        pulse.see((ROOM * share + 120 * (1 - share) + RNG.random(ROOM.shape)).astype(np.uint8), tick)
+    assert pulse.fault == "blank"
+
+
+def test_an_empty_road_may_be_cleaned(data):
+    assert next(wardsight.advise(data / "scenes/cars.mp4")).advice == "proceed"
+
+
 def test_saved_tracks_cannot_show_an_empty_room(sample):
     assert next(wardsight.advise(sample)).advice == "defer"
 

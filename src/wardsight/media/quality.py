@@ -47,7 +47,8 @@ class Pulse:
         self._changes: deque[bool] = deque(maxlen=2 * FPS)
         self._before: Pixels | None = None
         self._tick = self._beat = self._first = 0
-        self._detailed: Pixels | None = None
+        self._blank: Pixels | None = None
+        self._bare: Pixels | None = None
         self._judged = -FPS
         self._fault: Fault | None = None
         self.moved = False
@@ -66,12 +67,15 @@ class Pulse:
         self._seen.append(mark)
         self._tick = tick
         if visible or tick - self._judged >= FPS:
-            self._judged, self._fault = tick, _fault(small, pixels.shape)
-            if not self._fault:
-                self._detailed = small
-            # A bare floor is told from a covered lens by what has crossed it.
-            elif self._fault == "blank" and self._detailed is not None and _mostly_alike(small, self._detailed):
-                self._fault = None
+            self._judged, self._fault = tick, self._judge(small, pixels.shape)
+
+    def _judge(self, small: Pixels, shape: tuple[int, ...]) -> Fault | None:
+        """A bare floor is told from a covered or fogged lens once something has been seen sharply in front of it."""
+        fault, blank = _fault(small, shape), self._blank
+        self._blank = small if fault == "blank" else None
+        if not fault and blank is not None and _mostly_alike(small, blank) and cv2.absdiff(small, blank).max() > 40:
+            self._bare = blank
+        return None if fault == "blank" and self._bare is not None and _mostly_alike(small, self._bare) else fault
 
     @property
     def fault(self) -> Fault | None:

@@ -13,7 +13,7 @@ from scipy.special import softmax
 from torch import nn
 from torch.nn import functional
 
-from wardsight.arrays import Floats, Tensors, part_of, under
+from wardsight.arrays import Bools, Floats, Tensors, part_of, under
 from wardsight.datasets.folds import inner_folds
 from wardsight.datasets.footage import Footage, footage_of
 from wardsight.datasets.samples import Sample
@@ -65,7 +65,7 @@ class _Head:
         self._base, self._shape, self._tensors = base, shape, part_of(base.tensors(), "skeleton")
         self._names = [f"members.{member}.head.1" for member in range(shape.members)]
         self.weight = np.hstack([self._tensors[f"{name}.weight"] for name in self._names]).astype(np.float32)
-        self.bias = np.mean([self._tensors[f"{name}.bias"] for name in self._names], 0, dtype=np.float32)
+        self.bias: Floats = np.array([self._tensors[f"{name}.bias"] for name in self._names], np.float32).mean(0)
         ensemble = ensemble_of(base.classes, shape, self._tensors).module()
         self._members = list(ensemble.get_submodule("members").children())
         for member in self._members:
@@ -145,12 +145,12 @@ def _rehearsal(head: _Head, lessons: Sequence[_Lesson], rng: np.random.Generator
     return np.concatenate([real, around + directions * rng.uniform(3, 7, (len(directions), 1))]).astype(np.float32)
 
 
-def _changes(head: _Head, lessons: Sequence[_Lesson], rounds: Sequence[np.ndarray], run: Run) -> list[Floats]:
+def _changes(head: _Head, lessons: Sequence[_Lesson], rounds: Sequence[Bools], run: Run) -> list[Floats]:
     """For each round, the change to the head's weights that its lessons call for."""
     kept = _rehearsal(head, lessons, np.random.default_rng(run.seed))
     taught = np.concatenate([lesson.inside for lesson in lessons])
     owners = np.repeat(np.arange(len(lessons)), [len(lesson.inside) for lesson in lessons])
-    labels = np.eye(len(head.bias), dtype=np.float32)[[lessons[owner].label for owner in owners]]
+    labels = np.eye(len(head.bias), dtype=np.float32)[[lessons[owner].label for owner in owners.tolist()]]
     states = np.concatenate([taught, kept])
     old = head.logits(states)
     targets = np.concatenate([labels, softmax(old[len(taught) :], axis=1)])
