@@ -15,7 +15,6 @@ import wardsight
 
 STILLS = DATA / "stills"
 FOLDS = wardsight.Protocol("folds", folds=5)
-SWIN_22K = "swin_tiny_patch4_window7_224.ms_in22k_ft_in1k"
 BY_CLASS = {folder.name: sorted(folder.iterdir()) for folder in sorted(STILLS.iterdir()) if folder.is_dir()}
 SCORED = {file for files in BY_CLASS.values() for file in files[20:]}
 
@@ -50,10 +49,6 @@ RUNS = {
     "default": lambda: show("default", wardsight.evaluate(STILLS, recipe="default", protocol=FOLDS, gamma=[0.5, 2])),
     "few": few_shots,
     "scenefusion": lambda: show("scenefusion", wardsight.evaluate(STILLS, recipe="scenefusion", protocol=FOLDS)),
-    "swin22k": lambda: show(
-        "scenefusion with Swin from ImageNet-22k",
-        wardsight.evaluate(STILLS, recipe="scenefusion", protocol=FOLDS, settings={"swin": SWIN_22K}),
-    ),
 }
 
 if __name__ == "__main__":

@@ -182,10 +182,10 @@ CONVNEXT = _timm(
     "77b619e187de71bce58721689da0c009e84cc20677293d7d43105307e34d868a",
 )
 SWIN = _timm(
-    "swin_tiny_patch4_window7_224.ms_in1k",
+    "swin_tiny_patch4_window7_224.ms_in22k_ft_in1k",
     "a member of scenefusion",
-    "4cc3a7275b50b53a7bec45f32c236ebe64227cff",
-    "fb01861f793143135fa0d6cd97b1631e4b33eaa3ee162bbea9e62de1c76ebac1",
+    "d80a6aa3419a7f825d780d7dfe7fbf78f4a65039",
+    "ccf222293c0b68831517657388e1adbb58094d6cf7c65938abd37f7bf782aa1f",
     "MIT",
 )
 BACKBONES = {weights.name: weights for weights in (RESNET, EFFICIENTNET, CONVNEXT, SWIN)}
