@@ -44,7 +44,7 @@ def metric(site, name):
 
 def latency(folder):
     """From the labelled end of a fall, as the site receives it. The event's own start tells where the clip began."""
-    row = next(row for row in rows("urfall", "test") if row["label"] == "fall")
+    row = next(row for row in rows("urfall", "train") if row["label"] == "fall")
     padded = f"fps=10,tpad=start=40:stop=60:start_mode=clone:stop_mode=clone,{NOISE}"
     clip = ffmpeg("-i", row["file"], "-vf", padded, folder / "fall.mp4")
     [start] = [each["start"] for each in wardsight("watch", clip) if each["label"] == "fall"]
@@ -56,7 +56,8 @@ def latency(folder):
         for count in range(1, 6):
             page.wait_for_selector(f"#alerts .urgent >> nth={count - 1}", timeout=60_000)
             shown = time.time()
-            fall = [each for each in broker.on("wardsight/events/") if each["label"] == "fall"][-1]
+            time.sleep(1)
+            fall = [each for each in broker.on("wardsight/events/") if each["label"] == "fall"][count - 1]
             ended = datetime.fromisoformat(fall["start_utc"]).timestamp() - start + 4 + float(row["end"])
             print(f"fall {count}: MQTT {fall['heard'] - ended:.1f} s, page {shown - ended:.1f} s after its end")
 

@@ -18,8 +18,8 @@ BED = {"name": "Bed", "polygon": [(0, 0.5), (0.7, 0.5), (0.7, 1), (0, 1)], "bed"
 
 
 class Scene:
-    def __init__(self, monkeypatch, people=(), **settings):
-        self.tick, self.room = 0, room.Room(Camera(name="Hall", source=0, **settings), people)
+    def __init__(self, monkeypatch, people=(), down=(), **settings):
+        self.tick, self.room = 0, room.Room(Camera(name="Hall", source=0, **settings), people, down)
         monkeypatch.setattr(room, "time", SimpleNamespace(monotonic=lambda: self.tick / 10))
 
     def play(self, seconds, *boxes, state="online", suspects=(), searching=True):
@@ -36,7 +36,7 @@ class Scene:
 
     @property
     def down(self):
-        return self.room.zones_with_someone_down(30)
+        return set(map(self.room.zone_at, self.room.down_for(30)))
 
 
 @pytest.mark.parametrize("upset", [{"state": "overloaded"}, {"state": "dark"}, {"suspects": [STANDING]}])
@@ -48,7 +48,7 @@ def test_a_robot_needs_30_clear_seconds_at_the_start_and_after_any_upset(monkeyp
 
 def test_a_break_in_the_pictures_or_in_the_search_means_waiting(monkeypatch):
     scene = Scene(monkeypatch)
-    assert [scene.play(40), scene.play(30, searching=False), scene.play(30)] == [True, False, True]
+    assert [scene.play(40), scene.play(45, searching=False), scene.play(30)] == [True, False, True]
     scene.tick += 20
     assert [scene.play(0), scene.play(5)] == [False, False]
 
@@ -58,6 +58,19 @@ def test_someone_lost_before_a_restart_counts_until_the_room_is_checked(monkeypa
     assert not scene.play(60)
     scene.room.checked()
     assert scene.play(1)
+
+
+def test_a_visitor_elsewhere_is_not_the_one_who_was_lost(monkeypatch):
+    scene = Scene(monkeypatch, people=[np.array([0.8, 0.2, 0.9, 0.9])])
+    scene.play(2, STANDING)
+    assert scene.room.situation("online").lost == 1
+
+
+def test_someone_down_stays_so_through_a_restart_and_a_passer_by(monkeypatch):
+    scene = Scene(monkeypatch, people=[np.array(LYING) / 100] * 2, down=[np.array(LYING) / 100])
+    assert scene.down
+    scene.play(1, STANDING), scene.play(60)
+    assert scene.down
 
 
 def test_30_seconds_on_the_floor_count_even_if_the_tracker_loses_them(monkeypatch):

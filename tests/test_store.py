@@ -58,6 +58,8 @@ def test_retention_takes_poses_first_and_erasure_leaves_no_trace(database):
             db.execute("INSERT INTO snippets VALUES (?, ?, ?)", (event.id, NOW - days * DAY, f"pose {event.id}"))
         alerts.raise_alert(db, alerts.Cause("fall", camera), camera, event.id)
     upkeep.expire(database, Retention())
+    with pytest.raises(InputError, match="no such camera"):
+        upkeep.erase(database, "hall", 0, 1)
     assert upkeep.erase(database, camera, 0, time.time() + 1) == 1
     with database.reading() as db:
         assert [(each.body.id, each.body.snippet) for each in messages.messages_after(db, 0)] == [(1, True), (2, False)]
@@ -75,6 +77,17 @@ def test_the_commands_back_up_export_and_manage_users(database, run, tmp_path):
     assert token.encode() not in (tmp_path / "backup").read_bytes()
     with closing(sqlite3.connect(tmp_path / "backup")) as copy:
         assert copy.execute("SELECT label, name, role FROM events, users").fetchall() == [("cough", "uv", "robot")]
+
+
+def test_a_restored_backup_gives_out_no_id_again(database, tmp_path):
+    upkeep.back_up(database, tmp_path / "wardsight.db")
+    with database.writing() as db:
+        since = add(db)
+    with closing(Database(tmp_path)) as restored:
+        restored.resume()
+        with restored.writing() as db:
+            assert add(db).id > since.id
+            assert messages.last_message(db) > 1
 
 
 def test_a_newer_or_damaged_store_is_refused_and_left_alone(database, tmp_path):

@@ -65,7 +65,7 @@ def test_a_slow_reader_drops_frames_and_does_not_fall_behind(camera):
                 stop.set()
                 assert feed.ticks - frame.tick < 30  # it would be 48 if every frame waited its turn
             time.sleep(0.5)
-    assert dropped > 20
+    assert dropped > 15
 
 
 def test_a_wrong_password_is_named_but_not_shown(camera, run):

@@ -45,6 +45,7 @@ def advise(
         raise InputError(f"{model}: this model does not find people who keep still, so advice cannot rest on it")
     polygons = [_polygon(door) for door in doors]
     name, stop = Namer(read_vocabulary(None if vocabulary is None else Path(vocabulary))), threading.Event()
+    name.vocabulary.check_events(trained.classes.names, vocabulary)
 
     def basis(source: Source) -> Basis:
         return "picture" if source.suffix in PICTURE_SUFFIXES else "video"

@@ -41,12 +41,14 @@ def serve(
     """Run the site in this settings file, or the sample site, until `stop` is set. port: 0 takes any that is free."""
     settings = read_site(None if site is None else Path(site))
     model, words = watcher_in(settings.model), read_vocabulary(settings.advice.vocabulary)
+    words.check_events(model.classes.names, settings.advice.vocabulary)
     screening = Screening(flu_network(settings.flu or BAYESIAN, settings.model))
     with (
         closing(Database(settings.data)) as database,
         _alone(settings.data),
         listening(settings.http, port) as listener,
     ):
+        database.resume()
         _load_networks(settings, model)
         ward = Ward(settings, database, model, words)
         with serving(app_for(ward, screening), settings.http, listener) as address, ward.running():

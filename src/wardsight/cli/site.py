@@ -102,6 +102,7 @@ def export(file: Path, since: Time = None, until: Time = None, data: Data = DATA
         whole_file(_unused(file)) as scratch,
         scratch.open("w", encoding="utf-8", newline="") as sheet,
     ):
+        scratch.chmod(0o600)
         sheet.writelines(events_csv(database, chosen))
 
 

@@ -1,5 +1,7 @@
 """Noticing that someone has been on the floor for a while, whether or not they were seen to fall."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,8 +42,9 @@ class _Place:
 class Floor:
     """It follows places and not person numbers, which change often for someone who lies. Times are in seconds."""
 
-    def __init__(self) -> None:
-        self._places: list[_Place] = []
+    def __init__(self, down: Sequence[Floats] = (), now: float = 0.0) -> None:
+        """down: where people had long been down when the site last ran."""
+        self._places = [_Place(box, -math.inf, now) for box in down]
 
     def see(self, down: list[Floats], upright: list[Floats], lost: list[Floats], now: float) -> None:
         """Each is a list of boxes. Those who lie in a bed are left out by the caller."""
@@ -53,9 +56,9 @@ class Floor:
         for place in self._places:
             if place.confirmed < now and _at(place, upright):
                 place.upright = place.upright or now
-            elif place.upright is None and _at(place, lost):
-                place.confirmed = now
-        self._places = [p for p in self._places if now - p.confirmed < (UNSEEN if p.upright is None else RISEN)]
+            elif place.confirmed < now and (upright or lost):
+                place.upright, place.confirmed = None, now if _at(place, lost) else place.confirmed
+        self._places = [p for p in self._places if now - p.confirmed < UNSEEN and now - (p.upright or now) < RISEN]
 
     def down_for(self, seconds: float) -> list[Floats]:
         return [place.box for place in self._places if place.confirmed - place.since >= seconds]

@@ -16,7 +16,7 @@ from wardsight.people.people import People
 Polygon = Sequence[tuple[float, float]]
 """Corners, as shares of the picture's width and height."""
 
-TRAIL, MOST_LOST = 3 * FPS, 50
+TRAIL, LATELY, MOST_LOST = 3 * FPS, 5 * FPS, 50
 EDGE = 0.03
 """The share of the picture within which a box is at its edge."""
 GLIMPSE = FPS
@@ -36,11 +36,14 @@ class Occupancy:
         self._real: set[int] = set()
         self._doubles: set[int] = set()
         self._fallen: set[int] = set()
+        self._lately: dict[int, int] = {}
         self.seen: dict[int, Floats] = {}
         self.lost: dict[int, Floats] = {}
 
     def see(self, people: People) -> None:
         self._scale = np.tile(people.size, 2)
+        self._lately = {number: tick for number, tick in self._lately.items() if 0 <= people.tick - tick <= LATELY}
+        self._lately |= dict.fromkeys(self.seen, people.tick)
         now = dict(zip(people.ids.tolist(), people.xyxy / self._scale, strict=True))
         for number in self.seen.keys() - now.keys():
             self._vanish(number, now)
@@ -65,9 +68,13 @@ class Occupancy:
     def _appear(self, number: int, box: Floats) -> None:
         if self.lost.pop(number, None) is not None:
             return
-        # Whoever turns up in the middle of the room, or just where someone was lost, is taken to be the nearest lost.
-        entering = self._at_door(box) or self._edges(box).any()
-        found = [other for other, last in self.lost.items() if not entering or boxes.iou(last, box) > 0.3]
+        # Someone new is taken for someone lost only at that very place, or within the room and moments later.
+        inside = not (self._at_door(box) or self._edges(box).any())
+        found = [
+            other
+            for other, last in self.lost.items()
+            if (boxes.shared_area(last, box) > 0 or other in self._lately if inside else boxes.iou(last, box) > 0.3)
+        ]
         if found:
             del self.lost[min(found, key=lambda other: float(np.abs(self.lost[other] - box).sum()))]
         elif any(boxes.nested(box, other) > 0.6 for other in self.seen.values()):

@@ -16,8 +16,9 @@ from wardsight.media.sources import Source
 
 log = logging.getLogger(__name__)
 
-BACKLOG = 10
-"""Frames that may wait for analysis. Beyond that the oldest are dropped, which bounds the delay."""
+BACKLOG = 22
+"""Frames that may wait, as they do for the detector. Beyond that, analysis skips to the newest, which bounds the delay
+and leaves it unbroken runs to judge."""
 DRIFT = 3.0
 """Seconds by which the camera's clock may part from ours before it is set right."""
 MAX_PAUSE = 10.0
@@ -32,14 +33,14 @@ class LiveFeed:
 
     def __init__(self, source: Source, decoder: Decoder, stop: threading.Event) -> None:
         self._source, self._decoder, self._stop = source, decoder, stop
-        self._origin: tuple[float, datetime] | None = None  # the first frame's arrival, on both clocks
+        self._origin: float | None = None  # the first frame's arrival
         self._tick, self._number = -1, 0
         self.notes: list[str] = []
 
     @property
     def ticks(self) -> int:
         """The length of the timeline so far, which grows whether or not pictures come."""
-        return round((time.monotonic() - self._origin[0]) * FPS) if self._origin else 0
+        return round((time.monotonic() - self._origin) * FPS) if self._origin else 0
 
     def stretches(self) -> Iterator[Iterator[Frame]]:
         """The frames of each connection in turn."""
@@ -81,6 +82,8 @@ class LiveFeed:
             while not self._stop.is_set() and (reader.is_alive() or waiting):
                 arrived.clear()
                 if waiting:
+                    for _ in range(BACKLOG - 1 if len(waiting) == BACKLOG else 0):
+                        waiting.popleft()
                     place, frame = waiting.popleft()
                     yield replace(frame, dropped=place - expected)
                     expected = place + 1
@@ -95,11 +98,16 @@ class LiveFeed:
         offset = None
         for seconds, picture in decoder:
             self._number += 1
-            self._origin = self._origin or (time.monotonic(), datetime.now(UTC))
-            now = time.monotonic() - self._origin[0]
+            self._origin = self._origin or time.monotonic()
+            now = time.monotonic() - self._origin
             if offset is None or not decoder.stamped or abs(seconds + offset - now) > DRIFT:
                 offset = now - seconds
             tick = tick_of(seconds + offset, decoder.interval)
             if tick > self._tick:
                 self._tick, (pixels, size) = tick, decoder.upright(picture)
-                yield Frame(pixels, tick, self._number, size, self._origin[1] + timedelta(seconds=tick / FPS))
+                yield Frame(pixels, tick, self._number, size, utc_at(self._origin + tick / FPS))
+
+
+def utc_at(monotonic: float) -> datetime:
+    """By the wall clock as it is now, which may have been set since."""
+    return datetime.now(UTC) + timedelta(seconds=monotonic - time.monotonic())

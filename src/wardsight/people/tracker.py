@@ -202,11 +202,11 @@ class Tracker:
 
 
 def _with_later(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Frame]]:
-    """Each frame with the one `AHEAD` of it, or with the last."""
+    """Each frame with the one `AHEAD` of it, or with the last. A live frame does not wait for later ones."""
     held: deque[Frame] = deque()
     for frame in frames:
         held.append(frame)
-        if len(held) > AHEAD:
+        if len(held) > AHEAD or frame.utc:
             yield held.popleft(), frame
     yield from ((frame, held[-1]) for frame in held)
 

@@ -38,7 +38,7 @@ class Alarms:
                 time.monotonic() - health.sighted >= rules.offline_seconds or Cause("offline", name) in standing
             ):
                 now[Cause("offline", name)] = f"{name} is not being watched: it is {health.state}"
-            for zone in post.room.zones_with_someone_down(rules.floor_seconds):
+            for zone in map(post.room.zone_at, post.room.down_for(rules.floor_seconds)):
                 now[Cause("floor", name, zone)] = f"Someone is on the floor in {zone}"
         for cause in now.keys() - standing.keys():
             alerts.raise_alert(db, cause, now[cause])

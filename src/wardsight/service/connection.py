@@ -1,11 +1,9 @@
 """One connection to a camera, as a feed that ends when the connection does."""
 
-import itertools
 import threading
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,7 +14,7 @@ from wardsight.arrays import Pixels
 from wardsight.events.feeds import Feed
 from wardsight.media.decoding import Decoder, Replay
 from wardsight.media.frame import FPS, Frame
-from wardsight.media.live import LiveFeed
+from wardsight.media.live import LiveFeed, utc_at
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.people.trackfile import read_tracks
 from wardsight.recognition.model import Model
@@ -59,14 +57,14 @@ class Connection(Feed):
 
 def _replayed(path: Path, stop: threading.Event) -> Iterator[Step]:
     """Saved tracks in real time, over and over. Each time they are other people."""
-    started, origin, tick, highest = time.monotonic(), datetime.now(UTC), -1, 0
-    for _ in itertools.count():
+    started, tick, highest = time.monotonic(), -1, 0
+    while True:
         first, numbered = tick + 1, highest
         for people in read_tracks(path, []):
             tick, ids = first + people.tick, people.ids + numbered
             highest = int(ids.max(initial=highest))
             if stop.wait(max(started + tick / FPS - time.monotonic(), 0)):
                 return
-            yield None, replace(people, tick=tick, ids=ids, utc=origin + timedelta(seconds=tick / FPS))
+            yield None, replace(people, tick=tick, ids=ids, utc=utc_at(started + tick / FPS))
         if tick < first:
             return

@@ -16,6 +16,10 @@ from wardsight.service.store import tallies
 
 EVERY = 9
 """Seconds between looks at one camera: for people who keep still if it is empty, or else at what someone does."""
+SETTLED = 16
+"""The same for a room in which every turn of the search has found nobody."""
+BUSY = 0.5
+"""Seconds of delay at any camera from which looks at what someone does must wait."""
 
 
 class Patrol:
@@ -32,9 +36,10 @@ class Patrol:
                 continue
             if not len(people.ids):
                 if (now := time.monotonic()) >= self._due[post]:
-                    self._due[post], turns = now + EVERY, post.room.next_turn
+                    turns = post.room.next_turn
                     post.room.searched(frame, turns, sentry.suspects(frame.pixels, turns), now)
-            elif self._name:
+                    self._due[post] = now + (SETTLED if post.room.searched_all else EVERY)
+            elif self._name and all(each.health.delay < BUSY for each in self._due if each.health.connected):
                 if self._doings.get(post, (None,))[0] != post.health.connections:  # its ticks have begun anew
                     self._doings[post] = post.health.connections, Doings(self._name, EVERY * FPS)
                 if (doing := self._doings[post][1].glance(frame, people)) and doing.soils:

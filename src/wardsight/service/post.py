@@ -20,7 +20,7 @@ from wardsight.people.people import People
 from wardsight.recognition.model import Model
 from wardsight.service.connection import Connection
 from wardsight.service.health import BLIND, Health
-from wardsight.service.recorder import Recorder
+from wardsight.service.recorder import Change, Recorder
 from wardsight.service.room import Room
 from wardsight.service.site import Camera
 from wardsight.service.store import alerts, events, snippets, tallies
@@ -45,13 +45,14 @@ class Post:
             recorder,
         )
         with recorder.database.reading() as db:
-            people, self._numbered = tallies.room_of(db, camera.name)
-        self.health, self.room, self._timesheet = Health(), Room(camera, people), Timesheet(camera)
+            people, down, self._numbered = tallies.room_of(db, camera.name)
+        self.health, self.room, self._timesheet = Health(), Room(camera, people, down), Timesheet(camera)
         self.events = Counter[str]()
         self._hang_up, self._size, self._opened = threading.Event(), (1, 1), 0.0
 
-    def run(self, stop: threading.Event) -> None:
+    def run(self, stop: threading.Event, after: float = 0.0) -> None:
         pause = 0.5
+        stop.wait(after)
         while not stop.is_set():
             self._hang_up, self._opened = threading.Event(), time.monotonic()
             try:
@@ -105,6 +106,12 @@ class Post:
         self.events[event.label] += 1
         self._recorder.put(store)
 
-    def flush(self, db: Db) -> None:
-        tallies.add_tally(db, self._timesheet.take())
-        tallies.keep_room(db, self.camera.name, self.room.everyone(), self._numbered)
+    def flush(self, floor_seconds: float) -> Change:
+        """The change that stores its counts since the last, and the state of its room."""
+        tally, people, down = self._timesheet.take(), self.room.everyone(), self.room.down_for(floor_seconds)
+
+        def store(db: Db) -> None:
+            tallies.add_tally(db, tally)
+            tallies.keep_room(db, self.camera.name, people, down, self._numbered)
+
+        return store

@@ -28,13 +28,14 @@ class Recorder:
     def __init__(self, database: Database, committed: Callable[[], None]) -> None:
         self.database, self._committed = database, committed
         self._reserve = database.path.with_name("reserve")
-        self._waiting, self._arrived = deque[Change](), threading.Event()
+        self._waiting, self._arrived = deque[tuple[Change, ...]](), threading.Event()
         self.failure: str | None = None
         self.lost = 0
 
-    def put(self, change: Change) -> None:
+    def put(self, *changes: Change) -> None:
+        """As one transaction."""
         if len(self._waiting) < MOST_WAITING:
-            self._waiting.append(change)
+            self._waiting.append(changes)
             self._arrived.set()
         else:
             self.lost += 1
@@ -47,7 +48,10 @@ class Recorder:
     def trouble(self) -> str | None:
         if self.failure:
             return f"Nothing can be stored, so nothing is announced: {self.failure}"
-        free = shutil.disk_usage(self.database.path.parent).free
+        try:
+            free = shutil.disk_usage(self.database.path).free
+        except OSError as error:
+            return f"The store is gone: {error.strerror}"
         return "The disk is nearly full" if free < LOW else None
 
     def run(self, stop: threading.Event) -> None:
@@ -63,19 +67,18 @@ class Recorder:
     def _write(self) -> bool:
         try:
             with self.database.writing() as db:
-                self._waiting[0](db)
-        except sqlite3.DatabaseError as error:
-            if isinstance(
-                error, sqlite3.IntegrityError | sqlite3.ProgrammingError
-            ):  # trying again would block the rest
-                log.warning("a record could not be stored: %s", error)
-                self.lost += 1
-            else:
+                for change in self._waiting[0]:
+                    change(db)
+        except Exception as error:  # noqa: BLE001 - either way it is shown as a fault
+            if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):  # the disk's fault, or the file's
                 if not self.failure:
                     log.warning("%s: %s; holding events in memory", self.database.path, error)
                 self.failure = str(error)
-                self._reserve.unlink(missing_ok=True)
+                with suppress(OSError):
+                    self._reserve.unlink()
                 return False
+            log.warning("a record could not be stored: %r", error)  # trying it again would hold up all the rest
+            self.lost += 1
         self._waiting.popleft()
         self.failure = None
         self._committed()

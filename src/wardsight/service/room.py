@@ -14,7 +14,7 @@ from wardsight.decide.floor import Floor, is_down
 from wardsight.decide.lookout import FAINT
 from wardsight.decide.occupancy import Occupancy, within
 from wardsight.events.records import Event
-from wardsight.media.frame import Frame
+from wardsight.media.frame import FPS, Frame
 from wardsight.people import boxes, sentry
 from wardsight.people.detector import SURE, Detections
 from wardsight.people.people import People
@@ -26,7 +26,7 @@ CLEAR = 30.0
 """Seconds of unbroken live video with nobody in it, before a robot may go in."""
 BREAK = 1.5
 """Seconds without a picture in which someone could have come in and hidden."""
-SEARCH_LASTS = 45.0
+SEARCH_LASTS = 60.0
 """Seconds for which a search of the picture, at one turn, still counts."""
 
 
@@ -34,11 +34,12 @@ class Room:
     """Its camera's thread feeds it, and any other may ask. Boxes are in shares of the picture.
 
     people: those who were in it when the site last ran. They count as lost until they are seen again.
+    down: those of them who were on the floor.
     """
 
-    def __init__(self, camera: Camera, people: Sequence[Floats] = ()) -> None:
+    def __init__(self, camera: Camera, people: Sequence[Floats] = (), down: Sequence[Floats] = ()) -> None:
         self._camera, self._lock = camera, threading.Lock()
-        self._occupancy, self._floor = Occupancy(camera.doors), Floor()
+        self._occupancy, self._floor = Occupancy(camera.doors), Floor(down, time.monotonic())
         self._occupancy.lost = {-number: box for number, box in enumerate(people, 1)}
         self._clear_since = self._seen_at = -math.inf
         self._searched = dict.fromkeys(sentry.TURNS, -math.inf)
@@ -54,7 +55,7 @@ class Room:
         postures = [(is_down(seen), seen.box / scale) for seen in sightings(people).values()]
         with self._lock:
             self._occupancy.see(people)
-            broken = not self.latest or not 0 <= people.tick - self.latest[1].tick <= BREAK * 10
+            broken = not self.latest or not 0 <= people.tick - self.latest[1].tick <= BREAK * FPS
             if len(people.ids) or state != "online" or broken:
                 self._clear_since = now
             upright = [box for down, box in postures if down is False]
@@ -70,6 +71,11 @@ class Room:
     @property
     def next_turn(self) -> int:
         return min(self._searched, key=self._searched.__getitem__)
+
+    @property
+    def searched_all(self) -> bool:
+        """At every turn, since it was last clear."""
+        return min(self._searched.values()) >= self._clear_since
 
     def searched(self, frame: Frame, turns: int, found: Detections, when: float) -> None:
         """What the sentry found in a picture in which the tracker has nobody."""
@@ -114,9 +120,9 @@ class Room:
         with self._lock:
             return list(itertools.chain(self._occupancy.seen.values(), self._occupancy.lost.values()))
 
-    def zones_with_someone_down(self, seconds: float) -> set[str]:
+    def down_for(self, seconds: float) -> list[Floats]:
         with self._lock:
-            return set(map(self.zone_at, self._floor.down_for(seconds)))
+            return self._floor.down_for(seconds)
 
     def _outside_beds(self, found: list[Floats]) -> list[Floats]:
         beds = [zone.polygon for zone in self._camera.zones if zone.bed]

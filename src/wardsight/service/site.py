@@ -3,12 +3,13 @@
 import ipaddress
 import os
 import re
-from collections import Counter
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
 import httpx
+import numpy as np
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -20,6 +21,7 @@ from pydantic import (
     model_validator,
 )
 
+from wardsight.datasets.samples import clean_label
 from wardsight.media.sources import STREAM_SCHEMES, TRACKS_SUFFIX, Source
 from wardsight.recognition.decisions import THRESHOLD
 from wardsight.settings import Strict, read_settings
@@ -69,6 +71,12 @@ def _address(url: SecretStr) -> SecretStr:
 def _corners(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
     if not all(0 <= value <= 1 for point in points for value in point):
         raise ValueError("corners are shares of the picture's width and height, from 0 to 1")
+    starts = np.array(points)
+    sides, offsets = np.roll(starts, -1, 0) - starts, starts - starts[:, None]
+    left = sides[:, None, 0] * offsets[..., 1] - sides[:, None, 1] * offsets[..., 0]  # of each side, for each corner
+    straddles = left * np.roll(left, -1, 1) < -1e-12
+    if (straddles & straddles.T).any() or np.abs(left).max() < 1e-9:
+        raise ValueError("list the corners in order, going round an area")
     return points
 
 
@@ -122,7 +130,9 @@ class Advising(Strict):
 
 
 class Mqtt(Strict):
-    host: Annotated[Name, BeforeValidator(_filled)]
+    host: Annotated[
+        str, Field(pattern=r"^([\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F:]*:[0-9a-fA-F]*)$"), BeforeValidator(_filled)
+    ]
     port: Port | None = None
     username: Secret | None = None
     password: Secret | None = None
@@ -131,11 +141,18 @@ class Mqtt(Strict):
     prefix: str = Field(default="wardsight", pattern=r"^[\w-]+(/[\w-]+)*$", max_length=80)
     discovery: str = Field(default="homeassistant", pattern=r"^([\w-]+(/[\w-]+)*)?$", max_length=80)
 
+    @model_validator(mode="after")
+    def _password_has_a_user(self) -> Self:
+        if self.password and not self.username:
+            raise ValueError("a password needs a username")
+        return self
+
 
 class Webhook(Strict):
+    name: Name = "main"
     url: Annotated[Secret, AfterValidator(_address)]
     token: Secret | None = None
-    send: list[Literal["event", "alert"]] = ["event", "alert"]
+    send: list[Literal["event", "alert"]] = Field(default=["event", "alert"], min_length=1)
 
 
 class Http(Strict):
@@ -147,6 +164,8 @@ class Http(Strict):
 
     @model_validator(mode="after")
     def _passwords_are_not_sent_in_the_clear(self) -> Self:
+        if self.key and not self.certificate:
+            raise ValueError("a key needs its certificate")
         local = self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
         if not (local or self.certificate or self.proxies):
             raise ValueError("beyond this machine, give a certificate and key, or the proxies that do TLS for it")
@@ -169,9 +188,12 @@ class Site(Strict):
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        name, count = Counter(camera.name for camera in self.cameras).most_common(1)[0]
-        if count > 1:
-            raise ValueError(f"cameras: two are named {name}")
+        named = {"cameras": [c.name for c in self.cameras], "webhooks": [w.name for w in self.webhooks]}
+        for kind, names in (named | {"zones": self.zones}).items():
+            folded = [clean_label(unicodedata.normalize("NFKC", name)) for name in names]
+            if twice := [name for name, key in zip(names, folded, strict=True) if folded.count(key) > 1]:
+                hint = "spell a shared zone alike" if kind == "zones" else "give each a name of its own"
+                raise ValueError(f"{kind}: two are named {twice[0]}; {hint}")
         return self
 
     @property

@@ -23,12 +23,14 @@ from wardsight.service.recorder import Recorder
 from wardsight.service.site import Site
 from wardsight.service.status import CameraStatus, ZoneAdvice, camera_status, zone_advice
 from wardsight.service.store import alerts, tallies, upkeep
-from wardsight.service.store.database import Database, Db
+from wardsight.service.store.database import Database
 
 log = logging.getLogger(__name__)
 
 FLUSH, EXPIRE = 5.0, 600.0
 """Seconds between writes of the time watched, and between erasures of what is too old."""
+STARTING = 10.0
+"""Seconds over which the cameras are started, so that their routine detections do not come all at once."""
 
 
 class Ward:
@@ -79,7 +81,8 @@ class Ward:
             "Retention": (EXPIRE, partial(upkeep.expire, self.database, self.site.retention)),
             "MQTT status": (1.0, self._publish),
         }
-        watching = [_started(post.run, stop) for post in self.posts]
+        apart = min(1, STARTING / len(self.posts))
+        watching = [_started(partial(post.run, after=place * apart), stop) for place, post in enumerate(self.posts)]
         watching += [_started(partial(self._repeat, name, *chore), stop) for name, chore in chores.items()]
         recording, telling = _started(self.recorder.run, stored), [_started(c.run, told) for c in self.couriers]
         try:
@@ -110,11 +113,7 @@ class Ward:
 
     def _flush(self, last: bool = False) -> None:
         if last or not self.recorder.failure:
-            self.recorder.put(self._tally)
-
-    def _tally(self, db: Db) -> None:
-        for post in self.posts:
-            post.flush(db)
+            self.recorder.put(*(post.flush(self.site.alerts.floor_seconds) for post in self.posts))
 
     def _publish(self) -> None:
         if self._broker:

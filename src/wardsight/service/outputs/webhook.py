@@ -1,6 +1,5 @@
 """Posting messages to an address."""
 
-import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 
@@ -16,8 +15,8 @@ logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs whole addresses,
 class Hook:
     def __init__(self, settings: Webhook) -> None:
         self._url, self._kinds = settings.url.get_secret_value(), settings.send
-        self.name = f"The webhook at {httpx.URL(self._url).host}"
-        self.key = f"webhook {hashlib.sha256(self._url.encode()).hexdigest()[:16]}"
+        self.name = f"The webhook {settings.name} at {httpx.URL(self._url).host}"
+        self.key = f"webhook {settings.name}"
         headers = {"Authorization": f"Bearer {settings.token.get_secret_value()}".encode()} if settings.token else {}
         self._client = httpx.Client(headers={name.encode(): value for name, value in headers.items()}, timeout=10)
 

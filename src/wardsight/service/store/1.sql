@@ -49,10 +49,6 @@ CREATE TRIGGER count_again AFTER UPDATE OF counted ON events BEGIN
     UPDATE hours SET symptoms = symptoms + new.counted - old.counted
     WHERE (zone, hour, camera) = (new.zone, CAST(new.start / 3600 AS INTEGER), new.camera);
 END;
-CREATE TRIGGER count_erased AFTER DELETE ON events WHEN old.counted BEGIN
-    UPDATE hours SET symptoms = symptoms - 1
-    WHERE (zone, hour, camera) = (old.zone, CAST(old.start / 3600 AS INTEGER), old.camera);
-END;
 
 -- The unbroken stretches in which a camera was really watched.
 CREATE TABLE watched (camera TEXT NOT NULL, start REAL NOT NULL, end REAL NOT NULL, PRIMARY KEY (camera, start))
@@ -71,8 +67,9 @@ CREATE TABLE stays (
 ) WITHOUT ROWID;
 CREATE INDEX stays_by_time ON stays (end);
 
--- people: the boxes of those who are in the room or were lost in it. numbered: the highest person number given out.
-CREATE TABLE rooms (camera TEXT PRIMARY KEY, people TEXT NOT NULL, numbered INTEGER NOT NULL);
+-- people: the boxes of those who are in the room or were lost in it. down: those who have long been on the floor.
+-- numbered: the highest person number given out.
+CREATE TABLE rooms (camera TEXT PRIMARY KEY, people TEXT NOT NULL, down TEXT NOT NULL, numbered INTEGER NOT NULL);
 
 -- What has happened in a zone since it was last cleaned.
 CREATE TABLE soiled (
@@ -110,6 +107,8 @@ CREATE TABLE messages (
 );
 CREATE INDEX messages_by_event ON messages (event);
 CREATE INDEX messages_by_alert ON messages (alert);
+-- It has a row in a backup, until that is restored.
+CREATE TABLE copied (time REAL NOT NULL);
 CREATE TABLE receivers (name TEXT PRIMARY KEY, delivered INTEGER NOT NULL);
 
 -- password: an Argon2 hash, or null for one who has a token. Keys are the SHA-256 of tokens and session cookies.

@@ -40,6 +40,14 @@ class Database:
                 script = Path(__file__).with_name(f"{step}.sql").read_text()
                 db.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {step}; COMMIT")
 
+    def resume(self) -> None:
+        """A restored backup goes on with ids above all that were given out since, which receivers would drop."""
+        with self.writing() as db:
+            if db.execute("DELETE FROM copied").rowcount:
+                db.execute("DELETE FROM sqlite_sequence")
+                numbered = [(table, int(time.time() * 10)) for table in ("events", "alerts", "messages")]
+                db.executemany("INSERT INTO sqlite_sequence VALUES (?, ?)", numbered)
+
     @contextmanager
     def reading(self) -> Iterator[Db]:
         try:

@@ -132,6 +132,7 @@ def review_event(db: Db, event: StoredEvent, verdict: Verdict, label: str | None
 
 def erase_event(db: Db, event: StoredEvent) -> None:
     _tally(db, event.id, event.reviewed_label or event.label, -1)
+    db.execute("UPDATE events SET counted = 0 WHERE id = ?", (event.id,))
     db.execute("DELETE FROM alerts WHERE event = ?", (event.id,))
     db.execute("DELETE FROM events WHERE id = ?", (event.id,))
 

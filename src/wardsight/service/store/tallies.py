@@ -61,16 +61,17 @@ def watched_since(db: Db, camera: str, since: float) -> list[tuple[float, float]
     return [(start, end) for start, end in db.execute(query, {"camera": camera, "since": since})]
 
 
-def keep_room(db: Db, camera: str, people: Sequence[Floats], numbered: int) -> None:
-    boxes = json.dumps([box.tolist() for box in people])
-    db.execute("INSERT OR REPLACE INTO rooms VALUES (?, ?, ?)", (camera, boxes, numbered))
+def keep_room(db: Db, camera: str, people: Sequence[Floats], down: Sequence[Floats], numbered: int) -> None:
+    boxes = (json.dumps([box.tolist() for box in each]) for each in (people, down))
+    db.execute("INSERT OR REPLACE INTO rooms VALUES (?, ?, ?, ?)", (camera, *boxes, numbered))
 
 
-def room_of(db: Db, camera: str) -> tuple[list[Floats], int]:
+def room_of(db: Db, camera: str) -> tuple[list[Floats], list[Floats], int]:
     """As `keep_room` last had it, but that the number is above those of all stored events."""
-    row = db.execute("SELECT people, numbered FROM rooms WHERE camera = ?", (camera,)).fetchone() or ("[]", 0)
+    row = db.execute("SELECT people, down, numbered FROM rooms WHERE camera = ?", (camera,)).fetchone()
+    people, down = ([np.array(box) for box in json.loads(row[place])] if row else [] for place in (0, 1))
     [[highest]] = db.execute("SELECT coalesce(max(person), 0) FROM events WHERE camera = ?", (camera,))
-    return [np.array(box) for box in json.loads(row[0])], max(row[1], highest)
+    return people, down, max(row[2] if row else 0, highest)
 
 
 def soil(db: Db, zone: str, activity: Activity, time: float) -> None:

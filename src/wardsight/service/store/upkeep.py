@@ -8,6 +8,8 @@ from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
+from wardsight.decide.trend import BASELINE, RECENT
+from wardsight.errors import InputError, listed
 from wardsight.files import whole_file
 from wardsight.reports.tables import csv_lines
 from wardsight.service.site import Retention
@@ -17,26 +19,37 @@ from wardsight.service.store.events import Selection, every_event
 AT_ONCE = 2000
 """Rows erased in one transaction, so that a new fall never waits long for the database."""
 AUDIT_DAYS = 400
+_OF_CAMERA = "coalesce(camera = ?, ? IS NULL)"
 
 
 def expire(database: Database, retention: Retention) -> None:
-    now = time.time()
+    now, counted = time.time(), max(retention.event_days * DAY, (BASELINE + RECENT) * HOUR + DAY)
     _delete(database, "snippets", "start < ?", [now - retention.snippet_days * DAY])
     with database.writing() as db:
         db.execute("DELETE FROM keys WHERE expires < ?", (now,))
         db.execute("DELETE FROM audit WHERE time < ?", (now - max(AUDIT_DAYS, retention.event_days) * DAY,))
-    erase(database, None, -math.inf, now - retention.event_days * DAY)
+        db.execute("DELETE FROM watched WHERE end < ?", (now - counted,))
+        db.execute(f"DELETE FROM hours WHERE hour * {HOUR} < ?", (now - counted,))
+    _erase_people(database, [None, None, -math.inf, now - retention.event_days * DAY])
 
 
 def erase(database: Database, camera: str | None, since: float, until: float) -> int:
     """All that tells of people in this time, of one camera or all. Its hours become gaps. Returns the events erased."""
-    of_camera, values = "coalesce(camera = ?, ? IS NULL)", [camera, camera, since, until]
-    count = _delete(database, "events", f"{of_camera} AND start >= ? AND start < ?", values)
-    _delete(database, "alerts", f"{of_camera} AND raised >= ? AND raised < ?", values)
     with database.writing() as db:
-        db.execute(f"DELETE FROM stays WHERE {of_camera} AND end >= ? AND end - readable_seconds < ?", values)
-        db.execute(f"DELETE FROM hours WHERE {of_camera} AND (hour + 1) * {HOUR} > ? AND hour * {HOUR} < ?", values)
-        db.execute(f"DELETE FROM watched WHERE {of_camera} AND start >= ? AND end < ?", values)
+        known = [name for [name] in db.execute("SELECT camera FROM rooms UNION SELECT DISTINCT camera FROM events")]
+        if camera is not None and camera not in known:
+            raise InputError(f"{camera}: no such camera; the store knows {listed(known)}")
+        values: list[float | str | None] = [camera, camera, since, until]
+        db.execute(f"DELETE FROM hours WHERE {_OF_CAMERA} AND (hour + 1) * {HOUR} > ? AND hour * {HOUR} < ?", values)
+    return _erase_people(database, values)
+
+
+def _erase_people(database: Database, values: list[float | str | None]) -> int:
+    """values: the camera twice, and the time."""
+    count = _delete(database, "events", f"{_OF_CAMERA} AND start >= ? AND start < ?", values)
+    _delete(database, "alerts", f"{_OF_CAMERA} AND raised >= ? AND raised < ?", values)
+    with database.writing() as db:
+        db.execute(f"DELETE FROM stays WHERE {_OF_CAMERA} AND end >= ? AND end - readable_seconds < ?", values)
     scrub(database)
     return count
 
@@ -63,6 +76,8 @@ def back_up(database: Database, path: Path) -> None:
     with whole_file(path) as scratch, database.reading() as db:
         scratch.touch(0o600)
         db.execute("VACUUM INTO ?", (str(scratch),))
+        with closing(sqlite3.connect(scratch)) as copy, copy:
+            copy.execute("INSERT INTO copied VALUES (?)", (time.time(),))
 
 
 def events_csv(database: Database, selection: Selection) -> Iterator[str]:

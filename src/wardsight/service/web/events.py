@@ -17,6 +17,7 @@ from wardsight.service.store import events, snippets, upkeep
 from wardsight.service.store.database import Db, audit
 from wardsight.service.store.events import Id, Selection, StoredEvent, Verdict
 from wardsight.service.web.guard import VIEWING, Admin, Responder, TheWard
+from wardsight.settings import Strict
 
 router = APIRouter(prefix="/api", tags=["Events"])
 
@@ -35,7 +36,7 @@ class Replay(BaseModel):
     seconds: float
 
 
-class Review(BaseModel):
+class Review(Strict):
     verdict: Verdict
     label: str | None = None
 
@@ -81,8 +82,8 @@ def replay_event(ward: TheWard, number: Number) -> Replay:
 def review_event(ward: TheWard, user: Responder, number: Number, review: Review) -> StoredEvent:
     """`label` goes with the verdict `relabelled`."""
     label, names = clean_label(review.label or ""), ward.model.classes.names[1:]
-    if review.verdict == "relabelled" and label not in names:
-        raise InputError(f"label: give one of {', '.join(names)}")
+    if label not in (names if review.verdict == "relabelled" else [""]):
+        raise InputError(f"label: it goes with the verdict relabelled, and is one of {', '.join(names)}")
     with ward.database.writing() as db:
         events.review_event(db, _found(db, number), review.verdict, label, user.name)
         audit(db, user.name, f"reviewed event {number}: {review.verdict}")

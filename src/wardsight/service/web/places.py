@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query
-from pydantic import BaseModel
 
 from wardsight.service.post import Post
 from wardsight.service.status import CameraStatus, ZoneAdvice, camera_status, id_of
@@ -14,6 +13,7 @@ from wardsight.service.store.database import HOUR, audit, moment
 from wardsight.service.store.events import Moment
 from wardsight.service.trends import ZoneTrend, zone_trend
 from wardsight.service.web.guard import VIEWING, Reporter, Responder, TheWard, may
+from wardsight.settings import Strict
 
 router = APIRouter(prefix="/api", tags=["Cameras and zones"])
 
@@ -36,7 +36,7 @@ ZoneName = Annotated[str, Depends(_zone)]
 ThePost = Annotated[Post, Depends(_post)]
 
 
-class Cleaning(BaseModel):
+class Cleaning(Strict):
     """began: what happened after it still calls for cleaning. By default, now."""
 
     began: Moment | None = None
