@@ -80,10 +80,10 @@ def load(folder):
         "2 occupied, 1080p": [occupied(folder, place, "1920:1080") for place in range(2)],
         "8 occupied, 1080p": [occupied(folder, place, "1920:1080") for place in range(8)],
     }.items():
-        if not any(word in title for word in WORDS or [""]):
+        if WORDS and title not in WORDS:
             continue
         with Served(Path(tempfile.mkdtemp(dir=folder)), cameras(*sources)) as site:
-            time.sleep(20)
+            time.sleep(25)
             first, used, delays = site.read("cameras"), metric(site, "process_cpu_seconds_total"), []
             started = time.monotonic()
             while time.monotonic() - started < 50:
@@ -216,7 +216,7 @@ def trend(_):
 
 CHECKS = {check.__name__: check for check in (latency, load, outages, kills, memory, million, trend)}
 WORDS = [word for word in sys.argv[1:] if word not in CHECKS]
-"""Of `load`'s titles, to run only those."""
+"""Titles of `load`, to run only those."""
 
 if __name__ == "__main__":
     for name in [word for word in sys.argv[1:] if word in CHECKS] or CHECKS:

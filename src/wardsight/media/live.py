@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 BACKLOG = 22
 """Frames that may wait, as they do for the detector. Beyond that, analysis skips to the newest, which bounds the delay
 and leaves it unbroken runs to judge."""
+STRAIN = 10.0
+"""Seconds after a skip in which only half as many may wait, since the machine is plainly too busy."""
 DRIFT = 3.0
 """Seconds by which the camera's clock may part from ours before it is set right."""
 MAX_PAUSE = 10.0
@@ -77,13 +79,15 @@ class LiveFeed:
 
         reader = threading.Thread(target=read, args=[self._decoder], daemon=True)
         reader.start()
-        expected = 0
+        expected, strained = 0, 0.0
         try:
             while not self._stop.is_set() and (reader.is_alive() or waiting):
                 arrived.clear()
                 if waiting:
-                    for _ in range(BACKLOG - 1 if len(waiting) == BACKLOG else 0):
-                        waiting.popleft()
+                    if (count := len(waiting)) >= (BACKLOG // 2 if time.monotonic() < strained else BACKLOG):
+                        strained = time.monotonic() + STRAIN
+                        for _ in range(count - 1):
+                            waiting.popleft()
                     place, frame = waiting.popleft()
                     yield replace(frame, dropped=place - expected)
                     expected = place + 1

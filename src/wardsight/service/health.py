@@ -25,12 +25,13 @@ class Health:
         self.heard = self.sighted = time.monotonic()
         self.connected = False
         self.frames = self.dropped = self.connections = 0
-        self.delay = 0.0
+        self._delays = deque([0.0], maxlen=FPS)
         self.cause: str | None = None
 
     def see(self, frame: Frame | None, people: People) -> None:
         assert people.utc
-        self.delay, self.heard = max(time.time() - people.utc.timestamp(), 0), time.monotonic()
+        self._delays.append(max(time.time() - people.utc.timestamp(), 0))
+        self.heard = time.monotonic()
         self.frames, self.dropped = self.frames + 1, self.dropped + people.dropped
         self._recent.append(people.dropped)
         if frame:  # the pulse outlives a connection, so a picture that comes back frozen is known at once
@@ -38,6 +39,11 @@ class Health:
         self.connected, self.cause = True, None
         if not self._pulse.fault:
             self.sighted = self.heard
+
+    @property
+    def delay(self) -> float:
+        """The worst of its last few frames."""
+        return max(list(self._delays))
 
     @property
     def state(self) -> State:
