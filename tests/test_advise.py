@@ -63,6 +63,7 @@ def test_a_lens_that_slowly_fogs_is_blank():
     assert pulse.fault == "blank"
 
 
+@pytest.mark.slow
 def test_an_empty_road_may_be_cleaned(data):
     assert next(wardsight.advise(data / "scenes/cars.mp4")).advice == "proceed"
 

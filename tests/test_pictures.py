@@ -48,8 +48,8 @@ def model(request, labels, tmp_path_factory):
     return folder
 
 
-def test_labels_in_words_need_no_training_and_can_all_be_wrong(run, stills, data):
-    files = stills["cycling"][0], stills["sleeping"][0], data / "scenes/cars.mp4"
+def test_labels_in_words_need_no_training_and_can_all_be_wrong(run, stills, clip):
+    files = stills["cycling"][0], stills["sleeping"][0], clip
     done = run("classify", *files, "--labels", "Cycling, sleeping,mopping", "--json")
     assert [record["label"] for record in done.records] == ["cycling", "sleeping", "other"]
     assert set(done.records[0]["scores"]) == {"other", "cycling", "sleeping", "mopping"}

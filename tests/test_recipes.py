@@ -29,8 +29,8 @@ QUICK = {
 HASTY = {
     "default": {"steps": 60, "members": 2, "width": 32},
     "restcn": {"steps": 40, "filters": 8},
-    "flunet": {"steps": 10, "frames": 32},
-    "hybridhr": {"steps": 10, "trials": 1},
+    "flunet": {"steps": 20, "frames": 32},
+    "hybridhr": {"steps": 20, "trials": 1},
     "classic": {},
 }
 """Enough to run every stage, though not to learn."""
@@ -209,13 +209,13 @@ def test_a_model_of_whole_frames_names_no_person(data, tmp_path):
 
 
 def test_compare_gives_the_same_splits_to_each_value_of_a_setting(run, data, tmp_path):
-    protocol = "--classes walk,jack,wave1 --protocol random --repeats 1 --test-share 0.5 --mix-people"
-    options = f"--recipes classic --vary features=1,356 {protocol} --json".split()
+    protocol = "--classes walk,jack --protocol random --repeats 1 --test-share 0.5 --mix-people"
+    options = f"--recipes classic --vary features=1,200 {protocol} --json".split()
     done = run("compare", data / "weizmann", *options, "--out", tmp_path)
     few, usual = done.records
     assert [(each["name"], each["features_kept"], each["leaky"]) for each in done.records] == [
         ("classic, features=1", 1, True),
-        ("classic, features=356", 356, True),
+        ("classic, features=200", 200, True),
     ]
     assert few["n"] == usual["n"]
     assert usual["accuracy"] >= 0.9

@@ -20,7 +20,7 @@ def read(tmp_path):
 
 def test_secrets_come_from_the_environment_and_are_never_shown(read, monkeypatch, tmp_path):
     monkeypatch.setenv("SECRET", "p@ss/w0rd")
-    site = read(CAMERA.replace("hunter2", "${SECRET}") + '[mqtt]\nhost = "h"\npassword = "${SECRET}"')
+    site = read(CAMERA.replace("hunter2", "${SECRET}") + '[mqtt]\nhost = "h"\nusername = "u"\npassword = "${SECRET}"')
     assert site.cameras[0].source.location == "rtsp://nurse:p%40ss%2Fw0rd@camera/live"
     assert site.mqtt.password.get_secret_value() == "p@ss/w0rd"
     assert "w0rd" not in repr(site)

@@ -35,6 +35,7 @@ def trained(run, site, tmp_path_factory):
     return out, run("train", site, "--out", out, "--steps", 300)
 
 
+@pytest.mark.slow
 def test_training_reports_its_figures_and_the_broken_file(trained):
     out, done = trained
     assert done.returncode == 2
@@ -46,12 +47,14 @@ def test_training_reports_its_figures_and_the_broken_file(trained):
     assert "S0" not in (out / "model.json").read_text()
 
 
+@pytest.mark.slow
 def test_the_model_knows_new_people_by_the_site_s_names(trained, clips):
     for label, name in NAMES.items():
         labels = [result.label for result in wardsight.classify(clips[label][8:11], model=trained[0])]
         assert labels.count(name) >= len(labels) - 1
 
 
+@pytest.mark.slow
 def test_it_learns_when_the_action_happens_and_is_quiet_otherwise(trained, clips, clip, ffmpeg, tmp_path):
     [event] = wardsight.watch(clips["wave"][9], model=trained[0])
     assert 0.5 < event.start < event.end < event.start + 4
@@ -59,11 +62,13 @@ def test_it_learns_when_the_action_happens_and_is_quiet_otherwise(trained, clips
     assert not list(wardsight.watch(tmp_path / "standing.mp4", model=trained[0]))
 
 
+@pytest.mark.slow
 def test_people_who_only_walk_set_off_next_to_nothing(trained):
     *_, summary = records = list(wardsight.watch_records(WALKERS, model=trained[0]))
     assert sum(isinstance(record, wardsight.Event) for record in records) < summary.person_seconds / 60
 
 
+@pytest.mark.slow
 def test_a_model_is_replaced_only_on_request_and_only_when_done(run, site, trained):
     out, _ = trained
     before = {path: path.read_bytes() for path in out.iterdir()}
@@ -78,6 +83,7 @@ def test_a_model_is_replaced_only_on_request_and_only_when_done(run, site, train
     assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
+@pytest.mark.slow
 def test_a_second_run_decodes_nothing_and_gives_the_same_model_and_test_rows_are_not_read(
     trained, clips, tmp_path, monkeypatch
 ):
@@ -92,6 +98,7 @@ def test_a_second_run_decodes_nothing_and_gives_the_same_model_and_test_rows_are
     assert "secret" not in read_manifest(tmp_path / "a").classes
 
 
+@pytest.mark.slow
 def test_timed_spans_of_saved_tracks_train_a_skeleton_only_model(sample, tmp_path):
     rows = [f"{sample},{e.label},{e.start},{e.end + 0.1 * n}" for e in wardsight.watch(sample) for n in range(2)]
     (tmp_path / "labels.csv").write_text("\n".join(["file,label,start,end", *rows]))

@@ -64,7 +64,8 @@ def test_saved_tracks_replay_and_cover_every_source_frame(clip, tmp_path):
 
 
 def test_sources_of_one_name_get_files_of_their_own(sample, tmp_path):
-    copies = [shutil.copytree(sample.parent, tmp_path / side) / sample.name for side in ("east", "west")]
+    (tmp_path / "east").mkdir(), (tmp_path / "west").mkdir()
+    copies = [shutil.copy(sample, tmp_path / side) for side in ("east", "west")]
     list(wardsight.watch(copies, out=tmp_path / "east", save_tracks=True))
     assert {path.name for path in (tmp_path / "east").glob("*.tracks")} == {
         f"sample{n}.tracks" for n in ("", "-2", "-3")

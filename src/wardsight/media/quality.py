@@ -18,6 +18,8 @@ DETAIL = 5
 """Grey levels by which neighbouring cells must differ somewhere: a covered, fogged or dazzled lens has no edges."""
 SMALLEST = 48
 FROZEN_AFTER = 10 * FPS
+NOISY, KEY_FRAME = 0.005, 0.1
+"""The shares of the pixels that change from one live picture to the next, and at a live key frame."""
 
 
 def fault_in(pixels: Pixels) -> Fault | None:
@@ -39,7 +41,7 @@ def _fault(small: Pixels, shape: tuple[int, ...]) -> Fault | None:
 
 class Pulse:
     """A live picture keeps changing, if only by its noise. An encoder that is fed one picture over and over also
-    changes it, but only for a moment after each key frame, and then mostly as it did the time before.
+    changes it, but in very few pixels, or just as it did before.
     """
 
     def __init__(self) -> None:
@@ -47,6 +49,7 @@ class Pulse:
         self._changes: deque[bool] = deque(maxlen=2 * FPS)
         self._before: Pixels | None = None
         self._tick = self._beat = self._first = 0
+        self._sample: Pixels | None = None
         self._blank: Pixels | None = None
         self._bare: Pixels | None = None
         self._judged = -FPS
@@ -55,12 +58,15 @@ class Pulse:
         """Whether anything visible has ever changed."""
 
     def see(self, pixels: Pixels, tick: int) -> None:
-        mark, small = zlib.crc32(pixels[::2].tobytes()), _small(pixels)
+        sample, small = np.ascontiguousarray(pixels[::3, ::3, 1]), _small(pixels)
         if self._before is None:
             self._before, self._first, self._beat = small, tick, tick
-        visible = bool(cv2.absdiff(small, self._before).max() > 6)
-        self._changes.append(bool(self._seen) and mark != self._seen[-1])
-        if visible or all(self._changes) or (mark not in self._seen and not self.frozen):
+        mark, visible = zlib.crc32(sample.data), bool(cv2.absdiff(small, self._before).max() > 6)
+        comparable = self._sample is not None and self._sample.shape == sample.shape and mark not in self._seen
+        changed, self._sample = np.mean(sample != self._sample) if comparable else 0, sample
+        self._changes.append(bool(changed > NOISY))
+        # A camera that smooths its noise away still shows it in each key frame. But so does one that comes back frozen.
+        if visible or (not self.frozen and (changed > KEY_FRAME or self._lively)) or all(self._changes):
             self._beat = tick
         if visible:
             self._before, self.moved = small, True
@@ -88,7 +94,11 @@ class Pulse:
     @property
     def unproven(self) -> bool:
         """Nothing has moved since the start, and the picture has stopped changing or has hardly begun."""
-        return not self.moved and (self._tick - self._first < FPS or sum(self._changes) < len(self._changes) / 2)
+        return not self.moved and (self._tick - self._first < FPS or not self._lively)
+
+    @property
+    def _lively(self) -> bool:
+        return sum(self._changes) > 0.4 * len(self._changes)
 
 
 def _mostly_alike(one: Pixels, other: Pixels) -> bool:
