@@ -54,7 +54,7 @@ def latency(folder):
         signed_in(site, shutil.which("chromium")) as page, rtsp.playing(clip),
     ):  # fmt: skip
         for count in range(1, 6):
-            page.wait_for_selector(f"#alerts .urgent >> nth={count - 1}", timeout=60_000)
+            page.wait_for_selector(f"#alerts :text('A fall in') >> nth={count - 1}", timeout=60_000)
             shown = time.time()
             time.sleep(1)
             fall = [each for each in broker.on("wardsight/events/") if each["label"] == "fall"][count - 1]
@@ -124,7 +124,7 @@ def outages(folder):
                 time.sleep(3)
                 server.send_signal(signal.SIGCONT)
                 until("server thawed", True)
-            time.sleep(1)
+            until("the camera is gone", False)
             with rtsp.playing(stuck):
                 until("a still picture is sent", True)
                 until("the picture stays the same", False)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections import deque
+from itertools import islice
 from typing import Literal
 
 import cv2
@@ -62,11 +63,13 @@ class Pulse:
         if self._before is None:
             self._before, self._first, self._beat = small, tick, tick
         mark, visible = zlib.crc32(sample.data), bool(cv2.absdiff(small, self._before).max() > 6)
-        comparable = self._sample is not None and self._sample.shape == sample.shape and mark not in self._seen
+        lately = islice(reversed(self._seen), FPS)
+        comparable = self._sample is not None and self._sample.shape == sample.shape and mark not in lately
         changed, self._sample = np.mean(sample != self._sample) if comparable else 0, sample
         self._changes.append(bool(changed > NOISY))
+        key_frame = changed > KEY_FRAME and mark not in self._seen
         # A camera that smooths its noise away still shows it in each key frame. But so does one that comes back frozen.
-        if visible or (not self.frozen and (changed > KEY_FRAME or self._lively)) or all(self._changes):
+        if visible or (not self.frozen and (key_frame or self._lively)) or all(self._changes):
             self._beat = tick
         if visible:
             self._before, self.moved = small, True

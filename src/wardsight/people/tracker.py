@@ -50,7 +50,8 @@ class Tracker:
         found: Detections | None
         for frame, later in _with_later(frames):
             now = motion.Thumbnail.of(frame.pixels)
-            if frame.pixels.shape != self._shape or frame.tick - self._tick > REMEMBERED:
+            # An empty room needs no detection after a gap, which under overload would only cause the next gap.
+            if frame.pixels.shape != self._shape or (self._people and frame.tick - self._tick > REMEMBERED):
                 self._people, before = [], None
             self._shape, self._tick = frame.pixels.shape, frame.tick
             self._follow_poses(frame, before or now, now)

@@ -18,8 +18,8 @@ EVERY = 9
 """Seconds between looks at one camera: for people who keep still if it is empty, or else at what someone does."""
 SETTLED = 16
 """The same for a room in which every turn of the search has found nobody."""
-BUSY = 0.5
-"""Seconds of delay at any camera from which looks at what someone does must wait."""
+BUSY = 0.8
+"""Seconds of delay at any camera from which the looks wait. Advice then lapses to `defer`, and falls are still seen."""
 
 
 class Patrol:
@@ -34,12 +34,14 @@ class Patrol:
             frame, people = post.room.latest or (None, None)
             if stop.is_set() or not (frame and people and people.utc) or post.health.state != "online":
                 continue
+            if any(each.health.delay > BUSY for each in self._due if each.health.state in ("online", "overloaded")):
+                return
             if not len(people.ids):
                 if (now := time.monotonic()) >= self._due[post]:
                     turns = post.room.next_turn
                     post.room.searched(frame, turns, sentry.suspects(frame.pixels, turns), now)
                     self._due[post] = now + (SETTLED if post.room.searched_all else EVERY)
-            elif self._name and all(each.health.delay < BUSY for each in self._due if each.health.connected):
+            elif self._name:
                 if self._doings.get(post, (None,))[0] != post.health.connections:  # its ticks have begun anew
                     self._doings[post] = post.health.connections, Doings(self._name, EVERY * FPS)
                 if (doing := self._doings[post][1].glance(frame, people)) and doing.soils:
