@@ -123,6 +123,7 @@ def outages(folder):
                 until("server frozen", False)
                 time.sleep(3)
                 server.send_signal(signal.SIGCONT)
+            with rtsp.playing(clip):  # the server may have timed the first sender out
                 until("server thawed", True)
             until("the camera is gone", False)
             with rtsp.playing(stuck):

@@ -1,13 +1,15 @@
+import gzip
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 import wardsight
 from wardsight import Event, InputError
 from wardsight.service.site import Retention
-from wardsight.service.store import alerts, events, messages, snippets, tallies, upkeep
+from wardsight.service.store import accounts, alerts, events, messages, snippets, tallies, upkeep
 from wardsight.service.store.database import DAY, HOUR, Database, moment
 from wardsight.service.store.events import Selection
 
@@ -88,6 +90,18 @@ def test_a_restored_backup_gives_out_no_id_again(database, tmp_path):
         with restored.writing() as db:
             assert add(db).id > since.id
             assert messages.last_message(db) > 1
+
+
+def test_a_store_of_version_1_opens_whole(tmp_path):
+    released = Path(__file__).with_name("released") / "store-1.db.gz"
+    (tmp_path / "wardsight.db").write_bytes(gzip.decompress(released.read_bytes()))
+    with closing(Database(tmp_path)) as database, database.writing() as db:
+        cough, fall, alert = (each.body for each in messages.messages_after(db, messages.enrol(db, "mqtt")))
+        assert (cough.reviewed_label, cough.start_utc, alert.event) == ("sneeze", moment(1799000000), fall.id)
+        assert (alerts.open_alerts(db), len(snippets.snippet_of(db, fall.id))) == ([alert], 20)
+        assert (list(tallies.soiled_zones(db)), tallies.room_of(db, "Hall")[2]) == (["Bed"], 7)
+        assert tallies.hours_of(db, "Bed", 499722, 499723)[2] == [1]
+        assert accounts.user_with_password(db, "kim", "only for this test").role == "reviewer"
 
 
 def test_a_newer_or_damaged_store_is_refused_and_left_alone(database, tmp_path):

@@ -41,6 +41,7 @@ class Tracker:
         self._numbers = itertools.count(1)
         self._shape: tuple[int, ...] = ()
         self._tick = self._detected = 0
+        self._rest = EMPTY
         self._fruitless = 0  # detections in a row that found nobody new
 
     def follow(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, People]]:
@@ -57,6 +58,8 @@ class Tracker:
             self._follow_poses(frame, before or now, now)
             if before is None:
                 changes, due = motion.Changes(now), frame.tick
+                if frame.utc:  # or a site's cameras, which start together, would all call the detector together
+                    self._rest = EMPTY + frame.utc.microsecond % (EMPTY // 2)
             else:
                 changes.update(now, self._boxes())
                 due = self._detected + self._pause(frame.tick, changes)
@@ -95,7 +98,7 @@ class Tracker:
             return CROWDED if self._fruitless < 2 else UNSURE
         if any(person.misses for person in visible):
             return UNSURE
-        return ROUTINE if self._people else EMPTY
+        return ROUTINE if self._people else self._rest
 
     def _follow_poses(self, frame: Frame, before: motion.Thumbnail, now: motion.Thumbnail) -> None:
         tick, visible = frame.tick, self._visible()

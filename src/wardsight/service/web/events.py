@@ -73,9 +73,9 @@ def get_event(ward: TheWard, number: Number) -> StoredEvent:
 @router.get("/events/{number}/replay", dependencies=VIEWING)
 def replay_event(ward: TheWard, number: Number) -> Replay:
     with ward.database.reading() as db:
-        if not (window := snippets.snippet_of(db, number)):
+        if not (window := snippets.snippet_of(db, number)) or not window.posed.any():
             raise HTTPException(404, f"no poses are kept of event {number}")
-    return Replay(frames=animation(window.poses[..., [0, 1, 3]]), seconds=len(window) / FPS)
+    return Replay(frames=animation(window.poses[window.posed][..., [0, 1, 3]]), seconds=window.posed.sum() / FPS)
 
 
 @router.post("/events/{number}/review")
