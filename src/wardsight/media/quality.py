@@ -62,6 +62,8 @@ class Pulse:
         sample, small = np.ascontiguousarray(pixels[::3, ::3, 1]), _small(pixels)
         if self._before is None:
             self._before, self._first, self._beat = small, tick, tick
+        elif tick - self._tick > 2 * FPS and not self.frozen:  # time with no pictures is no sign of a frozen one
+            self._beat += tick - self._tick
         mark, visible = zlib.crc32(sample.data), bool(cv2.absdiff(small, self._before).max() > 6)
         lately = islice(reversed(self._seen), FPS)
         comparable = self._sample is not None and self._sample.shape == sample.shape and mark not in lately
