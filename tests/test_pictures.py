@@ -91,7 +91,7 @@ def test_a_graph_is_drawn_over_its_picture(model, stills, tmp_path):
             list(results)
 
 
-@pytest.mark.parametrize("recipe", ["default", "scenefusion"])
+@pytest.mark.parametrize("recipe", ["default", pytest.param("scenefusion", marks=pytest.mark.slow)])
 def test_shuffled_labels_score_at_chance(recipe, rows, table, tmp_path):
     drawn = [label for _ in CLASSES for label in random.Random(0).sample([*CLASSES.values()] * 2, 6)]
     learnt = [row | {"label": drawn.pop()} for row in rows if row["split"] == "train"]

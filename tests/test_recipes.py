@@ -56,7 +56,7 @@ def labels(rows, table, tmp_path_factory):
     return table(tmp_path_factory.mktemp("data") / "labels.csv", few)
 
 
-@pytest.fixture(scope="module", params=FOR_CLIPS)
+@pytest.fixture(scope="module", params=[pytest.param(n, marks=[pytest.mark.slow] * (n == "flunet")) for n in FOR_CLIPS])
 def model(request, labels, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     assert not wardsight.train(labels, folder, recipe=request.param, settings=HASTY[request.param]).errors
@@ -208,6 +208,7 @@ def test_a_model_of_whole_frames_names_no_person(data, tmp_path):
     assert "Whole picture" in (tmp_path / "out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_compare_gives_the_same_splits_to_each_value_of_a_setting(run, data, tmp_path):
     protocol = "--classes walk,jack --protocol random --repeats 1 --test-share 0.5 --mix-people"
     options = f"--recipes classic --vary features=1,200 {protocol} --json".split()

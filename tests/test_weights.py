@@ -28,6 +28,7 @@ def test_check_fails_on_an_empty_cache(run, offline):
     assert not any(record["verified"] for record in done.records)
 
 
+@pytest.mark.slow
 def test_without_the_hub_a_message_says_how_to_supply_weights(run, offline, clip):
     done = run("watch", clip, env=offline)
     assert done.returncode == 1
