@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from wardsight.service.health import BLIND
+from wardsight.service.health import WATCHED
 from wardsight.service.post import Post
 from wardsight.service.recorder import Recorder
 from wardsight.service.site import Site
@@ -33,7 +33,7 @@ class Alarms:
             now[Cause("storage")] = "The store could not be written" if self._recorder.failure else trouble
         for post in self._posts:
             name, health, rules = post.camera.name, post.health, self._site.alerts
-            blind = health.state in (*BLIND, "starting")
+            blind = health.state not in WATCHED
             if blind and (
                 time.monotonic() - health.sighted >= rules.offline_seconds or Cause("offline", name) in standing
             ):

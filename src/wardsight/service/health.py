@@ -9,6 +9,7 @@ from wardsight.media.quality import Pulse
 from wardsight.people.people import People
 
 State = Literal["starting", "online", "overloaded", "offline", "frozen", "dark", "blank"]
+WATCHED = ("online", "overloaded")
 BLIND = ("offline", "frozen", "dark", "blank")
 
 SILENCE = 7.0

@@ -10,6 +10,7 @@ import numpy as np
 from wardsight.decide.doings import Doings, Namer
 from wardsight.media.frame import FPS
 from wardsight.people import sentry
+from wardsight.service.health import WATCHED
 from wardsight.service.post import Post
 from wardsight.service.recorder import Recorder
 from wardsight.service.store import tallies
@@ -34,7 +35,7 @@ class Patrol:
             frame, people = post.room.latest or (None, None)
             if stop.is_set() or not (frame and people and people.utc) or post.health.state != "online":
                 continue
-            if any(each.health.delay > BUSY for each in self._due if each.health.state in ("online", "overloaded")):
+            if any(each.health.delay > BUSY for each in self._due if each.health.state in WATCHED):
                 return
             if not len(people.ids):
                 if (now := time.monotonic()) >= self._due[post]:

@@ -18,7 +18,7 @@ from wardsight.media.frame import FPS, Frame
 from wardsight.people import boxes, sentry
 from wardsight.people.detector import SURE, Detections
 from wardsight.people.people import People
-from wardsight.service.health import State
+from wardsight.service.health import WATCHED, State
 from wardsight.service.site import Camera
 from wardsight.windows.window import sightings
 
@@ -98,7 +98,7 @@ class Room:
 
     def situation(self, state: State) -> Situation:
         with self._lock:
-            people = len(self._occupancy.seen) if state in ("online", "overloaded") else 0
+            people = len(self._occupancy.seen) if state in WATCHED else 0
             return Situation(people, len(self._occupancy.lost), self._doubt(state))
 
     def _doubt(self, state: State) -> str | None:

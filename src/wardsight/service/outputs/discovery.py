@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from wardsight.service.health import WATCHED
 from wardsight.service.site import Mqtt, Site
 from wardsight.service.status import LASTS, id_of
 
@@ -29,7 +30,7 @@ def entities(site: Site, mqtt: Mqtt, labels: Sequence[str]) -> Iterator[tuple[st
     yield switch("fault", "Fault", "site", "value_json.faults", "problem")
     for camera in site.cameras:
         name, key = camera.name, id_of(camera.name)
-        watched = "value_json.state in ('online', 'overloaded')"
+        watched = f"value_json.state in {WATCHED}"
         yield switch(f"{key}_watched", f"{name} watched", f"cameras/{key}", watched, "connectivity")
         yield entity("sensor", f"{key}_people", f"{name} people", f"cameras/{key}", "value_json.people")
         told = "{'event_type': value_json.label, 'id': value_json.id, 'zone': value_json.zone} | tojson"

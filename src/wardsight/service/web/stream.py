@@ -14,6 +14,7 @@ from starlette.responses import StreamingResponse
 
 from wardsight.people import joints
 from wardsight.reports.figures import figure
+from wardsight.service.health import WATCHED
 from wardsight.service.post import Post
 from wardsight.service.status import CameraStatus, ZoneAdvice, id_of
 from wardsight.service.store import alerts, messages
@@ -82,7 +83,7 @@ def _sent(kind: str, body: dict[str, Any]) -> str:
 
 
 def _figures(post: Post) -> dict[str, Any] | None:
-    if not (latest := post.room.latest) or post.health.state not in ("online", "overloaded"):
+    if not (latest := post.room.latest) or post.health.state not in WATCHED:
         return None
     people = latest[1]
     zoom = WIDTH / people.size[0]
