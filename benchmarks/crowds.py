@@ -16,12 +16,13 @@ from wardsight.media.sources import Source
 from wardsight.media.video import open_recording
 from wardsight.people.pose import find_pose
 from wardsight.people.tracker import Tracker
-from wardsight.runtime.engine import Network, from_tflite
+from wardsight.runtime.engine import Network
+from wardsight.runtime.origins import Tflite
 from wardsight.runtime.weights import BLAZEPOSE
 
 SCENES, TICKS, WIDTH, HEIGHT = 12, 90, 640, 480
 EMPTY_AT_FIRST = ["adl-13", "adl-14", "adl-17", "adl-20", "adl-22", "adl-23"]
-MASKS = Network("blazepose-mask-1", lambda: from_tflite(BLAZEPOSE.fetch() / "pose_landmark_full.tflite", (2,), 0, 255))
+MASKS = Network("blazepose-mask-1", Tflite(BLAZEPOSE, "pose_landmark_full.tflite", (2,), 0, 255))
 
 
 def cut_out(file):

@@ -56,6 +56,13 @@ def test_a_bare_floor_is_blank_until_something_has_crossed_it_and_again_once_the
     assert faults == ["blank", None, None, "blank"]
 
 
+def test_a_cover_that_slips_aside_and_back_is_no_bare_floor():
+    cover, pulse = RNG.integers(118, 123, ROOM.shape, np.uint8), Pulse()
+    for tick, pixels in enumerate([cover, np.hstack([ROOM[:, :100], cover[:, 100:]]), cover]):
+        pulse.see(pixels, tick)
+    assert pulse.fault == "blank"
+
+
 def test_a_lens_that_slowly_fogs_is_blank():
     pulse = Pulse()
     for tick, share in enumerate(np.geomspace(1, 0.005, 200)):

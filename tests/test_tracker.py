@@ -76,6 +76,6 @@ def test_people_who_cross_keep_their_numbers(data):
 
 
 def test_a_picture_of_another_shape_starts_afresh(frames):
-    narrow = [replace(f, pixels=np.ascontiguousarray(f.pixels[:, 120:400]), size=(280, 290)) for f in frames[10:20]]
+    narrow = [replace(f, image=np.ascontiguousarray(f.pixels[:, 120:400]), size=(280, 290)) for f in frames[10:20]]
     seen = [people for _, people in Tracker().follow(frames[:10] + narrow)]
     assert seen[-1].xyxy[0, 0] == pytest.approx(seen[0].xyxy[0, 0] - 120, abs=12)

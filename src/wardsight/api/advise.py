@@ -21,6 +21,7 @@ from wardsight.people.finders import POSES
 from wardsight.people.people import People
 from wardsight.recognition.decisions import THRESHOLD
 from wardsight.recognition.model import Model
+from wardsight.runtime.devices import running_on
 
 Box = Sequence[float]
 
@@ -31,6 +32,7 @@ def advise(
     model: Folder | None = None,
     vocabulary: Folder | None = None,
     doors: Sequence[Box] = (),
+    device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
 ) -> Generator[Advice, None, None]:
     """Yield a disinfection robot's advice for each picture or clip, in order. It is no safety interlock.
@@ -58,7 +60,8 @@ def advise(
     def unreadable(source: Source) -> Advice:
         return advice_for(source.name, Situation(doubt="it cannot be read"), basis(source))
 
-    yield from each_in_order(run, sources, stop, progress, unreadable)
+    with running_on(device):
+        yield from each_in_order(run, sources, stop, progress, unreadable)
 
 
 def _at_the_end(source: Source, model: Model, lookout: Lookout, stop: threading.Event) -> Situation:

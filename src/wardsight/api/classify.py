@@ -16,6 +16,7 @@ from wardsight.media.sources import PICTURE_SUFFIXES, Source
 from wardsight.recipes.siglip.model import in_words
 from wardsight.recognition.model import Model
 from wardsight.reports.explained import write_sheet
+from wardsight.runtime.devices import running_on
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ def classify(
     model: Folder | None = None,
     labels: Sequence[str] | None = None,
     explain: Folder | None = None,
+    device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
 ) -> Generator[Classification, None, None]:
     """Yield one label for each clip, picture or track file, in order. A folder stands for the files in it.
@@ -73,4 +75,5 @@ def classify(
         label, scores = trained.classes.label(probabilities), trained.classes.named(probabilities)
         return Classification(source.name, label, scores[label], scores)
 
-    yield from each_in_order(run, sources, stop, progress)
+    with running_on(device):
+        yield from each_in_order(run, sources, stop, progress)

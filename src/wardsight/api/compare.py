@@ -22,6 +22,8 @@ from wardsight.media.sources import PICTURE_SUFFIXES, Source
 from wardsight.recipes.recipe import Recipe, setting_name
 from wardsight.recognition.model import Model
 from wardsight.reports import assessment
+from wardsight.runtime.cluster import spread_over
+from wardsight.runtime.devices import running_on
 from wardsight.runtime.progress import Progress, in_parallel, silent
 
 TIMED_CLIPS = 12
@@ -37,6 +39,7 @@ def compare(
     classes: Sequence[str] | None = None,
     seed: int = 0,
     device: str = "cpu",
+    ray: str | None = None,
     out: Folder | None = None,
     progress: Progress | None = None,
     overview: Overview | None = None,
@@ -56,15 +59,16 @@ def compare(
         raise InputError("give two recipes or more, or a setting to vary; `evaluate` measures one")
     if out:
         check_writable(Path(out), assessment.NAMES)
-    found = surveyed(data, classes, progress, overview, testing=True)
-    for experiment in experiments.values():
-        experiment.check(found.samples)
-    splits, entries = plan.splits(found.samples, seed), []
-    for name, experiment in experiments.items():
-        predictions = experiment.tested(splits, found.samples, f"{name}: ")
-        predictions.errors[:0] = found.unreadable
-        evaluation = evaluation_of(name, plan.name_for(found.samples), splits, predictions, Costs())
-        entries.append((name, evaluation, _speed(experiment, splits[-1].test)))
+    with running_on(device), spread_over(ray):
+        found = surveyed(data, classes, progress, overview, testing=True)
+        for experiment in experiments.values():
+            experiment.check(found.samples)
+        splits, entries = plan.splits(found.samples, seed), []
+        for name, experiment in experiments.items():
+            predictions = experiment.tested(splits, found.samples, f"{name}: ")
+            predictions.errors[:0] = found.unreadable
+            evaluation = evaluation_of(name, plan.name_for(found.samples), splits, predictions, Costs())
+            entries.append((name, evaluation, _speed(experiment, splits[-1].test)))
     contenders = ranked(entries)
     if out:
         assessment.write_comparison(contenders, Path(out))

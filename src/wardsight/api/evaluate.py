@@ -16,6 +16,8 @@ from wardsight.errors import InputError
 from wardsight.recipes.folder import FINGERPRINT, load_model, read_manifest
 from wardsight.recognition.model import Model
 from wardsight.reports import assessment
+from wardsight.runtime.cluster import spread_over
+from wardsight.runtime.devices import running_on
 from wardsight.runtime.progress import Progress, silent
 
 
@@ -31,6 +33,7 @@ def evaluate(
     gamma: Sequence[float] = (),
     seed: int = 0,
     device: str = "cpu",
+    ray: str | None = None,
     out: Folder | None = None,
     progress: Progress | None = None,
     overview: Overview | None = None,
@@ -56,23 +59,26 @@ def evaluate(
     )
     if out:
         check_writable(Path(out), assessment.NAMES)
-    found, notes = surveyed(data, classes, progress, overview, testing=True), list[str]()
-    predictions = Predictions(errors=list(found.unreadable))
-    if isinstance(subject, Model):
-        if found.samples[0].still and not subject.reads_stills:
-            raise InputError(f"{model}: this model judges movement, and pictures have none")
-        trained_on = read_manifest(folder_of(model)).trained_on
-        if trained_on is None:
-            notes.append("This model's folder does not record its training clips, so none can be flagged.")
-        splits = [
-            _scored(subject, set((trained_on or "").split()), found.samples, predictions, progress or silent, gammas)
-        ]
-        name, how = str(model or "the built-in model"), splits[0].name
-    else:
-        subject.check(found.samples)
-        splits = plan.splits(found.samples, seed)
-        predictions.extend(subject.tested(splits, found.samples, gammas=gammas))
-        name, how = str(recipe).strip().lower(), plan.name_for(found.samples)
+    with running_on(device), spread_over(ray):
+        found, notes = surveyed(data, classes, progress, overview, testing=True), list[str]()
+        predictions = Predictions(errors=list(found.unreadable))
+        if isinstance(subject, Model):
+            if found.samples[0].still and not subject.reads_stills:
+                raise InputError(f"{model}: this model judges movement, and pictures have none")
+            trained_on = read_manifest(folder_of(model)).trained_on
+            if trained_on is None:
+                notes.append("This model's folder does not record its training clips, so none can be flagged.")
+            splits = [
+                _scored(
+                    subject, set((trained_on or "").split()), found.samples, predictions, progress or silent, gammas
+                )
+            ]
+            name, how = str(model or "the built-in model"), splits[0].name
+        else:
+            subject.check(found.samples)
+            splits = plan.splits(found.samples, seed)
+            predictions.extend(subject.tested(splits, found.samples, gammas=gammas))
+            name, how = str(recipe).strip().lower(), plan.name_for(found.samples)
     evaluation = evaluation_of(name, how, splits, predictions, costs or Costs(), notes)
     if out:
         assessment.write(evaluation, Path(out))

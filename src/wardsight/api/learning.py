@@ -35,10 +35,6 @@ def experiment_of(
 ) -> Experiment:
     if not 0 <= seed < 2**32:
         raise InputError(f"seed: give a whole number from 0 to {2**32 - 1}")
-    if device != "cpu":
-        from wardsight.networks.training import check_device
-
-        check_device(device)
     return Experiment(recipe, recipe.configured(settings or {}), Run(seed, progress or silent, device))
 
 

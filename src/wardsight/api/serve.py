@@ -17,6 +17,7 @@ from wardsight.features import siglip
 from wardsight.media.sources import TRACKS_SUFFIX
 from wardsight.recognition.model import Model
 from wardsight.recognition.reading import NEEDS_PIXELS
+from wardsight.runtime.devices import running_on
 from wardsight.service.screening import Screening
 from wardsight.service.site import Site, read_site
 from wardsight.service.store import accounts
@@ -35,6 +36,7 @@ def serve(
     site: Folder | None = None,
     *,
     port: int | None = None,
+    device: str = "cpu",
     stop: threading.Event | None = None,
     ready: Ready | None = None,
 ) -> None:
@@ -44,6 +46,7 @@ def serve(
     words.check_events(model.classes.names, settings.advice.vocabulary)
     screening = Screening(flu_network(settings.flu or BAYESIAN, settings.model))
     with (
+        running_on(device),
         closing(Database(settings.data)) as database,
         _alone(settings.data),
         listening(settings.http, port) as listener,

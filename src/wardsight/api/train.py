@@ -15,6 +15,8 @@ from wardsight.recipes.clips import check_counts
 from wardsight.recipes.default.model import DefaultModel
 from wardsight.recipes.folder import MANIFEST, load_model, read_manifest, save_model
 from wardsight.recipes.recipe import Fitted
+from wardsight.runtime.cluster import spread_over
+from wardsight.runtime.devices import running_on
 from wardsight.runtime.progress import Progress
 from wardsight.runtime.run import Run
 
@@ -38,6 +40,7 @@ def train(
     classes: Sequence[str] | None = None,
     seed: int = 0,
     device: str = "cpu",
+    ray: str | None = None,
     replace: bool = False,
     adapt: bool = False,
     model: Folder | None = None,
@@ -58,14 +61,15 @@ def train(
     if (folder / MANIFEST).exists() and not replace:
         raise InputError(f"{folder}: holds a model already; name another folder, or add --replace")
     check_writable(folder)
-    found = surveyed(data, classes, progress, overview, testing=False)
-    samples = [sample for sample in found.samples if not sample.test]
-    if adapt:
-        if found.samples[0].still:
-            raise InputError(f"{data}: adapting needs clips or tracks, and these are pictures")
-        return Trained(folder, _adapted(folder_of(model), samples, experiment.run, folder), found.unreadable)
-    check_counts(samples, classes_of(samples), "readable " * bool(found.unreadable) + noun_for(samples))
-    fitted, settled = experiment.fit(samples)
+    with running_on(device), spread_over(ray):
+        found = surveyed(data, classes, progress, overview, testing=False)
+        samples = [sample for sample in found.samples if not sample.test]
+        if adapt:
+            if found.samples[0].still:
+                raise InputError(f"{data}: adapting needs clips or tracks, and these are pictures")
+            return Trained(folder, _adapted(folder_of(model), samples, experiment.run, folder), found.unreadable)
+        check_counts(samples, classes_of(samples), "readable " * bool(found.unreadable) + noun_for(samples))
+        fitted, settled = experiment.fit(samples)
     fitted.training.skipped += len(found.unreadable)
     save_model(fitted, experiment.recipe, settled, samples, folder)
     experiment.finish()

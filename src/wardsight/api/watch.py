@@ -3,25 +3,27 @@
 import logging
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
 from wardsight.api.flu import BAYESIAN, flu_network
-from wardsight.api.inputs import Folder, Locations, raise_all, sources_of, watcher_in
+from wardsight.api.inputs import Folder, Locations, folder_of, raise_all, sources_of, watcher_in
+from wardsight.api.jobs import Job
 from wardsight.api.models import warm_up
 from wardsight.datasets.samples import CLIP_SUFFIXES
 from wardsight.errors import InputError
 from wardsight.events.records import Event, Record, Summary
-from wardsight.events.watching import Watcher
-from wardsight.media.frame import FPS, Frame
 from wardsight.media.sources import Source
-from wardsight.people.people import People
+from wardsight.recipes.folder import read_manifest
 from wardsight.recognition.decisions import THRESHOLD
 from wardsight.reports.outputs import Outputs
 from wardsight.reports.page import Report
 from wardsight.reports.screening import Screening
-from wardsight.runtime.threads import FILES_AT_ONCE, merged
+from wardsight.reports.traces import Wanted
+from wardsight.runtime.cluster import files_at_once, spread_over
+from wardsight.runtime.devices import running_on
+from wardsight.runtime.threads import merged
 
 log = logging.getLogger(__name__)
 
@@ -38,14 +40,18 @@ def watch(
     annotate: bool = False,
     threshold: float = THRESHOLD,
     flu: Folder = BAYESIAN,
+    device: str = "cpu",
+    ray: str | None = None,
     stop: threading.Event | None = None,
 ) -> Generator[Event, None, None]:
     """Yield the events in one or more videos, folders, streams, webcams or track files, as they happen.
 
     A source that cannot be read does not stop the others: `InputError` is raised once they are done. Setting `stop`
-    or closing the generator ends the run, and leaves the files in `out` whole.
+    or closing the generator ends the run, and leaves the files in `out` whole. Called again with the same files and
+    `out`, it goes on with those that it had not finished.
 
     threshold: the confidence from which a bout is an event. flu: the report's network, as in `flu_support`.
+    device: `cuda` runs the networks on a GPU. ray: the address of a Ray cluster to share the files out to.
     """
     errors = []
     records = watch_records(
@@ -56,6 +62,8 @@ def watch(
         annotate=annotate,
         threshold=threshold,
         flu=flu,
+        device=device,
+        ray=ray,
         stop=stop,
     )
     with closing(records):
@@ -78,6 +86,8 @@ def watch_records(
     annotate: bool = False,
     threshold: float = THRESHOLD,
     flu: Folder = BAYESIAN,
+    device: str = "cpu",
+    ray: str | None = None,
     stop: threading.Event | None = None,
     progress: Progress | None = None,
 ) -> Generator[Record, None, None]:
@@ -88,29 +98,36 @@ def watch_records(
         raise InputError(f"threshold: {threshold} is not above 0 and at most 1")
     # Streams go first and each adds a worker, since they never end and cannot wait.
     listed = sorted(sources_of(sources, CLIP_SUFFIXES), key=lambda source: source.kind == "file")
-    streams = sum(source.kind != "file" for source in listed)
+    streams = [source.name for source in listed if source.kind != "file"]
+    if streams and ray:
+        raise InputError(f"{streams[0]}: --ray shares out files; give each machine its own cameras with `serve`")
     trained, halt = watcher_in(model), stop or threading.Event()
-    if streams:
-        warm_up(trained)
-    outputs = None
-    if out is not None:
-        report = Report(trained.classes.names, Screening(flu_network(flu, model)), trained.finder.personal)
-        outputs = Outputs(Path(out), listed, report, save_tracks, annotate)
+    job = Job(None if model is None else Path(model).absolute(), threshold, Wanted(save_tracks, annotate))
+    with ExitStack() as stack:
+        if not (cluster := stack.enter_context(spread_over(ray, device))):
+            stack.enter_context(running_on(device))
+        if streams:
+            warm_up(trained)
+        outputs = None
+        if out is not None:
+            report = Report(trained.classes.names, Screening(flu_network(flu, model)), trained.finder.personal)
+            options = repr([read_manifest(folder_of(model)).sha256, threshold, save_tracks, annotate])
+            outputs = stack.enter_context(closing(Outputs(Path(out), listed, report, options)))
+            listed = outputs.pending
 
-    def run(source: Source) -> Iterator[Record]:
-        def observe(frame: Frame | None, people: People, seconds: float | None) -> None:
-            if outputs:
-                outputs.see(source, frame, people)
-            if progress:
-                progress(source.name, (people.tick + 1) / FPS, seconds, len(listed))
+        def run(source: Source) -> Iterator[Record]:
+            def advance(done: float, seconds: float | None) -> None:
+                if progress:
+                    progress(source.name, done, seconds, len(listed))
 
-        for record in Watcher(source, trained, threshold, halt, observe):
-            if outputs:
-                outputs.add(source, record)
-            yield record
+            stem = outputs.stem(source) if outputs else Path()
+            if cluster:
+                advance(0, None)
+            for record in (
+                job.on(cluster, source, stem, halt) if cluster else job.here(trained, source, stem, halt, advance)
+            ):
+                if outputs:
+                    outputs.add(source, record)
+                yield record
 
-    try:
-        yield from merged([partial(run, source) for source in listed], streams + FILES_AT_ONCE, 1000, halt)
-    finally:
-        if outputs:
-            outputs.close()
+        yield from merged([partial(run, source) for source in listed], len(streams) + files_at_once(), 1000, halt)

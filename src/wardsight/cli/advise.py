@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from wardsight.cli.console import Json, ModelFolder, numbers_in, print_json, progress_bar
+from wardsight.cli.console import Device, Json, ModelFolder, numbers_in, print_json, progress_bar
 from wardsight.cli.rows import Rows
 
 _STYLES = {"defer": "yellow", "prioritise": "bold red", "proceed": "green"}
@@ -22,6 +22,7 @@ def advise(
     door: Annotated[
         list[str] | None, typer.Option(metavar="X1,Y1,X2,Y2", help="Where people may leave, in shares of the picture.")
     ] = None,
+    device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
     """Tell a disinfection robot to defer, proceed or prioritise. This is no safety interlock."""
@@ -31,7 +32,7 @@ def advise(
     with progress_bar() as show:
         advised = advise(
             paths, model=model, vocabulary=vocabulary, doors=[numbers_in(each, "--door") for each in doors],
-            progress=partial(show, "Looking"),
+            device=device, progress=partial(show, "Looking"),
         )  # fmt: skip
         with closing(advised):
             for it in advised:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from wardsight.cli.console import Json, ModelFolder, print_json, progress_bar
+from wardsight.cli.console import Device, Json, ModelFolder, print_json, progress_bar
 from wardsight.cli.rows import Rows
 
 
@@ -20,6 +20,7 @@ def classify(
     explain: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write attention maps, masks or scene graphs, as pictures.")
     ] = None,
+    device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
     """Give each clip or picture one label."""
@@ -29,7 +30,9 @@ def classify(
         {"Label": max([10, *map(len, (labels or "").split(","))]), "Confidence": 10, "Runner-up": 16, "Source": 0}
     )
     with progress_bar() as show:
-        labelled = classify(paths, model=model, labels=labels, explain=explain, progress=partial(show, "Classifying"))
+        labelled = classify(
+            paths, model=model, labels=labels, explain=explain, device=device, progress=partial(show, "Classifying")
+        )
         with closing(labelled):
             for result in labelled:
                 if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wardsight.cli import learning
-from wardsight.cli.console import Json, messages, plain, print_json, results, table, warn
+from wardsight.cli.console import Device, Json, Ray, messages, plain, print_json, results, table, warn
 from wardsight.errors import InputError
 from wardsight.reports.wording import COMPARED, compared
 
@@ -26,7 +26,8 @@ def compare(
     without_test: learning.WithoutTest = False,
     classes: learning.ClassList = None,
     seed: learning.Seed = 0,
-    device: learning.Device = "cpu",
+    device: Device = "cpu",
+    ray: Ray = None,
     out: learning.Out = None,
     as_json: Json = False,
 ) -> None:
@@ -43,7 +44,8 @@ def compare(
     with learning.stages() as progress:
         contenders = compare(
             data, recipes, settings=learning.settings_of(pairs), vary=(setting, names_in(values)) if vary else None,
-            protocol=plan, classes=classes, seed=seed, device=device, out=out, progress=progress, overview=overview,
+            protocol=plan, classes=classes, seed=seed, device=device, ray=ray, out=out, progress=progress,
+            overview=overview,
         )  # fmt: skip
     if as_json:
         for contender in contenders:

@@ -20,6 +20,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothin
 ModelFolder = Annotated[
     Path | None, typer.Option("--model", metavar="DIR", help="A trained model's folder.", show_default="built-in")
 ]
+Device = Annotated[str, typer.Option(metavar="cpu|cuda", help="Where the networks run.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share the files out over this Ray cluster.")]
 
 results = Console(soft_wrap=True, highlight=False)
 messages = Console(soft_wrap=True, highlight=False, stderr=True)

@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wardsight.cli import learning
-from wardsight.cli.console import Json, ModelFolder, messages, numbers_in, plain, print_json, results, table, warn
+from wardsight.cli.console import (
+    Device,
+    Json,
+    ModelFolder,
+    Ray,
+    messages,
+    numbers_in,
+    plain,
+    print_json,
+    results,
+    table,
+    warn,
+)
 from wardsight.reports.wording import between, decimal, percent
 
 if TYPE_CHECKING:
@@ -32,7 +44,8 @@ def evaluate(
     ] = None,
     classes: learning.ClassList = None,
     seed: learning.Seed = 0,
-    device: learning.Device = "cpu",
+    device: Device = "cpu",
+    ray: Ray = None,
     out: learning.Out = None,
     as_json: Json = False,
 ) -> None:
@@ -48,7 +61,7 @@ def evaluate(
     with learning.stages() as progress:
         evaluation = evaluate(
             data, model=model, recipe=recipe, settings=learning.settings_of(pairs), protocol=plan, classes=classes,
-            costs=Costs(miss_cost, false_alarm_cost), seed=seed, device=device, out=out, progress=progress,
+            costs=Costs(miss_cost, false_alarm_cost), seed=seed, device=device, ray=ray, out=out, progress=progress,
             gamma=numbers_in(gamma, "--gamma") if gamma else (), overview=overview,
         )  # fmt: skip
     if as_json:

@@ -23,7 +23,6 @@ Set = Annotated[
 ]
 ClassList = Annotated[str | None, typer.Option("--classes", metavar="A,B,...", help="Only these classes, or ntu-flu.")]
 Seed = Annotated[int, typer.Option(help="For splits, augmentation and initial weights.")]
-Device = Annotated[str, typer.Option(metavar="cpu|cuda", help="Where networks train.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write report.html and the tables here.")]
 
 

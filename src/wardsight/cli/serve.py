@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wardsight.cli.console import messages, plain
+from wardsight.cli.console import Device, messages, plain
 from wardsight.cli.stopping import stopping
 
 
@@ -14,6 +14,7 @@ def serve(
         Path | None, typer.Argument(metavar="[SITE.toml]", help="The site's settings.", show_default="a sample site")
     ] = None,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="The dashboard's.", show_default="8470")] = None,
+    device: Device = "cpu",
 ) -> None:
     """Run a site: many cameras, a store, alerts, a dashboard, MQTT and an HTTP API."""
     from wardsight.api.serve import serve
@@ -25,4 +26,4 @@ def serve(
         messages.print(plain(f"Dashboard: {address}"))
 
     with stopping() as stop:
-        serve(site, port=port, stop=stop, ready=ready)
+        serve(site, port=port, device=device, stop=stop, ready=ready)

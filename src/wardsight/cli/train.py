@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wardsight.cli.console import ModelFolder, messages, plain, results, table, warn
-from wardsight.cli.learning import ClassList, Data, Device, Overview, Seed, Set, settings_of, stages
+from wardsight.cli.console import Device, ModelFolder, Ray, messages, plain, results, table, warn
+from wardsight.cli.learning import ClassList, Data, Overview, Seed, Set, settings_of, stages
 
 if TYPE_CHECKING:
     from wardsight.recipes.account import Training
@@ -21,6 +21,7 @@ def train(
     classes: ClassList = None,
     seed: Seed = 0,
     device: Device = "cpu",
+    ray: Ray = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a model in that folder, once done.")] = False,
     adapt: Annotated[bool, typer.Option("--adapt", help="Adapt a model to a site's reviewed events.")] = False,
     model: ModelFolder = None,
@@ -32,7 +33,7 @@ def train(
     with stages() as progress:
         trained = train(
             data, out, recipe=recipe, settings=settings_of(pairs), steps=steps, classes=classes, seed=seed,
-            device=device, replace=replace, adapt=adapt, model=model, progress=progress, overview=overview,
+            device=device, ray=ray, replace=replace, adapt=adapt, model=model, progress=progress, overview=overview,
         )  # fmt: skip
     (_show_adapted if adapt else _show)(trained.training)
     messages.print(plain(f"Model: {out}"))

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wardsight.cli.console import Json, ModelFolder, complain, messages, plain, print_json, progress_bar, warn
+from wardsight.cli.console import (
+    Device,
+    Json,
+    ModelFolder,
+    Ray,
+    complain,
+    messages,
+    plain,
+    print_json,
+    progress_bar,
+    warn,
+)
 from wardsight.cli.rows import Rows
 from wardsight.cli.stopping import stopping
 
@@ -36,6 +47,8 @@ def watch(
     flu: Annotated[
         str, typer.Option(metavar="FILE", help="The report's flu support: your own tables, or three-node.")
     ] = "bayesian",
+    device: Device = "cpu",
+    ray: Ray = None,
     as_json: Json = False,
 ) -> None:
     """Report who did what, and when. Ctrl-C ends the run and completes its files."""
@@ -60,6 +73,8 @@ def watch(
             annotate=annotate,
             threshold=threshold,
             flu=flu,
+            device=device,
+            ray=ray,
             stop=stop,
             progress=advance,
         )

@@ -21,7 +21,7 @@ from wardsight.errors import InputError
 from wardsight.files import whole_file
 from wardsight.runtime.cache import cache_folder
 
-EXTRACTOR = 2
+EXTRACTOR = 3
 """Raise this when a change to frames, views, tracking or crops outdates cached features."""
 GIGABYTES = 10
 HEADROOM = 0.1

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +10,16 @@ import numpy as np
 from wardsight.arrays import Floats, Tensors
 from wardsight.datasets import cache
 from wardsight.datasets.samples import Span
-from wardsight.datasets.views import VIEWS, View, make_view
+from wardsight.datasets.views import ALTERED, VIEWS, View, make_view
 from wardsight.media.frame import FPS, Frame, relit
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.media.video import open_recording
 from wardsight.people import boxes, joints
+from wardsight.people.detector import Detections
 from wardsight.people.finders import Finder
 from wardsight.people.people import People
 from wardsight.people.trackfile import read_tracks
+from wardsight.runtime.cluster import somewhere
 from wardsight.windows.looks import Encodings, Lens, Ticks, key_of
 from wardsight.windows.window import Window, sightings, whole_tracks
 
@@ -32,6 +34,7 @@ class Footage:
     """One view of one file. key: names its features in the cache. view: None for the file as it is.
 
     within: the only seconds to read, if not all. gamma: as in `relit`.
+    plain: the file as it is, whose people tell the tracker where to look in this view.
     """
 
     def __init__(
@@ -42,9 +45,11 @@ class Footage:
         view: View | None = None,
         within: Sequence[Span] = (),
         gamma: float = 1,
+        plain: "Footage | None" = None,
     ) -> None:
-        self._gamma = gamma
+        self._gamma, self._guide = gamma, plain
         self.file, self.key, self.view, self.finder, self._within = file, key, view, finder, within
+        self._source = Source.at(file.absolute())
         self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
         frames = self.people()
         self.tracks = whole_tracks(frames)
@@ -59,9 +64,22 @@ class Footage:
         if not self.has_pixels:
             return list(read_tracks(self.file))
         if (arrays := cache.recall(self.key)) is None:
-            arrays = _packed([people for _, people in self.finder.start().follow(map(self._shown, self._plain()))])
+            known = {people.tick: people.xyxy for people in self._guide.people()} if self._guide else None
+            arrays = somewhere(self._tracked, known)
             cache.keep(self.key, arrays)
         return _unpacked(arrays)
+
+    def _tracked(self, known: Mapping[int, Floats] | None) -> Tensors:
+        """known: the boxes in the plain view, by tick."""
+
+        def moved(frame: Frame) -> Detections:
+            assert known and self.view
+            xyxy = self.view.move(plain) if len(plain := known[frame.tick]) else plain
+            xyxy = xyxy[boxes.extent(xyxy).min(1) >= 8]
+            return Detections(xyxy, np.ones(len(xyxy)))
+
+        follower = self.finder.guided(moved) if known and self.finder.guided else self.finder.start()
+        return _packed([people for _, people in follower.follow(map(self._shown, self._plain()))])
 
     def steps(self) -> Iterator[tuple[Frame, People]]:
         """Decode the video again, beside the people who were found in it."""
@@ -77,16 +95,16 @@ class Footage:
         """The video is decoded, once, only if the cache lacks some."""
         known = self.encodings(lens)
         if missing := {group for group in wanted if key_of(*group) not in known}:
-            known |= self._encode(lens, missing)
+            known |= somewhere(self._encode, lens, missing, self.people())
             self.keep(lens, known)
         return {key: known[key] for key in (key_of(*group) for group in wanted)}
 
-    def _encode(self, lens: Lens, wanted: set[Wanted]) -> Encodings:
+    def _encode(self, lens: Lens, wanted: set[Wanted], frames: Sequence[People]) -> Encodings:
         """A crop is held only until the last group that needs it is complete."""
         needs = Counter((person, tick) for person, ticks in wanted for tick in set(ticks))
         waiting, needed_ticks = sorted(wanted, key=lambda group: (-max(group[1]), group)), {tick for _, tick in needs}
         crops, ready, found = {}, {}, dict[str, Floats]()
-        for frame, people in zip(self._plain(), self.people(), strict=False):
+        for frame, people in zip(self._plain(), frames, strict=False):
             if frame.tick not in needed_ticks:
                 continue
             shown = self._shown(frame)
@@ -108,7 +126,7 @@ class Footage:
         return found
 
     def _plain(self) -> Iterator[Frame]:
-        for frame in open_recording(Source.at(self.file.absolute())).frames():
+        for frame in open_recording(self._source).frames():
             if not self._within or any(first * FPS - 1 <= frame.tick <= last * FPS + 1 for first, last in self._within):
                 yield relit(frame, self._gamma)
 
@@ -127,7 +145,7 @@ def relit_footage(file: Path, digest: str, finder: Finder, gamma: float) -> Foot
 def footage_of(
     file: Path, digest: str, finder: Finder, views: Sequence[str] = VIEWS[:1], within: Sequence[Span] = ()
 ) -> Iterator[Footage]:
-    """The file as it is, and then in the other `views` if it is a video with someone in it.
+    """The file as it is, and then in a few of the other `views` if it is a video with someone in it.
 
     within: the seconds that training reads. The rest of a long video is not tracked again in every view.
     """
@@ -138,11 +156,10 @@ def footage_of(
     if sum(last - first for first, last in within) * FPS > plain.ticks / 3:
         within = ()
     part = hashlib.sha256(repr(sorted(within)).encode()).hexdigest()[:8] if within else ""
-    main, rng = max(plain.tracks.values(), key=prominence), np.random.default_rng(int(digest, 16))
-    for name in VIEWS[1:]:
-        view = make_view(name, plain.size, main.xyxy[main.present], rng)
-        if name in views:
-            yield Footage(file, key_for(digest, finder, name + part), finder, view, within)
+    main, seed = max(plain.tracks.values(), key=prominence), int(digest, 16)
+    for name in np.random.default_rng(seed).permutation(views[1:])[:ALTERED].tolist():
+        view = make_view(name, plain.size, main.xyxy[main.present], np.random.default_rng([seed, VIEWS.index(name)]))
+        yield Footage(file, key_for(digest, finder, name + part), finder, view, within, plain=plain)
 
 
 def prominence(track: Window) -> float:

@@ -13,6 +13,7 @@ from wardsight.datasets.samples import Sample
 from wardsight.media.frame import relit
 from wardsight.media.pictures import read_picture
 from wardsight.media.sources import Source
+from wardsight.runtime.cluster import somewhere
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Picture:
         if reader.name not in self._read:
             name = self._key and f"{self._key}.{reader.name}"
             if not (stored := name and cache.recall(name)):
-                stored = {"values": reader.read(self.pixels)}
+                stored = {"values": somewhere(reader.read, self.pixels)}
                 if name:
                     cache.keep(name, stored)
             self._read[reader.name] = stored["values"]

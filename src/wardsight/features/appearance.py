@@ -1,28 +1,22 @@
 """What a crop looks like, by X-CLIP's picture encoder."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-import openvino as ov
 
 from wardsight.arrays import Floats, Pixels
-from wardsight.runtime.engine import Network, from_torch
+from wardsight.runtime.engine import Network
+from wardsight.runtime.origins import Torch, pretrained
 from wardsight.runtime.weights import XCLIP
 from wardsight.windows.crops import EVERY, SIDE, upper_body
 from wardsight.windows.looks import Lens
 
 DIMENSIONS = 768
 
-
-def _convert() -> ov.Model:
-    import torch
-
-    from wardsight.runtime.pretrained import FrameEncoder
-
-    return from_torch(FrameEncoder(XCLIP), torch.zeros((4, SIDE, SIDE, 3), dtype=torch.uint8), (-1, SIDE, SIDE, 3))
-
-
-NETWORK = Network(f"{XCLIP.name}-1", _convert)
+NETWORK = Network(
+    f"{XCLIP.name}-1", Torch(partial(pretrained, "FrameEncoder", XCLIP), (-1, SIDE, SIDE, 3), (4, SIDE, SIDE, 3))
+)
 
 
 def _embed(groups: Sequence[Sequence[Pixels]]) -> Floats:

@@ -2,39 +2,27 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-import openvino as ov
 from PIL import Image
 from safetensors import safe_open
 
 from wardsight.arrays import Floats, Pixels, unit
 from wardsight.datasets import cache
-from wardsight.runtime.engine import Network, from_torch
+from wardsight.runtime.engine import Network
+from wardsight.runtime.origins import Torch, pretrained
 from wardsight.runtime.weights import SIGLIP
 
 DIMENSIONS, SIDE, TOKENS = 768, 224, 64
 AT_ONCE = 16
 
-
-def _convert_pictures() -> ov.Model:
-    import torch
-
-    from wardsight.runtime.pretrained import PictureTower
-
-    return from_torch(PictureTower(SIGLIP), torch.zeros((1, SIDE, SIDE, 3), dtype=torch.uint8), (1, SIDE, SIDE, 3))
-
-
-def _convert_text() -> ov.Model:
-    import torch
-
-    from wardsight.runtime.pretrained import TextTower
-
-    return from_torch(TextTower(SIGLIP), torch.zeros((2, TOKENS, DIMENSIONS)), (-1, TOKENS, DIMENSIONS))
-
-
-PICTURES = Network(f"{SIGLIP.name}-pictures-1", _convert_pictures)
-TEXT = Network(f"{SIGLIP.name}-text-1", _convert_text)
+_PICTURE = (1, SIDE, SIDE, 3)
+PICTURES = Network(f"{SIGLIP.name}-pictures-1", Torch(partial(pretrained, "PictureTower", SIGLIP), _PICTURE, _PICTURE))
+TEXT = Network(
+    f"{SIGLIP.name}-text-1",
+    Torch(partial(pretrained, "TextTower", SIGLIP), (-1, TOKENS, DIMENSIONS), (2, TOKENS, DIMENSIONS), "float32"),
+)
 
 
 def embed_picture(pixels: Pixels) -> Floats:

@@ -8,14 +8,13 @@ from itertools import chain
 from pathlib import Path
 
 import av
-import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from wardsight.arrays import Pixels
 from wardsight.errors import InputError
 from wardsight.media.frame import FPS, MAX_PIXELS, analysis_size
 from wardsight.media.sources import STREAM_SCHEMES, Source
+from wardsight.media.upright import Scaler, Upright
 
 TIMEOUTS = (10.0, 5.0)
 """Seconds to wait for a stream to open, and then for each picture."""
@@ -27,7 +26,7 @@ class Decoder:
     def __init__(self, source: Source) -> None:
         self.name = source.name
         self._container = _open(source)
-        self._reformatter = VideoReformatter()
+        self._scaler = Scaler()
         self._size: tuple[int, int] | None = None
         self.damaged = 0
         """Packets that did not decode."""
@@ -82,15 +81,15 @@ class Decoder:
         except av.FFmpegError:
             self.damaged += 1
 
-    def upright(self, picture: av.VideoFrame) -> tuple[Pixels, tuple[int, int]]:
-        """A picture's pixels for analysis, and its displayed size, which a change of resolution leaves as it was."""
+    def upright(self, picture: av.VideoFrame) -> tuple[Upright | Pixels, tuple[int, int]]:
+        """A picture for analysis, and its displayed size, which a change of resolution leaves as it was."""
         turns = round(picture.rotation / 90) % 4
         width, height = round(picture.width * (self._stream.sample_aspect_ratio or 1)), picture.height
         if self._size is None or abs(self._size[0] / self._size[1] * height / width - 1) > 0.03:
             self._size = width, height
-        rgb = self._reformatter.reformat(picture, *analysis_size(*self._size), "rgb24", interpolation="AREA", threads=1)
-        pixels = np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns), np.uint8)
-        return pixels, self._size[::-1] if turns % 2 else self._size
+        image = Upright(picture, analysis_size(*self._size), turns, self._scaler)
+        bulky = picture.width * picture.height > 2560 * 1440  # too large to keep while it waits in a queue
+        return image.pixels() if bulky else image, self._size[::-1] if turns % 2 else self._size
 
 
 class Replay(Decoder):

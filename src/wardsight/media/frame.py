@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Protocol
 
+import cv2
 import numpy as np
 
 from wardsight.arrays import Pixels
@@ -17,11 +19,20 @@ MAX_PIXELS = 8192 * 8192
 """Larger pictures are refused."""
 
 
+class Deferred(Protocol):
+    """A decoded picture that is turned into RGB only if asked, since that costs as much as decoding it."""
+
+    shape: tuple[int, ...]
+
+    def pixels(self) -> Pixels: ...
+
+    def grey(self) -> Pixels: ...
+
+
 @dataclass(frozen=True)
 class Frame:
     """One upright picture with square pixels.
 
-    pixels: (height, width, 3) RGB, C-contiguous.
     tick: tenths of a second since the first frame. Ticks rise strictly, and skip where the source has no picture.
     number: the frame's place among all of the source's frames, from 1, as MOTChallenge files count.
     size: width and height as displayed, which is what boxes in the output refer to. Like a player's window, it
@@ -30,12 +41,30 @@ class Frame:
     dropped: pictures discarded just before this one because analysis was slower than a live source.
     """
 
-    pixels: Pixels
+    image: Pixels | Deferred
     tick: int
     number: int
     size: tuple[int, int]
     utc: datetime | None = None
     dropped: int = 0
+
+    @property
+    def pixels(self) -> Pixels:
+        """(height, width, 3) RGB, C-contiguous."""
+        return self.image if isinstance(self.image, np.ndarray) else self.image.pixels()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of `pixels`."""
+        return self.image.shape
+
+    @property
+    def grey(self) -> Pixels:
+        """A cheap copy in which to look for movement, of `grey_size`."""
+        if not isinstance(self.image, np.ndarray):
+            return self.image.grey()
+        small = cv2.resize(self.image, grey_size(self.shape[1], self.shape[0]), interpolation=cv2.INTER_NEAREST)
+        return np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
 
 
 def clock(seconds: float) -> str:
@@ -50,8 +79,13 @@ def analysis_size(width: int, height: int) -> tuple[int, int]:
     return max(1, round(width * zoom)), max(1, round(height * zoom))
 
 
+def grey_size(width: int, height: int) -> tuple[int, int]:
+    step = 2 if width * height > 640 * 480 else 1
+    return max(1, width // step), max(1, height // step)
+
+
 def relit(frame: Frame, gamma: float) -> Frame:
     """Lighter below 1, and darker above it."""
     if gamma == 1:
         return frame
-    return replace(frame, pixels=(255 * np.linspace(0, 1, 256) ** gamma).round().astype(np.uint8)[frame.pixels])
+    return replace(frame, image=(255 * np.linspace(0, 1, 256) ** gamma).round().astype(np.uint8)[frame.pixels])

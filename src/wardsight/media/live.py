@@ -108,8 +108,8 @@ class LiveFeed:
                 offset = now - seconds
             tick = tick_of(seconds + offset, decoder.interval)
             if tick > self._tick:
-                self._tick, (pixels, size) = tick, decoder.upright(picture)
-                yield Frame(pixels, tick, self._number, size, utc_at(self._origin + tick / FPS))
+                self._tick, (image, size) = tick, decoder.upright(picture)
+                yield Frame(image, tick, self._number, size, utc_at(self._origin + tick / FPS))
 
 
 def utc_at(monotonic: float) -> datetime:

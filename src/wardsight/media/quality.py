@@ -17,7 +17,12 @@ DARK = 45
 """The grey level that half of a picture must reach. At 30, the detector misses people who lie on a sofa."""
 DETAIL = 5
 """Grey levels by which neighbouring cells must differ somewhere: a covered, fogged or dazzled lens has no edges."""
+SHARP = 8
+"""Grey levels by which a cell must somewhere stand out from those beside it: through fog, only slopes are left."""
 SMALLEST = 48
+EXPOSURE = 0.4
+"""The log of the most that a camera's exposure changes as something passes."""
+SIDES = np.r_[:4, -4:0]
 FROZEN_AFTER = 10 * FPS
 NOISY, KEY_FRAME = 0.005, 0.1
 """The shares of the pixels that change from one live picture to the next, and at a live key frame."""
@@ -35,9 +40,10 @@ def _fault(small: Pixels, shape: tuple[int, ...]) -> Fault | None:
     middle = grey[10:-10, 10:-10]
     steps = [np.abs(np.diff(middle, axis=axis)) for axis in (0, 1)]
     plain = max(np.percentile(each, 97) for each in steps) < DETAIL
+    soft = max(np.percentile(np.abs(np.diff(middle, 2, axis)), 99) for axis in (0, 1)) < SHARP
     bars = min(np.percentile(each, 90) for each in steps) == 0
     snow = min(each.std() for each in steps) > 0.7 * middle.std()
-    return "blank" if plain or bars or snow or min(shape[:2]) < SMALLEST else None
+    return "blank" if plain or soft or bars or snow or min(shape[:2]) < SMALLEST else None
 
 
 class Pulse:
@@ -51,7 +57,7 @@ class Pulse:
         self._before: Pixels | None = None
         self._tick = self._beat = self._first = 0
         self._sample: Pixels | None = None
-        self._blank: Pixels | None = None
+        self._blanks: deque[Pixels] = deque(maxlen=8)
         self._bare: Pixels | None = None
         self._judged = -FPS
         self._fault: Fault | None = None
@@ -82,11 +88,14 @@ class Pulse:
 
     def _judge(self, small: Pixels, shape: tuple[int, ...]) -> Fault | None:
         """A bare floor is told from a covered or fogged lens once something has been seen sharply in front of it."""
-        fault, blank = _fault(small, shape), self._blank
-        self._blank = small if fault == "blank" else None
-        if not fault and blank is not None and _mostly_alike(small, blank) and cv2.absdiff(small, blank).max() > 40:
-            self._bare = blank
-        return None if fault == "blank" and self._bare is not None and _mostly_alike(small, self._bare) else fault
+        if (fault := _fault(small, shape)) is None:
+            self._bare = next((blank for blank in self._blanks if _in_front(small, blank)), self._bare)
+        elif fault == "blank":
+            if not any(_mostly_alike(small, blank) for blank in self._blanks):
+                self._blanks.append(small)
+            if self._bare is not None and _mostly_alike(small, self._bare):
+                return None
+        return fault
 
     @property
     def fault(self) -> Fault | None:
@@ -106,10 +115,20 @@ class Pulse:
         return sum(self._changes) > 0.4 * len(self._changes)
 
 
+def _in_front(small: Pixels, blank: Pixels) -> bool:
+    """Whether something is midway, with this background on either side. A slipping cover bares only an edge."""
+    for now, before in ((small + 1.0, blank + 1.0), (small.T + 1.0, blank.T + 1.0)):
+        exposure = np.median((now / before)[SIDES])
+        change = np.abs(now / exposure - before).max(1)
+        if abs(np.log(exposure)) < EXPOSURE and change[24:40].max() > 40 and change[SIDES].max() < 20:
+            return True
+    return False
+
+
 def _mostly_alike(one: Pixels, other: Pixels) -> bool:
     """Allowing for a change of exposure."""
     ratios = np.log((one + 1.0) / (other + 1.0))
-    return bool(abs(np.median(ratios)) < 0.4 and np.mean(np.abs(ratios - np.median(ratios)) < 0.04) > 0.6)
+    return bool(abs(np.median(ratios)) < EXPOSURE and np.mean(np.abs(ratios - np.median(ratios)) < 0.04) > 0.6)
 
 
 def _small(pixels: Pixels) -> Pixels:

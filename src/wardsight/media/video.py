@@ -33,9 +33,9 @@ class Recording:
                 if self._stop.is_set():
                     return
                 if (tick := tick_of(seconds, decoder.interval)) >= self.ticks:
-                    pixels, size = decoder.upright(picture)
+                    image, size = decoder.upright(picture)
                     self.ticks = tick + 1
-                    yield Frame(pixels, tick, number, size)
+                    yield Frame(image, tick, number, size)
         if not self.ticks:
             raise InputError(f"{decoder.name}: no picture in it can be decoded")
         end = seconds + decoder.interval

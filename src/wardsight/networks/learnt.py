@@ -3,14 +3,15 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import openvino as ov
 
 from wardsight.arrays import Floats, Tensors
 from wardsight.errors import InputError
-from wardsight.runtime.engine import Network, from_torch, precision
+from wardsight.runtime.engine import Network, precision
+from wardsight.runtime.origins import Torch
 
 if TYPE_CHECKING:
     from torch import nn
@@ -33,12 +34,13 @@ class Learnt:
         tensors: Tensors,
         exact: bool = True,
     ) -> None:
-        self.tensors, self._name, self._build, self.shape = tensors, name, build, shape
-        self._exact = exact
+        self.tensors, self.shape, self._exact = tensors, shape, exact
         digest = hashlib.sha256(design.encode())
         for key in sorted(tensors):
             digest.update(tensors[key].tobytes())
-        self.network = Network(f"{name}-{digest.hexdigest()[:16]}", self._convert, exact)
+        origin = Torch(partial(_restored, name, build, tensors), shape, [10 if n < 0 else n for n in shape], "float32")
+        self.module = origin.module
+        self.network = Network(f"{name}-{digest.hexdigest()[:16]}", origin, exact, portable=False)
         self._module: nn.Module | None = None
         self._recent: dict[int, Floats] = {}
 
@@ -62,22 +64,16 @@ class Learnt:
                 self._recent = dict([*self._recent.items(), (key, outputs)][-RECENT:])
         return outputs
 
-    def module(self) -> "nn.Module":
-        import torch
 
-        module = self._build()
-        try:
-            module.load_state_dict({name: torch.tensor(values) for name, values in self.tensors.items()})
-        except RuntimeError:
-            raise InputError(
-                f"the model's weights file does not fit the {self._name} network in its model.json"
-            ) from None
-        return module.eval()
+def _restored(name: str, build: "Callable[[], nn.Module]", tensors: Tensors) -> "nn.Module":
+    import torch
 
-    def _convert(self) -> ov.Model:
-        import torch
-
-        return from_torch(self.module(), torch.zeros([10 if size < 0 else size for size in self.shape]), self.shape)
+    module = build()
+    try:
+        module.load_state_dict({key: torch.tensor(values) for key, values in tensors.items()})
+    except RuntimeError:
+        raise InputError(f"the model's weights file does not fit the {name} network in its model.json") from None
+    return module.eval()
 
 
 def halved(module: "nn.Module") -> Tensors:

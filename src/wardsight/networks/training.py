@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.optim import lr_scheduler
 
-from wardsight.errors import InputError
 from wardsight.networks.checkpoints import Checkpoint
 from wardsight.runtime.engine import precision
 from wardsight.runtime.run import Run
@@ -109,11 +108,6 @@ def mixed_precision(device: str = "cpu") -> torch.autocast:
 def beside(network: nn.Module, values: NDArray[Any]) -> torch.Tensor:
     """As a tensor on the network's device."""
     return torch.from_numpy(np.ascontiguousarray(values)).to(next(network.parameters()).device)
-
-
-def check_device(name: str) -> None:
-    if name != "cpu" and not (name.partition(":")[0] == "cuda" and torch.cuda.is_available()):
-        raise InputError(f"device: {name!r} is neither cpu nor a CUDA device that torch can use on this machine")
 
 
 @contextmanager

@@ -2,15 +2,15 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
-import openvino as ov
 
 from wardsight.arrays import Floats, Pixels
 from wardsight.people import boxes
-from wardsight.runtime.engine import Network, from_torch
+from wardsight.runtime.engine import Network
+from wardsight.runtime.origins import Torch, pretrained
 from wardsight.runtime.weights import DETR
 
 SURE = 0.9
@@ -28,15 +28,7 @@ class Detections:
     scores: Floats
 
 
-def _convert() -> ov.Model:
-    import torch
-
-    from wardsight.runtime.pretrained import Detector
-
-    return from_torch(Detector(DETR), torch.zeros((1, 320, 544, 3), dtype=torch.uint8), (1, -1, -1, 3))
-
-
-NETWORK = Network(f"{DETR.name}-2", _convert)
+NETWORK = Network(f"{DETR.name}-3", Torch(partial(pretrained, "Detector", DETR), (1, -1, -1, 3), (1, 320, 544, 3)))
 
 
 def detect(pixels: Pixels, least: float = POSSIBLE) -> Detections:
@@ -76,6 +68,6 @@ def _queries(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
     zoom = np.sqrt(np.clip(size.prod(), *AREAS) / size.prod())
     width, height = np.maximum(np.round(size * zoom / 32), 2).astype(int) * 32
     scaled = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if zoom < 0.7 else cv2.INTER_LINEAR)
-    scores, found, kinds = NETWORK(scaled[None])
+    [scores], [found], [kinds] = NETWORK(scaled[None])
     middle, half = found[:, :2] * size, found[:, 2:] * size / 2
     return scores, boxes.clipped(np.hstack([middle - half, middle + half]), pixels.shape), kinds

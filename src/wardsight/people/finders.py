@@ -10,7 +10,7 @@ from wardsight.media.frame import Frame
 from wardsight.people import detector, pose
 from wardsight.people.people import People
 from wardsight.people.regions import RegionTracker
-from wardsight.people.tracker import Tracker
+from wardsight.people.tracker import Detector, Tracker
 from wardsight.runtime.engine import Network
 
 
@@ -22,12 +22,14 @@ class Following(Protocol):
 class Finder:
     """start: gives a follower for one source. networks: those that it runs.
     personal: its subjects are people, and not the picture as a whole.
+    guided: gives a follower that is told where people are, and so runs no detector.
     """
 
     name: str
     start: Callable[[], Following]
     networks: tuple[Network, ...] = ()
     personal: bool = True
+    guided: Callable[[Detector], Following] | None = None
 
 
 class _WholeFrame:
@@ -35,6 +37,6 @@ class _WholeFrame:
         return ((frame, People.without_poses(frame, [1], np.array([[0, 0, *frame.size]]))) for frame in frames)
 
 
-POSES = Finder("poses", Tracker, (detector.NETWORK, pose.LANDMARKS, pose.FINDER))
+POSES = Finder("poses", Tracker, (detector.NETWORK, pose.LANDMARKS, pose.FINDER), guided=Tracker)
 REGIONS = Finder("regions", RegionTracker)
 FRAME = Finder("frame", _WholeFrame, personal=False)

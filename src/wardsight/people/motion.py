@@ -6,10 +6,13 @@ import cv2
 import numpy as np
 
 from wardsight.arrays import Bools, Floats, Pixels
+from wardsight.media.frame import Frame
 from wardsight.people import boxes
 
 CHANGE = 14
 """Grey levels by which a blurred pixel must differ: above sensor noise and compression flicker."""
+MIRRORED = 50
+"""The same below someone's feet, where a polished floor shows their reflection, and any floor their shadow."""
 MIN_CHANGED = 0.0012
 """The share of the picture that must differ: about half of the smallest person whom the detector finds."""
 
@@ -23,11 +26,11 @@ class Thumbnail:
     zoom: float
 
     @staticmethod
-    def of(pixels: Pixels) -> "Thumbnail":
-        grey, zoom = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1.0
+    def of(frame: Frame) -> "Thumbnail":
+        grey = frame.grey
         while grey.size > 260 * 160:
-            grey, zoom = cv2.pyrDown(grey), zoom / 2
-        return Thumbnail(np.asarray(grey), np.asarray(cv2.blur(grey, (3, 3))), zoom)
+            grey = np.asarray(cv2.pyrDown(grey))
+        return Thumbnail(grey, np.asarray(cv2.blur(grey, (3, 3))), grey.shape[1] / frame.shape[1])
 
     def part(self, box: Floats) -> tuple[slice, slice]:
         x1, y1, x2, y2 = np.round(boxes.clipped(box * self.zoom, self.grey.shape)).astype(int)
@@ -39,23 +42,31 @@ class Changes:
 
     def __init__(self, reference: Thumbnail) -> None:
         self._reference = reference
-        self._unexplained = np.ones(reference.grey.shape, bool)
-        self._changed: Bools = ~self._unexplained
+        self._allowed = np.full(reference.grey.shape, CHANGE, np.uint8)
+        self._difference = np.zeros_like(self._allowed)
 
     def update(self, now: Thumbnail, xyxy: Floats) -> None:
-        self._changed = cv2.absdiff(now.blurred, self._reference.blurred) > CHANGE
+        self._difference = np.asarray(cv2.absdiff(now.blurred, self._reference.blurred))
         self.explain(xyxy)
 
     def explain(self, xyxy: Floats) -> None:
-        for box in boxes.grown(xyxy, 0.2):  # with room for swinging limbs and a shadow
-            self._unexplained[self._reference.part(box)] = False
+        for box, (_, height) in zip(boxes.grown(xyxy, 0.2), boxes.extent(xyxy), strict=True):  # limbs swing
+            self._allowed[self._reference.part(box)] = 255
+            floor = self._allowed[self._reference.part(box + height * np.array([-0.1, 1, 0.1, 0.7]))]
+            np.maximum(floor, MIRRORED, out=floor)
 
-    def elsewhere(self) -> bool:
-        return bool(np.count_nonzero(self._changed & self._unexplained) > MIN_CHANGED * self._changed.size)
+    @property
+    def unexplained(self) -> Bools:
+        return self._difference > self._allowed
 
     def within(self, box: Floats) -> bool:
-        part = self._changed[self._reference.part(box)]
+        part = self._difference[self._reference.part(box)] > CHANGE
         return bool(np.count_nonzero(part) > 0.08 * part.size)
+
+
+def enough(changed: Bools) -> bool:
+    """Whether so much of a thumbnail could be a person."""
+    return bool(np.count_nonzero(changed) > MIN_CHANGED * changed.size)
 
 
 def shift(before: Thumbnail, after: Thumbnail, box: Floats) -> Floats:

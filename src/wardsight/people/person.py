@@ -10,6 +10,7 @@ from wardsight.arrays import Floats, Pixels
 from wardsight.media.frame import FPS
 from wardsight.people import boxes
 from wardsight.people.pose import Pose
+from wardsight.people.stillness import Stillness
 
 
 @dataclass(eq=False)
@@ -31,6 +32,7 @@ class Person:
     detected_before: bool = False
     misses: int = 0
     hidden: bool = False
+    stillness: Stillness = field(default_factory=Stillness)
 
     def __post_init__(self) -> None:
         self._anchor, self._anchored, self._followed = self.box, self.placed, 1
@@ -50,6 +52,35 @@ class Person:
             gain = max(trust * (1 - 0.9**elapsed), elapsed / self._followed)
             self.velocity = self.velocity + gain * (boxes.centre(box) - boxes.centre(expected)) / elapsed
         self._anchor, self._anchored = expected + trust * (box - expected), tick
+
+    def missed(self) -> None:
+        self.misses += 1
+        # The detector misses people on the floor whom the pose network still follows, so they get longer.
+        if self.misses >= (4 if self.pose else 2) or not self.number:
+            self.pose, self.hidden = None, True
+
+    def detected(self, box: Floats, look: Floats, tick: int, passing: bool) -> None:
+        """passing: they overlap someone else, whose colours are in the look."""
+        if passing:
+            self.steer(box, tick, trust=0.45)
+        else:
+            self.steer(self.box, tick)
+            blend = 0.7 * self.look + 0.3 * look
+            self.look = blend / max(float(np.linalg.norm(blend)), 1e-6)
+        if self.pose:
+            self.posed = tick
+        self.misses, self.hidden = 0, False
+
+    def at_edge(self, shape: tuple[int, ...]) -> bool:
+        """Whether they are where people walk out of a picture of this array shape."""
+        (x1, y1, x2, y2), (height, width) = self.box, shape[:2]
+        return bool(x1 < 0.02 * width or x2 > 0.98 * width or y1 > 0.85 * height or y2 < 0.15 * height)
+
+    def leaving(self, shape: tuple[int, ...]) -> bool:
+        """Whether they are walking, upright, out of one of its sides."""
+        width, height = boxes.extent(self.box)
+        outwards = self.velocity[0] * np.sign(boxes.centre(self.box)[0] - shape[1] / 2)
+        return bool(self.at_edge(shape) and height > 2 * width and outwards > 0.015 * height)
 
     def on_course(self, box: Floats, tick: int) -> bool:
         expected = self.expected(tick)

@@ -1,26 +1,23 @@
 """Reading one person's pose with BlazePose, from their last pose or afresh from a box."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from wardsight.arrays import Floats, Pixels
 from wardsight.people import boxes, joints
-from wardsight.runtime.engine import Network, from_tflite
+from wardsight.runtime.engine import Network
+from wardsight.runtime.origins import Tflite
 from wardsight.runtime.weights import BLAZEPOSE
 
 MIN_METRE = 30.0
 """Pixels to a metre below which hands cannot be told from the face: an adult about 50 pixels tall."""
 
 # Leaving out the landmark network's segmentation mask nearly halves its time.
-LANDMARKS = Network(
-    "blazepose-landmarks-1", lambda: from_tflite(BLAZEPOSE.fetch() / "pose_landmark_full.tflite", (0, 1, 3, 4), 0, 255)
-)
-FINDER = Network(
-    "blazepose-finder-1", lambda: from_tflite(BLAZEPOSE.fetch() / "pose_detection.tflite", (0, 1), 127.5, 127.5)
-)
+LANDMARKS = Network("blazepose-landmarks-1", Tflite(BLAZEPOSE, "pose_landmark_full.tflite", (0, 1, 3, 4), 0, 255))
+FINDER = Network("blazepose-finder-1", Tflite(BLAZEPOSE, "pose_detection.tflite", (0, 1), 127.5, 127.5))
 _ANCHORS = np.concatenate([
     np.repeat((np.mgrid[:cells, :cells][::-1].reshape(2, -1).T + 0.5) * 224 / cells, count, axis=0)
     for cells, count in ((28, 2), (14, 2), (7, 6))
@@ -53,6 +50,11 @@ class Pose:
     presence: float
     box: Floats
     region: Region
+
+    def moved(self, by: Floats) -> "Pose":
+        shifted = self.joints + np.array([*by, 0, 0], np.float32)
+        region = Region(self.region.centre + by, self.region.up)
+        return replace(self, joints=shifted, box=self.box + np.tile(by, 2), region=region)
 
 
 def read_pose(pixels: Pixels, region: Region) -> Pose | None:

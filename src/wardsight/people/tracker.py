@@ -1,7 +1,6 @@
 """Following several people through a source, with as few runs of the detector as will do.
 
-The pose network follows each person from their last pose, and optical flow those without one. The detector is
-called when something moves that they do not explain, when a pose is lost, when people cross, and now and then.
+The pose network follows each person from their last pose, and optical flow those without one.
 """
 
 import itertools
@@ -11,21 +10,16 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from wardsight.arrays import Floats, Pixels
+from wardsight.arrays import Floats
 from wardsight.media.frame import FPS, Frame
 from wardsight.people import boxes, joints, motion
 from wardsight.people.detector import SURE, Detections, detect
+from wardsight.people.pacing import Pacer
 from wardsight.people.people import People
 from wardsight.people.person import Person, best_pairs, look_of, overlap_fit, return_fit
 from wardsight.people.pose import Pose, find_pose, read_pose
+from wardsight.people.stillness import Stillness
 from wardsight.runtime.threads import POOL
-
-# Ticks between runs of the detector.
-URGENT = 2  # someone has just lost their pose, or is yet to be confirmed
-CROWDED = 4  # people pass each other, or something has begun to move
-UNSURE = 10  # movement goes on in which the detector finds nobody new
-ROUTINE = 5 * FPS  # everyone is accounted for
-EMPTY = 60 * FPS  # nobody is there and nothing moves
 
 AHEAD = 3
 """Frames read ahead, so that a detection which can be foreseen runs beside the poses before it."""
@@ -35,14 +29,18 @@ REMEMBERED_AT_EDGE = FPS + FPS // 2
 """The same for someone last seen at the picture's edge, who has probably left: the next to enter is another."""
 
 
+Detector = Callable[[Frame], Detections]
+
+
 class Tracker:
-    def __init__(self) -> None:
+    """detector: stands in for the network, where it is already known who is where."""
+
+    def __init__(self, detector: Detector | None = None) -> None:
+        self._detect = detector or (lambda frame: detect(frame.pixels))
         self._people: list[Person] = []
         self._numbers = itertools.count(1)
         self._shape: tuple[int, ...] = ()
-        self._tick = self._detected = 0
-        self._rest = EMPTY
-        self._fruitless = 0  # detections in a row that found nobody new
+        self._tick = 0
 
     def follow(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, People]]:
         """The people in each of a stretch of frames. The result does not depend on how threads are scheduled."""
@@ -50,31 +48,26 @@ class Tracker:
         before: motion.Thumbnail | None = None
         found: Detections | None
         for frame, later in _with_later(frames):
-            now = motion.Thumbnail.of(frame.pixels)
+            now = motion.Thumbnail.of(frame)
             # An empty room needs no detection after a gap, which under overload would only cause the next gap.
-            if frame.pixels.shape != self._shape or (self._people and frame.tick - self._tick > REMEMBERED):
-                self._people, before = [], None
-            self._shape, self._tick = frame.pixels.shape, frame.tick
+            if frame.shape != self._shape or (self._people and frame.tick - self._tick > REMEMBERED):
+                self._people, before, planned = [], None, None
+            self._shape, self._tick = frame.shape, frame.tick
             self._follow_poses(frame, before or now, now)
             if before is None:
-                changes, due = motion.Changes(now), frame.tick
-                if frame.utc:  # or a site's cameras, which start together, would all call the detector together
-                    self._rest = EMPTY + frame.utc.microsecond % (EMPTY // 2)
+                pacer, due = Pacer(frame, now), frame.tick
             else:
-                changes.update(now, self._boxes())
-                due = self._detected + self._pause(frame.tick, changes)
+                due = pacer.due(frame, now, self._people)
             if planned and planned[0] == frame.tick:
                 found, planned = planned[1].result(), None
             else:
                 soon = planned and planned[0] <= due + 1
-                found = detect(frame.pixels) if frame.tick >= due and not soon else None
+                found = self._detect(frame) if frame.tick >= due and not soon else None
             if found:
-                changes = motion.Changes(now)
-                changes.explain(self._boxes())
-                self._reconcile(frame, found)
-                changes.explain(self._boxes())
+                with pacer.looking(frame.tick, now, self._people):
+                    self._reconcile(frame, found)
             elif not planned and later.tick >= due:
-                planned = later.tick, POOL.submit(detect, later.pixels)
+                planned = later.tick, POOL.submit(self._detect, later)
             self._people = [person for person in self._people if not _forgotten(person, frame)]
             before = now
             yield frame, self._in_view(frame)
@@ -82,30 +75,11 @@ class Tracker:
     def _visible(self) -> list[Person]:
         return [person for person in self._people if not person.hidden]
 
-    def _boxes(self) -> Floats:
-        return np.array([person.box for person in self._visible()]).reshape(-1, 4)
-
-    def _pause(self, tick: int, changes: motion.Changes) -> int:
-        """How long the detector may rest after its last run."""
-        visible, xyxy = self._visible(), self._boxes()
-        if any(not person.number or (not person.pose and tick - person.posed <= FPS // 2) for person in visible):
-            return URGENT
-        touching = (boxes.shared_area(xyxy[:, None], xyxy) > 0).sum(1) > 1
-        moving = np.array([changes.within(box) for box in xyxy], bool)
-        if (touching & moving).any() or any(p.hidden and tick - p.placed <= FPS for p in self._people):
-            return CROWDED
-        if changes.elsewhere() or any(moves and not person.pose for person, moves in zip(visible, moving, strict=True)):
-            return CROWDED if self._fruitless < 2 else UNSURE
-        if any(person.misses for person in visible):
-            return UNSURE
-        return ROUTINE if self._people else self._rest
-
     def _follow_poses(self, frame: Frame, before: motion.Thumbnail, now: motion.Thumbnail) -> None:
         tick, visible = frame.tick, self._visible()
         passing = self._passing(tick)
         posed = [person for person in visible if person.pose]
-        regions = [person.pose.region for person in posed if person.pose]
-        for person, pose in zip(posed, _each(read_pose, frame.pixels, regions), strict=True):
+        for person, pose in zip(posed, _each(_next_pose, frame, posed), strict=True):
             # Where people pass each other, the network tends to slide from the one behind to the one in front.
             slid = pose and person in passing and not person.on_course(pose.box, tick)
             person.pose = pose if pose and not slid and boxes.iou(pose.box, person.box) > 0.1 else None
@@ -120,7 +94,7 @@ class Tracker:
                 box = person.expected(tick)
             else:
                 box = person.box + np.tile(motion.shift(before, now, person.box), 2)
-            if boxes.covered(box, boxes.clipped(box, frame.pixels.shape)) < 0.5:
+            if boxes.covered(box, boxes.clipped(box, frame.shape)) < 0.5:
                 person.hidden = True
                 continue
             person.place(box, tick)
@@ -136,43 +110,38 @@ class Tracker:
 
     def _reconcile(self, frame: Frame, found: Detections) -> None:
         """Bring the tracked people into line with what the detector sees."""
-        tick, known = frame.tick, len(self._people)
-        looks = np.array([look_of(frame.pixels, box) for box in found.xyxy])
+        tick, looks = frame.tick, np.array([look_of(frame.pixels, box) for box in found.xyxy])
         owners, passing = self._owners(tick, found, looks), self._passing(tick)
         for person in self._visible():
             if person not in owners.values():
-                person.misses += 1
-                # The detector misses people on the floor whom the pose network still follows, so they get longer.
-                if person.misses >= (4 if person.pose else 2) or not person.number:
-                    person.pose, person.hidden = None, True
+                person.missed()
+        self._admit(tick, found, looks, owners)
+        self._seek_poses(frame, found, owners)
+        for index, person in owners.items():
+            person.detected(found.xyxy[index], looks[index], tick, passing=person in passing)
+            if not person.number and (person.pose or person.detected_before):
+                person.number = next(self._numbers)
+            person.detected_before = True
+
+    def _admit(self, tick: int, found: Detections, looks: Floats, owners: dict[int, Person]) -> None:
+        """Make a newcomer the owner of each sure box that has none."""
         for index in np.flatnonzero(found.scores >= SURE).tolist():
             # The detector often gives someone lying down as several nested boxes, none of them quite sure.
             nested = boxes.nested(found.xyxy[index], found.xyxy[list(owners)]) > 0.75
             if index not in owners and (found.scores[index] >= 0.98 or not nested.any()):
                 owners[index] = Person(found.xyxy[index], looks[index], placed=tick)
                 self._people.append(owners[index])
+
+    def _seek_poses(self, frame: Frame, found: Detections, owners: dict[int, Person]) -> None:
+        """Afresh, for those who have none, or one that has strayed from their box."""
         astray = [i for i, p in owners.items() if not p.pose or boxes.iou(p.pose.box, found.xyxy[i]) < 0.5]
-        for index, pose in zip(astray, _each(find_pose, frame.pixels, list(found.xyxy[astray])), strict=True):
+        for index, pose in zip(astray, _each(_fresh_pose, frame, list(found.xyxy[astray])), strict=True):
             person, box = owners[index], found.xyxy[index]
             if pose and any(p.pose and p is not person and _same_body(pose, p.pose) for p in self._people):
                 pose = None
             if pose or not person.pose or boxes.covered(person.pose.box, box) < 0.6:
-                person.pose = pose
-            person.place(person.pose.box if person.pose else box, tick)
-        for index, person in owners.items():
-            if person in passing:
-                person.steer(found.xyxy[index], tick, trust=0.45)
-            else:
-                person.steer(person.box, tick)
-                blend = 0.7 * person.look + 0.3 * looks[index]
-                person.look = blend / max(float(np.linalg.norm(blend)), 1e-6)
-            if person.pose:
-                person.posed = tick
-            if not person.number and (person.pose or person.detected_before):
-                person.number = next(self._numbers)
-            person.detected_before, person.misses, person.hidden = True, 0, False
-        self._fruitless = 0 if len(self._people) > known else self._fruitless + 1
-        self._detected = tick
+                person.pose, person.stillness = pose, Stillness()
+            person.place(person.pose.box if person.pose else box, frame.tick)
 
     def _owners(self, tick: int, found: Detections, looks: Floats) -> dict[int, Person]:
         """Who each box is, by its index. Sure boxes are given out first; faint ones never bring back the hidden."""
@@ -193,8 +162,8 @@ class Tracker:
 
     def _in_view(self, frame: Frame) -> People:
         shown = [person for person in self._visible() if person.number]
-        zoom = frame.size[0] / frame.pixels.shape[1]
-        xyxy = boxes.clipped(np.array([person.box for person in shown]).reshape(-1, 4), frame.pixels.shape)
+        zoom = frame.size[0] / frame.shape[1]
+        xyxy = boxes.clipped(np.array([person.box for person in shown]).reshape(-1, 4), frame.shape)
         poses = np.zeros((len(shown), joints.COUNT, 4), np.float32)
         metre = np.zeros(len(shown), np.float32)
         for row, person in enumerate(shown):
@@ -215,10 +184,21 @@ def _with_later(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Frame]]:
     yield from ((frame, held[-1]) for frame in held)
 
 
-def _each(read: Callable[..., Pose | None], pixels: Pixels, places: Sequence[object]) -> list[Pose | None]:
-    if len(places) == 1:
-        return [read(pixels, places[0])]
-    return list(POOL.map(read, itertools.repeat(pixels), places))
+def _each(read: Callable[..., Pose | None], frame: Frame, places: Sequence[object]) -> list[Pose | None]:
+    return list((POOL.map if len(places) > 1 else map)(read, itertools.repeat(frame), places))
+
+
+def _next_pose(frame: Frame, person: Person) -> Pose | None:
+    assert person.pose
+    if guessed := person.stillness.guess(frame):
+        return guessed
+    if pose := read_pose(frame.pixels, person.pose.region):
+        person.stillness.note(frame, pose)
+    return pose
+
+
+def _fresh_pose(frame: Frame, box: Floats) -> Pose | None:
+    return find_pose(frame.pixels, box)
 
 
 def _same_body(one: Pose, other: Pose) -> bool:
@@ -228,9 +208,5 @@ def _same_body(one: Pose, other: Pose) -> bool:
 
 
 def _forgotten(person: Person, frame: Frame) -> bool:
-    if not person.hidden:
-        return False
-    height, width = frame.pixels.shape[:2]
-    x1, y1, x2, y2 = person.box
-    at_edge = x1 < 0.02 * width or x2 > 0.98 * width or y1 > 0.85 * height or y2 < 0.15 * height
-    return not person.number or frame.tick - person.placed > (REMEMBERED_AT_EDGE if at_edge else REMEMBERED)
+    remembered = REMEMBERED_AT_EDGE if person.at_edge(frame.shape) else REMEMBERED
+    return person.hidden and (not person.number or frame.tick - person.placed > remembered)

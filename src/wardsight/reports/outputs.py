@@ -1,94 +1,105 @@
 """The output folder of a run."""
 
 import itertools
+import logging
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from wardsight.errors import InputError
 from wardsight.events.records import Event, Record, Summary
-from wardsight.media.frame import Frame
-from wardsight.media.sources import TRACKS_SUFFIX, Source
-from wardsight.people.people import People
-from wardsight.people.trackfile import TrackWriter
-from wardsight.reports import html, tables
-from wardsight.reports.annotated import AnnotatedVideo
-from wardsight.reports.mot import MotWriter
+from wardsight.media.sources import Source
+from wardsight.reports import html, tables, traces
+from wardsight.reports.journal import Journal, Plan
 from wardsight.reports.page import Report
 
-_PER_SOURCE = (TRACKS_SUFFIX, ".mot.txt", ".annotated.mp4")
+log = logging.getLogger(__name__)
 
 
 class Outputs:
-    """Takes frames and records from each source's thread. It never writes over a file that it did not make."""
+    """Takes records from each source's thread. It never writes over a file that it did not make.
 
-    def __init__(
-        self, folder: Path, sources: Sequence[Source], report: Report, save_tracks: bool, annotate: bool
-    ) -> None:
-        self._folder, self._save_tracks, self._annotate = folder, save_tracks, annotate
+    options: all that the results depend on. A stopped run over several files goes on if they are the same.
+    pending: the sources that are yet to be watched.
+    """
+
+    def __init__(self, folder: Path, sources: Sequence[Source], report: Report, options: str) -> None:
+        self._folder, self._report, self._lock = folder, report, threading.Lock()
+        archive = len(sources) > 1 and all(source.kind == "file" for source in sources)
+        self._journal = Journal(folder) if archive else None
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            if earlier := [name for name in (*tables.NAMES, html.NAME) if (folder / name).exists()]:
-                raise InputError(f"{folder}: holds {earlier[0]} from an earlier run; name another folder")
+            earlier = self._stopped_run(sources, options)
+            self._stems = _free_stems(folder, sources, earlier.stems if earlier else {})
+            finished = {source for source in sources if earlier and self._journal and self._journal.holds(source)}
+            self.pending = [source for source in sources if source not in finished]
+            if earlier:
+                log.info("Going on: %d of %d files were finished before", len(finished), len(sources))
+                partial = [path for source in self.pending for path in traces.paths_of(self.stem(source))]
+                for path in (*partial, *(folder / name for name in tables.NAMES)):
+                    path.unlink(missing_ok=True)
+            if self._journal:
+                self._journal.begin(Plan(options=options, stems=self._stems))
             self._tables = tables.EventTables(folder)
         except OSError as error:
             raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
-        self._report, self._lock = report, threading.Lock()
-        self._stems = _free_stems(folder, sources)
-        self._writers: dict[Source, list[TrackWriter | MotWriter]] = {}
-        self._videos: dict[Source, AnnotatedVideo] = {}
+        self._left = len(self.pending)
+        for source in sources:
+            for record in self._journal.records(source) if self._journal and source in finished else ():
+                self._write(record)
 
-    def see(self, source: Source, frame: Frame | None, people: People) -> None:
-        if source not in self._writers:
-            tracks, mot, video = (self._folder / f"{self._stems[source]}{suffix}" for suffix in _PER_SOURCE)
-            self._writers[source] = [TrackWriter(tracks), MotWriter(mot)] if self._save_tracks else []
-            if self._annotate:
-                self._videos[source] = AnnotatedVideo(video)
-        for writer in self._writers[source]:
-            writer.add(people)
-        if self._annotate:
-            self._videos[source].add(frame, people)
+    def _stopped_run(self, sources: Sequence[Source], options: str) -> Plan | None:
+        plan = Journal(self._folder).plan()
+        if plan and self._journal and plan.options == options and set(plan.stems) <= {each.name for each in sources}:
+            return plan
+        if plan:
+            raise InputError(
+                f"{self._folder}: holds a stopped run; give its files and options to go on, or name another folder"
+            )
+        if earlier := [name for name in (*tables.NAMES, html.NAME) if (self._folder / name).exists()]:
+            raise InputError(f"{self._folder}: holds {earlier[0]} from an earlier run; name another folder")
+        return None
+
+    def stem(self, source: Source) -> Path:
+        """The path of its traces, but for their suffixes."""
+        return self._folder / self._stems[source.name]
 
     def add(self, source: Source, record: Record) -> None:
+        if self._journal:
+            self._journal.add(source, record)
         with self._lock:
-            self._report.add(record)
-            if isinstance(record, Event):
-                self._tables.add(record)
-        if isinstance(record, Event) and self._annotate:
-            self._videos[source].mark(record)
-        if isinstance(record, Summary):
-            self._close(source)
+            self._write(record)
+            self._left -= isinstance(record, Summary) and not record.stopped
 
-    def _close(self, source: Source) -> None:
-        for writer in self._writers.pop(source, []):
-            writer.close()
-        if video := self._videos.pop(source, None):
-            video.close()
+    def _write(self, record: Record) -> None:
+        self._report.add(record)
+        if isinstance(record, Event):
+            self._tables.add(record)
 
     def close(self) -> None:
         self._tables.close()
-        if self._writers or any(summary.frames for summary in self._report.summaries):
-            self._report.write(self._folder)
-        else:  # a mistyped name should not use up the folder
+        if self._report.empty:  # a mistyped name should not use up the folder
             for name in tables.NAMES:
                 (self._folder / name).unlink()
-        for source in list(self._writers):
-            self._close(source)
+        else:
+            self._report.write(self._folder)
+        if self._journal:
+            self._journal.close(complete=not self._left or self._report.empty)
 
 
-def _free_stems(folder: Path, sources: Sequence[Source]) -> dict[Source, str]:
-    """A file name for each source, numbered where it is taken."""
-    taken = {
-        p.name.casefold().removesuffix(end) for p in folder.iterdir() for end in _PER_SOURCE if p.name.endswith(end)
-    }
-    stems: dict[Source, str] = {}
+def _free_stems(folder: Path, sources: Sequence[Source], given: Mapping[str, str]) -> dict[str, str]:
+    """A file name for each source that has not been `given` one, numbered where it is taken."""
+    names = [path.name.casefold() for path in folder.iterdir()]
+    taken = {name.removesuffix(end) for name in names for end in traces.SUFFIXES if name.endswith(end)}
+    taken |= {stem.casefold() for stem in given.values()}
+    stems = dict(given)
     numbers: dict[str, Iterator[int]] = {}
-    for source in sources:
+    for source in (source for source in sources if source.name not in given):
         own = Path(source.name).stem if source.kind == "file" else re.sub(r"\W+", "-", source.name.split("://")[-1])
         stem = own = own.encode()[:200].decode(errors="ignore")
         while stem.casefold() in taken:
             stem = f"{own}-{next(numbers.setdefault(own, itertools.count(2)))}"
         taken.add(stem.casefold())
-        stems[source] = stem
+        stems[source.name] = stem
     return stems

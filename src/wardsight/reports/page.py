@@ -48,13 +48,18 @@ class Report:
         if isinstance(record, Event):
             self._counts[record.label] += 1
             paths = [] if record.skeleton is None else animation(record.skeleton)
-            self._cards.append(_Card(self._counts.total(), replace(record, skeleton=None), paths))
+            self._cards.append(_Card(self._counts.total(), replace(record, skeleton=None, context=None), paths))
         elif isinstance(record, Summary):
             self.summaries.append(record)
         else:
             self._spans.append(record)
             if isinstance(record, Gap):
                 self._unwatched[record.source] += record.end - record.start
+
+    @property
+    def empty(self) -> bool:
+        """No picture has been read."""
+        return not (self._cards or self._spans or any(summary.frames for summary in self.summaries))
 
     def write(self, folder: Path) -> None:
         lanes: defaultdict[str, defaultdict[int | None, _Lane]] = defaultdict(lambda: defaultdict(_Lane))

@@ -1,13 +1,12 @@
-"""Running networks with OpenVINO. Each is converted once, kept in the cache, and loaded when first called."""
+"""Running networks. For the CPU, each is converted once for OpenVINO and kept in the cache. It loads when called."""
 
 import logging
 import os
 import threading
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import openvino as ov
@@ -15,13 +14,14 @@ from numpy.typing import NDArray
 
 from wardsight.arrays import Floats
 from wardsight.errors import InputError
+from wardsight.runtime import devices
 from wardsight.runtime.cache import cache_folder, made_once
+from wardsight.runtime.origins import Origin
 from wardsight.runtime.threads import CORES
 
-if TYPE_CHECKING:
-    import torch
-
 log = logging.getLogger(__name__)
+
+Runner = Callable[[NDArray[Any]], list[Floats]]
 
 # Separate streams beat threads within one call, since these networks are small and several run at once.
 STREAMS = max(min(CORES, 2), CORES // 2)
@@ -50,60 +50,66 @@ def precision() -> str:
 class Network:
     """A network with one input, callable from any thread.
 
-    name: identifies the converted file, so it must change whenever `convert` would give another result.
+    name: identifies the converted file, so it must change whenever `origin` would give another result.
     exact: run in f32 on every CPU, for networks too small to gain from less.
+    portable: it follows the process to a GPU.
     """
 
-    def __init__(self, name: str, convert: Callable[[], ov.Model], exact: bool = False) -> None:
-        self.name, self._convert, self._exact = name, convert, exact
-        self._compiled: ov.CompiledModel | None = None
+    def __init__(self, name: str, origin: Origin, exact: bool = False, portable: bool = True) -> None:
+        self.name, self._origin, self._exact, self._portable = name, origin, exact, portable
+        self._runners: dict[str, Runner] = {}
         self._loading = threading.Lock()
-        self._idle: list[ov.InferRequest] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _received, (self.name, self._origin, self._exact, self._portable)
+
+    def __call__(self, batch: NDArray[Any]) -> list[Floats]:
+        return self.load()(batch)
 
     def prepare(self) -> Path:
         """Download and convert it, unless that has been done."""
         return made_once(cache_folder() / "networks" / self.name, self._save) / "network.xml"
 
-    def load(self) -> ov.CompiledModel:
+    def load(self) -> Runner:
+        device = devices.current() if self._portable else devices.CPU
         with self._loading:
-            if self._compiled is None:
-                settings = {
-                    "INFERENCE_PRECISION_HINT": "f32" if self._exact else precision(),
-                    "NUM_STREAMS": STREAMS,
-                    "INFERENCE_NUM_THREADS": CORES,
-                    "ENABLE_CPU_PINNING": False,
-                }
-                self._compiled = _core().compile_model(self.prepare(), "CPU", settings)
-            return self._compiled
+            if device not in self._runners:
+                self._runners[device] = self._on_cpu() if device == devices.CPU else self._on(device)
+            return self._runners[device]
 
     def _save(self, folder: Path) -> None:
         with _converting:
             log.info("Preparing %s for this machine (once)", self.name)
-            ov.save_model(self._convert(), folder / "network.xml", compress_to_fp16=not self._exact)
+            ov.save_model(self._origin.converted(), folder / "network.xml", compress_to_fp16=not self._exact)
 
-    def __call__(self, batch: NDArray[Any]) -> list[Floats]:
-        compiled = self.load()
-        with self._loading:
-            request = self._idle.pop() if self._idle else compiled.create_infer_request()
-        outputs = request.infer(np.ascontiguousarray(batch), share_inputs=True).to_tuple()
-        self._idle.append(request)
-        return list(outputs)
+    def _on_cpu(self) -> Runner:
+        settings = {
+            "INFERENCE_PRECISION_HINT": "f32" if self._exact else precision(),
+            "NUM_STREAMS": STREAMS,
+            "INFERENCE_NUM_THREADS": CORES,
+            "ENABLE_CPU_PINNING": False,
+        }
+        compiled, idle = _core().compile_model(self.prepare(), "CPU", settings), list[ov.InferRequest]()
+
+        def run(batch: NDArray[Any]) -> list[Floats]:
+            with self._loading:
+                request = idle.pop() if idle else compiled.create_infer_request()
+            outputs = request.infer(np.ascontiguousarray(batch), share_inputs=True).to_tuple()
+            idle.append(request)
+            return list(outputs)
+
+        return run
+
+    def _on(self, device: str) -> Runner:
+        with _converting:
+            from wardsight.runtime.batching import Batcher
+
+            return Batcher(self._origin.module(), device)
 
 
-def from_torch(module: "torch.nn.Module", example: "torch.Tensor", shape: Sequence[int]) -> ov.Model:
-    """Convert a module for inputs of `shape`, in which -1 is any size."""
-    import torch
-
-    with torch.no_grad(), torch.autocast("cpu", enabled=False), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the tracer warns of every Python branch in a library's model
-        return ov.convert_model(module.eval(), example_input=example, input=ov.PartialShape(list(shape)))
+_from_elsewhere: dict[str, Network] = {}
 
 
-def from_tflite(path: Path, outputs: Sequence[int], mean: float, scale: float) -> ov.Model:
-    """Read a model, cut away the layers that only other outputs need, and let it take bytes."""
-    whole = _core().read_model(path)
-    kept = ov.Model([whole.outputs[index].get_node().input_value(0) for index in outputs], whole.get_parameters())
-    steps = ov.preprocess.PrePostProcessor(kept)
-    steps.input().tensor().set_element_type(ov.Type.u8)
-    steps.input().preprocess().convert_element_type(ov.Type.f32).mean(mean).scale(scale)
-    return steps.build()
+def _received(name: str, origin: Origin, exact: bool, portable: bool) -> Network:
+    """A worker in a cluster loads each network once, however many tasks bring it along."""
+    return _from_elsewhere.setdefault(name, Network(name, origin, exact, portable))

@@ -16,7 +16,8 @@ enable_progress_bars()  # the line above also hides those of downloads
 
 def _normalised(pictures: torch.Tensor, mean: list[float], deviation: list[float]) -> torch.Tensor:
     """(n, height, width, 3) bytes to (n, 3, height, width)."""
-    return ((pictures.float() / 255 - torch.tensor(mean)) / torch.tensor(deviation)).permute(0, 3, 1, 2)
+    shift, spread = (torch.tensor(values, device=pictures.device) for values in (mean, deviation))
+    return ((pictures.float() / 255 - shift) / spread).permute(0, 3, 1, 2)
 
 
 class Detector(torch.nn.Module):
@@ -30,8 +31,8 @@ class Detector(torch.nn.Module):
 
     def forward(self, pictures: torch.Tensor) -> tuple[torch.Tensor, ...]:
         found = self.model(pixel_values=_normalised(pictures, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD))
-        kinds = found.logits.softmax(-1)[0, :, :-1]
-        return kinds[:, self.person], found.pred_boxes[0], kinds
+        kinds = found.logits.softmax(-1)[..., :-1]
+        return kinds[..., self.person], found.pred_boxes, kinds
 
 
 class FrameEncoder(torch.nn.Module):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from wardsight.runtime.threads import FILES_AT_ONCE
+from wardsight.runtime.cluster import files_at_once
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,7 +25,7 @@ def tracked(items: Iterable[T], total: int, stage: str, progress: Progress) -> I
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T], stage: str, progress: Progress) -> list[R]:
-    workers = ThreadPoolExecutor(FILES_AT_ONCE)
+    workers = ThreadPoolExecutor(files_at_once())
     try:
         return list(tracked(workers.map(work, items), len(items), stage, progress))
     finally:

@@ -12,7 +12,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_ALL_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = int(os.environ.get("WARDSIGHT_CORES") or _ALL_CORES)
 
 FILES_AT_ONCE = 2 * CORES
 """Each file spends some time between network calls, so one for each core would leave the cores idle."""

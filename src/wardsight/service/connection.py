@@ -44,9 +44,9 @@ class Connection(Feed):
         yield ((frame, replace(people, ids=people.ids + self._numbered)) for frame, people in self._steps)
 
     def _masked(self, frame: Frame) -> Frame:
-        if self._camera.masks:
-            cv2.copyTo(*self._mask(frame.pixels.shape), frame.pixels)
-        return frame
+        if not self._camera.masks:
+            return frame
+        return replace(frame, image=np.asarray(cv2.copyTo(*self._mask(frame.shape), frame.pixels)))
 
     def _drawn(self, shape: tuple[int, ...]) -> tuple[Pixels, Pixels]:
         mask = np.zeros(shape[:2], np.uint8)

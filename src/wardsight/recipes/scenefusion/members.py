@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import openvino as ov
 import torch
 from PIL import Image
 
@@ -17,7 +16,8 @@ from wardsight.networks.backbones import Pooled, backbone
 from wardsight.networks.gat import Batch, Data, GraphNetwork, as_data
 from wardsight.networks.learnt import Learnt, halved
 from wardsight.recognition.model import Linear
-from wardsight.runtime.engine import Network, from_torch
+from wardsight.runtime.engine import Network
+from wardsight.runtime.origins import Torch
 
 SIDE = 224
 _SHAPE = (1, SIDE, SIDE, 3)
@@ -63,10 +63,8 @@ def _upper_body(pixels: Pixels, box: tuple[float, float, float, float]) -> Pixel
 
 @cache
 def _frozen(name: str) -> Network:
-    def convert() -> ov.Model:
-        return from_torch(Pooled(backbone(name, pretrained=True)), torch.zeros(_SHAPE), _SHAPE)
-
-    return Network(f"{name}-pooled-1", convert)
+    origin = Torch(lambda: Pooled(backbone(name, pretrained=True)), _SHAPE, _SHAPE, "float32")
+    return Network(f"{name}-pooled-1", origin)
 
 
 @dataclass(frozen=True)

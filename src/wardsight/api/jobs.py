@@ -1,0 +1,66 @@
+"""Watching one source, on this machine or on a worker in a cluster."""
+
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from wardsight.api.inputs import watcher_in
+from wardsight.events.records import Record, Summary
+from wardsight.events.watching import Watcher
+from wardsight.media.frame import FPS, Frame
+from wardsight.media.sources import Source
+from wardsight.people.people import People
+from wardsight.recognition.model import Model
+from wardsight.reports.traces import Traces, Wanted, paths_of
+from wardsight.runtime.cluster import Cluster, StoppedError
+
+Advance = Callable[[float, float | None], None]
+"""Called with the seconds done, and the source's length if it has one."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """What is the same for every source. A worker finds the model's folder and the files at the same paths."""
+
+    model: Path | None
+    threshold: float
+    wanted: Wanted
+
+    def here(
+        self, model: Model, source: Source, stem: Path, stop: threading.Event, advance: Advance
+    ) -> Iterator[Record]:
+        """stem: the path of its traces, but for their suffixes."""
+
+        def observe(frame: Frame | None, people: People, seconds: float | None) -> None:
+            traces.see(frame, people)
+            advance((people.tick + 1) / FPS, seconds)
+
+        with closing(Traces(stem, self.wanted)) as traces:
+            for record in Watcher(source, model, self.threshold, stop, observe):
+                traces.add(record)
+                yield record
+
+    def on(self, cluster: Cluster, source: Source, stem: Path, stop: threading.Event) -> Iterator[Record]:
+        """Nothing is written or told until the whole file is done, so another worker can take it over."""
+        absolute = replace(source, location=source.location and str(Path(source.location).absolute()))
+        try:
+            records, contents = cluster.call(self._whole, absolute, stop=stop)
+        except StoppedError:
+            yield Summary(source.name, stopped=True)
+            return
+        for place, content in contents.items():
+            paths_of(stem)[place].write_bytes(content)
+        yield from records
+
+    def _whole(self, source: Source) -> tuple[list[Record], dict[int, bytes]]:
+        with tempfile.TemporaryDirectory() as scratch:
+            stem = Path(scratch, "source")
+            records = list(self.here(_loaded(self.model), source, stem, threading.Event(), lambda *_: None))
+            return records, {place: path.read_bytes() for place, path in enumerate(paths_of(stem)) if path.exists()}
+
+
+_loaded = lru_cache(1)(watcher_in)

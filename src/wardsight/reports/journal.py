@@ -1,0 +1,86 @@
+"""What a run over many files has finished, so that the same command can go on where it was stopped.
+
+It lies in the output folder until the run is complete. A file's entry counts once all its outputs are whole.
+"""
+
+import gzip
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, TextIO
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from wardsight.events.records import Event, Gap, Record, Summary, Visit
+from wardsight.files import whole_file
+from wardsight.media.sources import Source
+
+NAME = ".unfinished"
+
+_KINDS = {kind.__name__: kind for kind in (Event, Visit, Gap, Summary)}
+
+
+class Plan(BaseModel):
+    """options: all else that the results depend on. stems: the name of each source's files, by its own name."""
+
+    version: Literal[1] = 1
+    options: str
+    stems: dict[str, Annotated[str, Field(pattern=r"^[^/]*$")]]
+
+
+class Journal:
+    def __init__(self, out: Path) -> None:
+        self._folder = out / NAME
+        self._open: dict[Source, tuple[TextIO, Path]] = {}
+
+    def plan(self) -> Plan | None:
+        try:
+            return Plan.model_validate_json((self._folder / "plan.json").read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def begin(self, plan: Plan) -> None:
+        with whole_file(self._folder / "plan.json") as path:
+            path.write_text(plan.model_dump_json(), encoding="utf-8")
+
+    def holds(self, source: Source) -> bool:
+        return self._entry(source).exists()
+
+    def records(self, source: Source) -> Iterator[Record]:
+        with gzip.open(self._entry(source), "rt", encoding="ascii") as lines:
+            for kind, fields in map(json.loads, lines):
+                yield _KINDS[kind](**{name: _restored(name, value) for name, value in fields.items()})
+
+    def add(self, source: Source, record: Record) -> None:
+        if source not in self._open:
+            entry = self._entry(source)
+            self._open[source] = gzip.open(entry.with_suffix(".part"), "wt", 1, "ascii"), entry  # noqa: SIM115
+        lines, entry = self._open[source]
+        fields = {name: value for name, value in vars(record).items() if name not in ("context", "started")}
+        print(json.dumps([type(record).__name__, fields], default=np.ndarray.tolist), file=lines)
+        if isinstance(record, Summary):
+            self._open.pop(source)[0].close()
+            if not (record.error or record.stopped):
+                entry.with_suffix(".part").replace(entry)
+
+    def close(self, complete: bool) -> None:
+        for lines, _ in self._open.values():
+            lines.close()
+        if complete:
+            shutil.rmtree(self._folder)
+
+    def _entry(self, source: Source) -> Path:
+        """A file that has changed since gets another."""
+        status = Path(source.location).stat() if os.path.isfile(source.location) else None  # noqa: PTH113
+        identity = repr([source.name, status and (status.st_size, status.st_mtime_ns)])
+        return self._folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.gz"
+
+
+def _restored(name: str, value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    return np.array(value, np.float32) if name == "skeleton" else tuple(_restored("", each) for each in value)
