@@ -20,7 +20,7 @@ def frames(clip):
 def detections(monkeypatch):
     """Grows by one for each run of the real detector."""
     runs, detect = [], tracker.detect
-    monkeypatch.setattr(tracker, "detect", lambda pixels: runs.append(1) or detect(pixels))
+    monkeypatch.setattr(tracker, "detect", lambda pixels, **options: runs.append(1) or detect(pixels, **options))
     return runs
 
 
@@ -38,7 +38,7 @@ def without_person(pixels):
 def test_standing_still_for_a_minute_keeps_the_number(frames, detections):
     seen = follow([frames[0].pixels] * 600)
     assert all(people.ids.tolist() == [1] and people.readable.all() for people in seen)
-    assert len(detections) <= 13
+    assert len(detections) <= 5
 
 
 @pytest.mark.parametrize("ticks", [10, 30])

@@ -72,7 +72,7 @@ class Footage:
     def _tracked(self, known: Mapping[int, Floats] | None) -> Tensors:
         """known: the boxes in the plain view, by tick."""
 
-        def moved(frame: Frame) -> Detections:
+        def moved(frame: Frame, _: object) -> Detections:
             assert known and self.view
             xyxy = self.view.move(plain) if len(plain := known[frame.tick]) else plain
             xyxy = xyxy[boxes.extent(xyxy).min(1) >= 8]

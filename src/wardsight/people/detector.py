@@ -31,8 +31,11 @@ class Detections:
 NETWORK = Network(f"{DETR.name}-3", Torch(partial(pretrained, "Detector", DETR), (1, -1, -1, 3), (1, 320, 544, 3)))
 
 
-def detect(pixels: Pixels, least: float = POSSIBLE) -> Detections:
-    scores, xyxy, _ = _queries(pixels)
+def detect(pixels: Pixels, least: float = POSSIBLE, within: Floats | None = None) -> Detections:
+    """within: the only part to search, which takes less time in a large picture."""
+    x1, y1, x2, y2 = (0, 0, *pixels.shape[1::-1]) if within is None else within.astype(int)
+    scores, xyxy, _ = _queries(part := pixels[y1:y2, x1:x2], part.size / pixels.size)
+    xyxy += [x1, y1, x1, y1]
     kept: list[int] = []
     for query in np.argsort(-scores)[: np.count_nonzero(scores >= least)]:
         # At this low resolution, doubtful queries repeat a surer one or pick out a part of it.
@@ -62,10 +65,13 @@ def _names() -> dict[str, str]:
     return json.loads((DETR.fetch() / "config.json").read_bytes())["id2label"]
 
 
-def _queries(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
-    """Each query's probability of being a person, its box, and its probability of being each kind of thing."""
+def _queries(pixels: Pixels, share: float = 1) -> tuple[Floats, Floats, Floats]:
+    """Each query's probability of being a person, its box, and its probability of being each kind of thing.
+
+    share: of the whole picture that these pixels are.
+    """
     size = np.array(pixels.shape[1::-1])
-    zoom = np.sqrt(np.clip(size.prod(), *AREAS) / size.prod())
+    zoom = np.sqrt(max(min(size.prod(), AREAS[1] * share), AREAS[0]) / size.prod())
     width, height = np.maximum(np.round(size * zoom / 32), 2).astype(int) * 32
     scaled = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if zoom < 0.7 else cv2.INTER_LINEAR)
     [scores], [found], [kinds] = NETWORK(scaled[None])

@@ -9,11 +9,13 @@ import numpy as np
 from wardsight.arrays import Floats
 from wardsight.media.frame import FPS, Frame
 from wardsight.people import boxes, motion
+from wardsight.people.detector import AREAS
 from wardsight.people.person import Person
 
 # Ticks between runs of the detector.
 URGENT = 2  # someone has just lost their pose, or is yet to be confirmed
 CROWDED = 4  # people pass each other, or something has begun to move
+SLOWER = 1.5  # times those two, from three people on: someone is then always passing or losing a pose
 UNSURE = 10  # movement goes on in which the detector finds nobody new
 RESTLESS = 3 * FPS  # that movement stays in one place, as on a screen or in a curtain
 UNPOSED = 5 * FPS  # everyone is accounted for, but some only by a box
@@ -26,6 +28,7 @@ class Pacer:
 
     def __init__(self, frame: Frame, now: motion.Thumbnail) -> None:
         self._changes, self._detected = motion.Changes(now), frame.tick
+        self._surveyed = frame.tick
         self._restless = np.zeros(now.grey.shape, bool)  # where movement has held nobody
         self._fruitless = 0  # detections in a row that found nobody new
         # A site's cameras start together, and would otherwise all call the detector together.
@@ -35,6 +38,19 @@ class Pacer:
         """The tick of the detector's next run, as things stand."""
         self._changes.update(now, _boxes(people))
         return self._detected + self._pause(frame, people)
+
+    def field(self, frame: Frame, people: Sequence[Person]) -> Floats | None:
+        """The part of a frame that holds everyone known and all that has moved, or None when all of it is due a look."""
+        places = [person.expected(frame.tick) for person in people] + [person.box for person in people]
+        if not people or frame.tick - self._surveyed > UNPOSED or frame.shape[0] * frame.shape[1] < 1.3 * AREAS[0]:
+            self._surveyed = frame.tick
+            return None
+        if motion.enough(unexplained := self._changes.unexplained):
+            x, y, width, height = cv2.boundingRect(unexplained.astype(np.uint8))
+            places.append(np.array([x, y, x + width, y + height]) * frame.shape[1] / unexplained.shape[1])
+        grown = boxes.clipped(boxes.grown(np.array(places), 0.12), frame.shape)
+        field = np.concatenate([grown[:, :2].min(0), grown[:, 2:].max(0)])
+        return field if boxes.extent(field).min() > min(frame.shape[:2]) / 4 else None
 
     @contextmanager
     def looking(self, tick: int, now: motion.Thumbnail, people: Sequence[Person]) -> Iterator[None]:
@@ -55,16 +71,17 @@ class Pacer:
     def _pause(self, frame: Frame, people: Sequence[Person]) -> int:
         tick, staying = frame.tick, [person for person in people if not person.leaving(frame.shape)]
         visible, xyxy = [person for person in staying if not person.hidden], _boxes(staying)
+        slower = SLOWER if len(visible) > 2 else 1
         if any(not person.number or (not person.pose and tick - person.posed <= FPS // 2) for person in visible):
-            return URGENT
+            return round(URGENT * slower)
         touching = (boxes.shared_area(xyxy[:, None], xyxy) > 0).sum(1) > 1
         moving = np.array([self._changes.within(box) for box in xyxy], bool)
         if (touching & moving).any() or any(person.hidden and tick - person.placed <= FPS for person in staying):
-            return CROWDED
+            return round(CROWDED * slower)
         unexplained = self._changes.unexplained
         unread = any(moves and not person.pose for person, moves in zip(visible, moving, strict=True))
         if unread or motion.enough(unexplained & ~self._restless):
-            return CROWDED if self._fruitless < 2 else UNSURE
+            return round(CROWDED * slower) if self._fruitless < 2 else UNSURE
         shown = [person for person in people if not person.hidden]
         if any(person.misses or not (person.pose or person in staying) for person in shown):
             return UNSURE

@@ -29,14 +29,15 @@ REMEMBERED_AT_EDGE = FPS + FPS // 2
 """The same for someone last seen at the picture's edge, who has probably left: the next to enter is another."""
 
 
-Detector = Callable[[Frame], Detections]
+Detector = Callable[[Frame, Floats | None], Detections]
+"""Takes the part of the frame to search, if not all."""
 
 
 class Tracker:
     """detector: stands in for the network, where it is already known who is where."""
 
     def __init__(self, detector: Detector | None = None) -> None:
-        self._detect = detector or (lambda frame: detect(frame.pixels))
+        self._detect = detector or (lambda frame, within: detect(frame.pixels, within=within))
         self._people: list[Person] = []
         self._numbers = itertools.count(1)
         self._shape: tuple[int, ...] = ()
@@ -62,12 +63,12 @@ class Tracker:
                 found, planned = planned[1].result(), None
             else:
                 soon = planned and planned[0] <= due + 1
-                found = self._detect(frame) if frame.tick >= due and not soon else None
+                found = self._detect(frame, pacer.field(frame, self._people)) if frame.tick >= due and not soon else None
             if found:
                 with pacer.looking(frame.tick, now, self._people):
                     self._reconcile(frame, found)
-            elif not planned and later.tick >= due:
-                planned = later.tick, POOL.submit(self._detect, later)
+            elif not planned and later.tick >= due and later.shape == frame.shape:
+                planned = later.tick, POOL.submit(self._detect, later, pacer.field(later, self._people))
             self._people = [person for person in self._people if not _forgotten(person, frame)]
             before = now
             yield frame, self._in_view(frame)
