@@ -60,13 +60,14 @@ def test_damaged_tracks_never_crash(sample, tmp_path_factory, draw):
         assert np.isfinite(next(wardsight.classify(path)).confidence)
 
 
-def test_a_model_saved_at_version_1_gives_the_events_that_it_gave_then(sample):
-    released = Path(__file__).with_name("released")
-    found = [[e.label, e.start, e.end, e.confidence] for e in wardsight.watch(sample, model=released / "model-1")]
-    expected = json.loads((released / "model-1.events.json").read_text())
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_model_gives_the_events_that_it_gave_then(sample, version):
+    model = Path(__file__).with_name("released") / f"model-{version}"
+    found = [[e.label, e.start, e.end, e.confidence] for e in wardsight.watch(sample, model=model)]
+    expected = json.loads(model.with_suffix(".events.json").read_text())
     assert len(found) >= 3
     assert found == [[*event[:3], pytest.approx(event[3], abs=0.003)] for event in expected]
-    assert read_manifest(released / "model-1").training.held_out_skeleton_only.accuracy > 0
+    assert read_manifest(model).training.held_out_skeleton_only.accuracy > 0
 
 
 @pytest.mark.parametrize(

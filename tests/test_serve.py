@@ -14,6 +14,8 @@ import pytest
 from playwright.sync_api import expect
 from rig import PASSWORD, Served, free_port, signed_in, token_for, wait_until
 
+from wardsight.service.web.guard import BURST
+
 NAMES = ("<script>alert(1)</script>", "=1+1", "a/#")
 
 
@@ -48,6 +50,13 @@ def test_every_route_but_the_health_check_refuses_a_stranger(site, stranger):
         }
         assert {path for path, status in answers.items() if status != 401} == {"/health"}
     assert stranger.get("health").json() == {"status": "degraded"}
+
+
+def test_a_flood_of_requests_is_refused_for_that_user_alone(site, stranger):
+    headers = {"Authorization": f"Bearer {token_for(site.data, 'robot')}"}
+    answers = (stranger.get("api/nothing", headers=headers) for _ in range(20 * BURST))
+    assert next(each for each in answers if each.status_code == 429).headers["Retry-After"] == "1"
+    assert site.read("cameras")
 
 
 def test_each_role_has_its_own_rights(site, stranger):

@@ -55,6 +55,22 @@ def test_a_camera_that_comes_back_in_another_size(camera, tmp_path):
     assert not any(PASSWORD in path.name or PASSWORD.encode() in path.read_bytes() for path in out.iterdir())
 
 
+def test_one_picture_over_and_over_is_a_gap(rtsp, clip, caplog):
+    stop, records = threading.Event(), []
+    with rtsp.up(), rtsp.playing(clip, "loop=-1:1,realtime") as address:
+        watcher = threading.Thread(target=lambda: records.extend(wardsight.watch_records(address, stop=stop)))
+        watcher.start()
+        try:
+            wait_until(lambda: "frozen" in caplog.text)
+            time.sleep(3)
+        finally:
+            stop.set()
+            watcher.join()
+    *_, gap = (record for record in records if isinstance(record, wardsight.Gap))
+    assert gap.start >= 9
+    assert gap.end - gap.start >= 2
+
+
 def test_a_slow_reader_drops_frames_and_does_not_fall_behind(camera):
     with camera() as address:
         stop, dropped = threading.Event(), 0

@@ -19,12 +19,13 @@ from wardsight.datasets.samples import Sample
 from wardsight.errors import InputError
 from wardsight.events.classifying import classify_clip
 from wardsight.media.sources import PICTURE_SUFFIXES, Source
-from wardsight.recipes.recipe import Recipe, setting_name
+from wardsight.recipes.recipe import Recipe
 from wardsight.recognition.model import Model
 from wardsight.reports import assessment
 from wardsight.runtime.cluster import spread_over
 from wardsight.runtime.devices import running_on
 from wardsight.runtime.progress import Progress, in_parallel, silent
+from wardsight.settings import setting_name
 
 TIMED_CLIPS = 12
 

@@ -11,6 +11,7 @@ from wardsight.arrays import Floats, Tensors
 from wardsight.datasets import cache
 from wardsight.datasets.samples import Span
 from wardsight.datasets.views import ALTERED, VIEWS, View, make_view
+from wardsight.errors import InputError
 from wardsight.media.frame import FPS, Frame, relit
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.media.video import open_recording
@@ -23,6 +24,8 @@ from wardsight.runtime.cluster import somewhere
 from wardsight.windows.looks import Encodings, Lens, Ticks, key_of
 from wardsight.windows.window import Window, sightings, whole_tracks
 
+MAX_HOURS = 50
+"""Of people in view. A labelled file's tracks are held whole, at 20 MB for each."""
 AT_ONCE = 4
 """Groups that are encoded in one call."""
 
@@ -52,13 +55,15 @@ class Footage:
         self._source = Source.at(file.absolute())
         self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
         frames = self.people()
-        self.tracks = whole_tracks(frames)
         self.size, self.ticks = (frames[0].size, frames[-1].tick + 1) if frames else ((0, 0), 0)
         self.sighted = defaultdict[int, list[int]](list)
         """The ticks at which each person was really seen, not bridged."""
         for people in frames:
             for number in people.ids.tolist():
                 self.sighted[number].append(people.tick)
+        if sum(ticks[-1] - ticks[0] for ticks in self.sighted.values()) > MAX_HOURS * 3600 * FPS:
+            raise InputError(f"{file}: is over the limit of {MAX_HOURS} person-hours in a labelled file; cut it up")
+        self.tracks = whole_tracks(frames)
 
     def people(self) -> list[People]:
         if not self.has_pixels:

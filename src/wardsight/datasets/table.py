@@ -2,15 +2,20 @@
 
 import csv
 import io
+import math
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate, islice
 from pathlib import Path
 
-from wardsight.datasets.samples import OTHER, Sample, clean_label
+from wardsight.datasets.samples import OTHER, Sample, Span, clean_label
 from wardsight.errors import InputError
+from wardsight.settings import read_text
 
+MAX_BYTES, MAX_ROWS = 64 << 20, 250_000
 MARGIN = 5.0
 """Seconds on either side of a timed action that are taken to hold none."""
 HELD_OUT = {"": False, "train": False, "training": False} | dict.fromkeys(
@@ -21,6 +26,8 @@ _COLUMNS = ("file", "label", "subject", "split", "start", "end")
 
 def read_table(path: Path) -> list[Sample]:
     samples: dict[Sample, None] = {}
+    if sum(1 for _ in islice(_rows(path), MAX_ROWS + 1)) > MAX_ROWS:
+        raise InputError(f"{path}: is over the limit of {MAX_ROWS:,} rows")
     for line, row in _rows(path):
         try:
             samples[_sample(path.parent, row)] = None
@@ -32,19 +39,15 @@ def read_table(path: Path) -> list[Sample]:
     for sample in samples:
         if sample.span:
             spans[sample.file].append(sample.span)
-    return [_with_margin(sample, spans[sample.file]) for sample in samples]
+    timelines = {file: _Timeline(own) for file, own in spans.items()}
+    return [timelines[sample.file].with_margin(sample) if sample.span else sample for sample in samples]
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f'{path}: is not UTF-8 text; save it as "CSV UTF-8"') from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    text = read_text(path, MAX_BYTES, "a table")
     # The header is the first line that names both required columns, under whichever separator shows them.
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != "\t")
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=separator != "\t")
         try:
             lines = ([cell.strip() for cell in cells] for cells in reader)
             names = ([clean_label(cell) for cell in cells] for cells in lines)
@@ -90,10 +93,20 @@ def _seconds(text: str, column: str) -> float:
     return sum(float(part) * 60**power for power, part in enumerate(reversed(text.replace(",", ".").split(":"))))
 
 
-def _with_margin(sample: Sample, spans: list[tuple[float, float]]) -> Sample:
-    if not sample.span or sample.label == OTHER:
-        return replace(sample, around=sample.span)
-    start, end = sample.span
-    first = max([start - MARGIN, 0, *(min(after, start) for before, after in spans if before < start)])
-    last = min([end + MARGIN, *(max(before, end) for before, after in spans if after > end)])
-    return replace(sample, around=(first, last))
+class _Timeline:
+    """The spans of one file."""
+
+    def __init__(self, spans: list[Span]) -> None:
+        by_start, by_end = sorted(spans), sorted(spans, key=lambda span: span[1])
+        self._starts, self._ends = [start for start, _ in by_start], [end for _, end in by_end]
+        self._latest_end = [0.0, *accumulate((end for _, end in by_start), max)]
+        self._earliest_start = [math.inf, *accumulate((start for start, _ in reversed(by_end)), min)][::-1]
+
+    def with_margin(self, sample: Sample) -> Sample:
+        """The margin stops short of every span that starts earlier or ends later."""
+        if not sample.span or sample.label == OTHER:
+            return replace(sample, around=sample.span)
+        start, end = sample.span
+        before = self._latest_end[bisect_left(self._starts, start)]
+        after = self._earliest_start[bisect_right(self._ends, end)]
+        return replace(sample, around=(max(start - MARGIN, min(before, start)), min(end + MARGIN, max(after, end))))

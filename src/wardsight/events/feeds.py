@@ -1,12 +1,15 @@
 """Any source as a stream of people, whether they are found in its pictures or read from a track file."""
 
+import logging
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from wardsight.errors import InputError
 from wardsight.media.decoding import check_file
+from wardsight.media.frame import Frame
+from wardsight.media.quality import Pulse
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.media.video import open_video
 from wardsight.people.trackfile import read_tracks
@@ -14,6 +17,8 @@ from wardsight.recognition.model import Model
 from wardsight.recognition.reading import NEEDS_PIXELS
 from wardsight.recognition.recogniser import Step
 from wardsight.runtime.threads import read_ahead
+
+log = logging.getLogger(__name__)
 
 
 class Feed(ABC):
@@ -50,7 +55,7 @@ class TrackedVideo(Feed):
     """Decoding, tracking and the reader each have a thread, and so overlap."""
 
     def __init__(self, source: Source, model: Model, stop: threading.Event) -> None:
-        self._video, self._model = open_video(source, stop), model
+        self._video, self._model, self._name = open_video(source, stop), model, source.name
         self.live, self.seconds, self.notes = self._video.live, self._video.seconds, self._video.notes
 
     @property
@@ -63,7 +68,19 @@ class TrackedVideo(Feed):
             network.prepare()
         tracker = self._model.finder.start()
         for frames in self._video.stretches():
-            yield read_ahead(tracker.follow(frames if self.live else read_ahead(frames, 8)), 8)
+            yield read_ahead(tracker.follow(_while_alive(frames, self._name) if self.live else read_ahead(frames, 8)), 8)
+
+
+def _while_alive(frames: Iterable[Frame], name: str) -> Iterator[Frame]:
+    """A camera that sends one picture over and over leaves a gap, and not a quiet room."""
+    pulse = Pulse()
+    for frame in frames:
+        was_frozen = pulse.frozen
+        pulse.see(frame.pixels, frame.tick)
+        if pulse.frozen != was_frozen:
+            log.warning("%s: %s", name, "live again" if was_frozen else "frozen, so it is not being watched")
+        if not pulse.frozen:
+            yield frame
 
 
 def open_feed(source: Source, model: Model, stop: threading.Event) -> Feed:

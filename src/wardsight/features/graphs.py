@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from wardsight.errors import InputError
-from wardsight.settings import MAX_BYTES, first_problem
+from wardsight.settings import MAX_BYTES, first_problem, read_text
 
 CONFIDENT = 0.5
 """Objects and relations count only above this score."""
@@ -58,14 +58,9 @@ class SceneGraph(BaseModel):
 
 def graph_beside(picture: Path) -> SceneGraph | None:
     """The user's own graph of `NAME.jpg`, if there is a `NAME.graph.json`."""
-    path = picture.with_suffix(SUFFIX)
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: is over the limit of {MAX_BYTES:,} bytes for a graph")
-        return SceneGraph.model_validate_json(path.read_text("utf-8-sig", "replace")).confident()
-    except FileNotFoundError:
+    if not (path := picture.with_suffix(SUFFIX)).exists():
         return None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    try:
+        return SceneGraph.model_validate_json(read_text(path, MAX_BYTES, "a graph")).confident()
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error, '')}") from None

@@ -30,6 +30,12 @@ def backbone(name: str, pretrained: bool = False, weights: Path | None = None) -
     return model.eval()
 
 
+def size_of(name: str) -> int:
+    """The number of its parameters, none of which is allocated."""
+    with torch.device("meta"):
+        return sum(parameter.numel() for parameter in backbone(name).parameters())
+
+
 def load_own(module: nn.Module, file: Path) -> None:
     """Tensors that the module has no place for, such as a classifier's, are ignored."""
     try:

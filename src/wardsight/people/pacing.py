@@ -40,7 +40,7 @@ class Pacer:
         return self._detected + self._pause(frame, people)
 
     def field(self, frame: Frame, people: Sequence[Person]) -> Floats | None:
-        """The part of a frame that holds everyone known and all that has moved, or None when all of it is due a look."""
+        """The part of a frame that holds everyone known and all that has moved. None when all is due a look."""
         places = [person.expected(frame.tick) for person in people] + [person.box for person in people]
         if not people or frame.tick - self._surveyed > UNPOSED or frame.shape[0] * frame.shape[1] < 1.3 * AREAS[0]:
             self._surveyed = frame.tick

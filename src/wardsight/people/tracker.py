@@ -63,7 +63,9 @@ class Tracker:
                 found, planned = planned[1].result(), None
             else:
                 soon = planned and planned[0] <= due + 1
-                found = self._detect(frame, pacer.field(frame, self._people)) if frame.tick >= due and not soon else None
+                found = (
+                    self._detect(frame, pacer.field(frame, self._people)) if frame.tick >= due and not soon else None
+                )
             if found:
                 with pacer.looking(frame.tick, now, self._people):
                     self._reconcile(frame, found)

@@ -16,7 +16,8 @@ from wardsight.people.people import People
 
 VERSION = 1
 MAX_LINE = 1 << 20
-"""Bytes in one frame's line: room for a thousand people."""
+"""Bytes in one frame's line: room for a thousand people with poses."""
+MAX_PEOPLE = 1000
 
 _Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -81,7 +82,11 @@ def read_tracks(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterat
                 raise InputError(f"{path}: track format {version} needs a newer wardsight; this one reads {VERSION}")
             while text := file.readline(MAX_LINE):
                 place += 1
+                if len(text) == MAX_LINE:
+                    raise InputError(f"{path}: line {place} is over the limit of {MAX_LINE:,} bytes for a frame")
                 people = _people(_Line.model_validate_json(text))
+                if len(people.ids) > MAX_PEOPLE:
+                    raise InputError(f"{path}: line {place} is over the limit of {MAX_PEOPLE:,} people in a frame")
                 if people.tick <= tick or len(set(people.ids)) < len(people.ids):
                     raise InputError(f"{path}: line {place} goes back in time or holds a person twice")
                 tick = people.tick

@@ -15,7 +15,7 @@ from wardsight.recipes.examples import Example
 from wardsight.recognition.decisions import Classes
 from wardsight.windows.augment import varied, wander
 from wardsight.windows.bouts import IGNORED
-from wardsight.windows.staging import busy_hands, going_down, into_elbow, stooping
+from wardsight.windows.staging import busy_hands, going_down, into_elbow, stooping, uncovered
 from wardsight.windows.window import Window
 
 ROWS, TICKS = 60, 60
@@ -101,8 +101,12 @@ class Batches:
         example = self._pick(self._pick(self._actions))
         centre = self._pick(np.flatnonzero(example.targets > 0).tolist())
         _, window, targets = self._replay(example, centre, np.exp(self._rng.uniform(-0.3, 0.3)))
-        covers = self._staged and example.clip.sample.label in SYMPTOMS and self._rng.random() < 0.1
-        return example, into_elbow(window) if covers else window, targets
+        manner = self._rng.random() if self._staged and example.clip.sample.label in SYMPTOMS else 1
+        if manner < 0.1:
+            window = into_elbow(window)
+        elif manner < 0.3:
+            window = uncovered(window, targets > 0, self._rng) or window
+        return example, window, targets
 
     def _other(self) -> Row:
         example = self._others[np.searchsorted(self._other_shares, self._rng.random())]

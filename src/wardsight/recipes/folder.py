@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
@@ -18,11 +19,12 @@ from wardsight.recipes.catalogue import recipe_named
 from wardsight.recipes.recipe import Fitted, Recipe
 from wardsight.recognition.decisions import Classes
 from wardsight.recognition.model import CUES, Linear, Model
-from wardsight.settings import Strict
+from wardsight.settings import Strict, read_text
 
-VERSION = 2
+VERSION = 3
 BUILTIN = Path(__file__).parents[1] / "builtin" / "model"
 MANIFEST = "model.json"
+MAX_MANIFEST, MAX_WEIGHTS, MAX_CLASSES = 16 << 20, 4 << 30, 2000
 FINGERPRINT = 12
 """Digits of a file's SHA-256 by which a model knows the clips that it trained on."""
 
@@ -35,7 +37,7 @@ class Manifest(BaseModel):
     format: Literal["wardsight-model"] = "wardsight-model"
     version: int = VERSION
     recipe: str = "default"
-    classes: list[str] = Field(min_length=2)
+    classes: list[str] = Field(min_length=2, max_length=MAX_CLASSES)
     settings: dict[str, Any]
     pretrained: dict[str, str]
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
@@ -76,20 +78,25 @@ def save_model(
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST
+    if not (path := _inside(folder, MANIFEST)).is_file():
+        raise InputError(f"{folder}: not a model folder (it has no {MANIFEST})")
     try:
-        stored = json.loads(path.read_bytes())
+        stored = json.loads(read_text(path, MAX_MANIFEST, "a model's manifest"))
         version = stored.get("version", VERSION) if isinstance(stored, dict) else VERSION
-        if version not in (1, VERSION):
+        if version not in range(1, VERSION + 1):
             raise InputError(f"{path}: model format {version} needs a newer wardsight; this one reads up to {VERSION}")
         return Manifest.model_validate(_from_version_1(stored) if version == 1 else stored)
-    except OSError as error:
-        raise InputError(f"{folder}: not a model folder ({MANIFEST}: {error.strerror})") from None
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{path}: damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except (ValueError, RecursionError):
         raise InputError(f"{path}: not valid JSON") from None
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if not Path(os.path.realpath(path := folder / name)).is_relative_to(os.path.realpath(folder)):
+        raise InputError(f"{path}: is a link out of the model folder; copy the file itself")
+    return path
 
 
 def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
@@ -107,7 +114,8 @@ def load_model(folder: Path) -> Model:
     pinned = {weights.source: weights.revision for weights in recipe.pretrained(settings)}
     if unknown := [source for source, revision in manifest.pretrained.items() if pinned.get(source) != revision]:
         raise InputError(f"{folder}: was trained with a revision of {unknown[0]} that this wardsight does not use")
-    path = folder / manifest.weights_file
+    if (path := _inside(folder, manifest.weights_file)).is_file() and path.stat().st_size > MAX_WEIGHTS:
+        raise InputError(f"{path}: is over the limit of {MAX_WEIGHTS:,} bytes for a model's weights")
     if not path.is_file() or hashlib.sha256(content := path.read_bytes()).hexdigest() != manifest.sha256:
         raise InputError(f"{path}: missing or damaged")
     classes = Classes(manifest.classes)
@@ -115,9 +123,11 @@ def load_model(folder: Path) -> Model:
         if classes.names[0] != OTHER or len(set(classes.names)) < len(classes):
             raise ValueError
         tensors = safetensors.numpy.load(content)
+        if not all(np.isfinite(values).all() for values in tensors.values()):
+            raise InputError(f"{path}: holds values that are not numbers")
         model = recipe.load(classes, settings, tensors)
         if not recipe.pictures:
             model.calibration = Linear.stored(tensors, "calibration", len(classes) + CUES, len(classes))
-    except (KeyError, ValueError, safetensors.SafetensorError):
+    except (LookupError, TypeError, ValueError, safetensors.SafetensorError):
         raise InputError(f"{path}: does not fit the classes and settings in {MANIFEST}") from None
     return model

@@ -49,13 +49,8 @@ class Recipe(Generic[S]):
 
     def configured(self, given: Mapping[str, Any]) -> S:
         """Its settings, from values or from text as typed."""
-        names = {setting_name(name): value for name, value in given.items()}
         try:
-            return self.settings.model_validate(names)
+            return self.settings.model_validate(dict(given))
         except ValidationError as error:
             unknown = f"{self.name} has no such setting; it has {', '.join(self.settings.model_fields)}"
             raise InputError(first_problem(error, unknown)) from None
-
-
-def setting_name(typed: str) -> str:
-    return typed.strip().lower().replace("-", "_")

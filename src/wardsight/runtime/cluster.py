@@ -38,7 +38,7 @@ class Cluster:
         self._ray, self._device, has = ray, device, ray.cluster_resources()
         gpus = GPU_SHARE if device == "cuda" else 0
         # Unless told that it may be called again, a worker with a GPU exits after each file, and drops its networks.
-        self._task = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_on_worker)
+        self._task: Any = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_on_worker)
         self.slots = int(min(has.get("CPU", 0), has.get("GPU", 0) / gpus) if gpus else has.get("CPU", 0))
         if not self.slots:
             raise InputError(f"--ray: the cluster has no {'GPU' if gpus else 'CPU'} to work on")

@@ -43,6 +43,8 @@ def _filled(text: Any) -> Any:
 
 
 def _beside(path: Path, info: ValidationInfo) -> Path:
+    if re.search(r"[\x00-\x1f]", str(path)):  # between double quotes, the \t of C:\temp is a tab
+        raise ValueError("put a path with backslashes in single quotes")
     return Path((info.context or {}).get("folder", "")) / Path(str(path).replace("\\", "/")).expanduser()
 
 

@@ -1,5 +1,7 @@
 """The same movement by another body, before another camera. Picture axes: x right, y down, z away."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -26,6 +28,9 @@ def varied(window: Window, rng: np.random.Generator, any_side: bool) -> Window:
     """any_side: the movement can be told from behind too."""
     if rng.random() < 0.5:
         window = window.mirrored()
+    if rng.random() < 0.1:  # five pictures a second
+        halves = window.at(np.arange(0.0, len(window), 2)).at(np.minimum(np.arange(len(window)), len(window) - 2) / 2)
+        window = replace(halves, start=window.start) if (halves.present == window.present).all() else window
     poses, metre = window.poses.copy(), window.metre[:, None, None]
     _reshape_body(poses, rng)
     _restyle_arms(poses, rng)
@@ -33,6 +38,8 @@ def varied(window: Window, rng: np.random.Generator, any_side: bool) -> Window:
         _sit(poses, metre)
     rotation = _camera(rng, any_side)
     drift = np.cumsum(wander(rng, len(window), 2, 30), 0) * rng.choice([0, 0.02, 0.05]) * metre.max()
+    if rng.random() < 0.1:  # a camera that shakes
+        drift += wander(rng, len(window), 2, rng.uniform(1.5, 4)) * rng.uniform(0.02, 0.1) * metre.max()
     poses[..., :3] = poses[..., :3] @ rotation
     poses[..., :2] += drift[:, None]
     poses[..., :3] += rng.standard_normal((1, joints.COUNT, 3), np.float32) * 0.008 * metre

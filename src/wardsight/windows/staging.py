@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from wardsight.arrays import Floats, unit
+from wardsight.arrays import Bools, Floats, unit
 from wardsight.people import joints
 from wardsight.windows.augment import forwards, turn, wander
 from wardsight.windows.window import Window
+
+JOLT = 0.08
+"""Metres that the nose must move against the hips, for a cough to be seen without a hand."""
 
 _DOWN = np.array([0.0, 1.0, 0.0])
 
@@ -74,6 +77,27 @@ def into_elbow(window: Window) -> Window:
     elbow = nose + (ahead * 0.08 + _DOWN * 0.09) * metre
     fore = unit(poses[:, joints.SHOULDERS[1 - side], :3] - _DOWN * 0.05 * metre - elbow)
     _place_forearm(poses, side, elbow, fore * metre, share)
+    return window.with_poses(poses)
+
+
+def uncovered(window: Window, acting: Bools, rng: np.random.Generator) -> Window | None:
+    """The arms hang, and only the head and trunk cough or sneeze. None if those move too little to show it."""
+    seen, metre = acting & window.posed, window.metre[:, None]
+    if seen.sum() < 5:
+        return None
+    stoop = (window.poses[seen, joints.NOSE, :2] - window.poses[seen][:, joints.HIPS, :2].mean(1)) / metre[seen]
+    if np.linalg.norm(np.ptp(stoop, axis=0)) < JOLT:
+        return None
+    poses, ahead = window.poses.copy(), forwards(window.poses)
+    swing = np.sin(np.arange(len(window)) * rng.uniform(0.45, 0.7))[:, None] * rng.choice([0, 0.25])
+    for side in (0, 1):
+        outwards, along = np.cross(ahead, _DOWN) * (1 - 2 * side), swing * (1 - 2 * side)
+        upper = unit(_DOWN + outwards * rng.uniform(0, 0.25) + ahead * (along + rng.uniform(-0.2, 0.1)))
+        fore = unit(_DOWN + outwards * rng.uniform(-0.2, 0.2) + ahead * (along + rng.uniform(0, 0.8)))
+        elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.25 * metre
+        _place_forearm(poses, side, elbow, fore * metre, np.ones_like(metre))
+        arm = [part[side] for part in (joints.ELBOWS, joints.WRISTS, joints.THUMBS, joints.PINKIES, joints.INDEXES)]
+        poses[:, arm, 3] = poses[seen][:, arm, 3].mean(0)
     return window.with_poses(poses)
 
 

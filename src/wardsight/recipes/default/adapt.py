@@ -85,7 +85,7 @@ class _Head:
 
     def skeleton_only(self, change: Floats) -> DefaultModel:
         skeleton = ensemble_of(self._base.classes, self._shape, self.moved(change)).in_torch()
-        return DefaultModel(self._base.classes, self._base.reach, skeleton, None, self._base.calibration)
+        return self._base.blind(skeleton)
 
 
 def adapt(base: DefaultModel, shape: Shape, samples: Sequence[Sample], run: Run) -> Adapted:

@@ -6,6 +6,7 @@ scores the fold that it has not seen, and everything after the networks is fitte
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from wardsight.datasets.views import VIEWS
 from wardsight.errors import InputError
 from wardsight.features.appearance import LENS
 from wardsight.features.skeleton import FEATURES, skeleton_features
+from wardsight.features.summary import summary_of
 from wardsight.media.sources import TRACKS_SUFFIX
 from wardsight.networks.learnt import halved
 from wardsight.networks.shape import Shape
@@ -25,8 +27,9 @@ from wardsight.people.finders import POSES
 from wardsight.recipes.batches import Batch, Batches, echoed
 from wardsight.recipes.calibration import fit_calibration
 from wardsight.recipes.clips import Clip, prepare
-from wardsight.recipes.default.heads import fit_appearance
-from wardsight.recipes.default.model import Appearance, DefaultModel, ensemble_of
+from wardsight.recipes.default.heads import fit_naming
+from wardsight.recipes.default.model import DefaultModel, ensemble_of
+from wardsight.recipes.default.naming import Naming
 from wardsight.recipes.default.trials import Trial, trials_of, with_looks
 from wardsight.recipes.default.walkers import walkers_for
 from wardsight.recipes.examples import Example, examples_of
@@ -57,13 +60,14 @@ def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) ->
     trials = with_looks(trials_of(clips + walkers, examples, networks, classes, run.progress), classes, run.progress)
     known = [trial for trial in trials if trial.truth is not None]
     calibration = fit_calibration([(trial.bout, trial.window, trial.truth or 0) for trial in known], classes)
-    appearance, *by_fold = fit_appearance(known, classes, shape.members)
+    naming, *by_fold = fit_naming(known, classes, shape.members)
     training = account_of(
         samples, clips, classes, run.seed, steps, held_out(clips, classes, _judged(trials, calibration, by_fold))
     )
-    training.held_out_skeleton_only = held_out(clips, classes, _judged(trials, calibration, [None] * shape.members))
+    blind = [replace(each, by_looks=None) for each in by_fold]
+    training.held_out_skeleton_only = held_out(clips, classes, _judged(trials, calibration, blind))
     skeleton = ensemble_of(classes, shape, halved(Ensemble(networks))).in_torch()
-    return Fitted(DefaultModel(classes, shape.reach, skeleton, appearance, calibration), training, errors)
+    return Fitted(DefaultModel(classes, shape.reach, skeleton, naming, calibration), training, errors)
 
 
 def _train(networks: Sequence[TCN], batch_at: Callable[[int], Batch], steps: int, stage: str, run: Run) -> None:
@@ -90,12 +94,12 @@ def _locator(examples: Sequence[Example], classes: Classes, first_round: bool, s
     return logits
 
 
-def _judged(trials: Sequence[Trial], calibration: Linear, by_fold: Sequence[Appearance | None]) -> dict[Clip, Judged]:
-    """The bouts of each clip as recorded, by the appearance head that has not seen it."""
+def _judged(trials: Sequence[Trial], calibration: Linear, by_fold: Sequence[Naming]) -> dict[Clip, Judged]:
+    """The bouts of each clip as recorded, by the heads that have not seen it."""
     judged = defaultdict[Clip, Judged](list)
     for trial in (trial for trial in trials if trial.view is trial.clip.views[0]):
         probabilities = np.exp(calibration(evidence_of(trial.bout, trial.window)))
-        if (appearance := by_fold[trial.clip.fold]) and trial.looks is not None:
-            probabilities = appearance.refined(probabilities, trial.bout.pooled, trial.looks.copy)
+        summed_up, look = summary_of(trial.bout, trial.window), None if trial.looks is None else trial.looks.copy
+        probabilities = by_fold[trial.clip.fold].refined(probabilities, trial.bout.pooled, summed_up, look)
         judged[trial.clip].append((trial.bout, probabilities))
     return judged

@@ -1,31 +1,45 @@
-"""Fitting the appearance head, and its fusion with the skeleton network, on held-out bouts."""
+"""Fitting the second opinions, and their fusion with the skeleton network, on held-out bouts."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from wardsight.arrays import Floats, Ints
+from wardsight.features.summary import summary_of
 from wardsight.fusion.logits import LogitFusion
 from wardsight.recipes.calibration import as_linear, balancing
-from wardsight.recipes.default.model import Appearance, visual_classes
+from wardsight.recipes.default.naming import Naming, Opinion, visual_classes
 from wardsight.recipes.default.trials import Trial
 from wardsight.recipes.linear import logistic_head
 from wardsight.recognition.decisions import Classes
 
 LOOSENESS = 0.002
-"""The appearance head's inverse regularisation."""
+"""The heads' inverse regularisation."""
 
 
-def fit_appearance(trials: Sequence[Trial], classes: Classes, count: int) -> Sequence[Appearance | None]:
-    """Fitted on all trials, and then without each of `count` folds. None unless every visual class was seen."""
+def fit_naming(trials: Sequence[Trial], classes: Classes, count: int) -> list[Naming]:
+    """Fitted on all trials, and then without each of `count` folds. An opinion needs every visual class seen."""
     visual = visual_classes(classes)
-    rows = [(t, t.looks.mean(0), visual.index(t.truth)) for t in trials if t.looks is not None and t.truth in visual]
-    if len({truth for *_, truth in rows}) < max(len(visual), 2):
-        return [None] * (count + 1)
-    looks, truths = np.array([row[1] for row in rows]), np.array([row[2] for row in rows])
-    folds, skeleton = np.array([t.clip.fold for t, *_ in rows]), np.array([t.bout.pooled[visual] for t, *_ in rows])
-    heads = [
-        logistic_head(looks[folds != fold], truths[folds != fold], len(visual), LOOSENESS) for fold in range(-1, count)
-    ]
-    unseen = np.array([heads[fold + 1](look) for fold, look in zip(folds, looks, strict=True)])
-    fusion = LogitFusion(len(visual), members=2).fit(np.hstack([skeleton, unseen]), truths, balancing(truths))
-    return [Appearance(visual, head, as_linear(fusion)) for head in heads]
+    trials = [trial for trial in trials if trial.truth in visual]
+    truths, folds = np.array([visual.index(t.truth or 0) for t in trials]), np.array([t.clip.fold for t in trials])
+    scores, summaries = (
+        np.array([t.bout.pooled[visual] for t in trials]),
+        [summary_of(t.bout, t.window) for t in trials],
+    )
+    by_summary, scores = _opinions(np.array(summaries), scores, truths, folds, len(visual), count)
+    rows = [row for row, trial in enumerate(trials) if trial.looks is not None]
+    looks = np.array([trial.looks.mean(0) for trial in trials if trial.looks is not None])
+    by_looks, _ = _opinions(looks, scores[rows], truths[rows], folds[rows], len(visual), count)
+    return [Naming(visual, *opinions) for opinions in zip(by_summary, by_looks, strict=True)]
+
+
+def _opinions(
+    features: Floats, so_far: Floats, truths: Ints, folds: Ints, classes: int, count: int
+) -> tuple[Sequence[Opinion | None], Floats]:
+    """With each row's log probabilities after the opinion that has not seen its fold."""
+    if len(set(truths)) < max(classes, 2):
+        return [None] * (count + 1), so_far
+    heads = [logistic_head(features[folds != k], truths[folds != k], classes, LOOSENESS) for k in range(-1, count)]
+    both = np.hstack([so_far, [heads[fold + 1](row) for fold, row in zip(folds, features, strict=True)]])
+    fusion = as_linear(LogitFusion(classes, members=2).fit(both, truths, balancing(truths)))
+    return [Opinion(head, fusion) for head in heads], fusion(both)

@@ -12,7 +12,8 @@ from wardsight.datasets.footage import Footage, Wanted
 from wardsight.features.appearance import LENS
 from wardsight.networks.tcn import TCN
 from wardsight.recipes.clips import Clip
-from wardsight.recipes.default.model import tick_scores, visual_classes
+from wardsight.recipes.default.model import tick_scores
+from wardsight.recipes.default.naming import visual_classes
 from wardsight.recipes.examples import Example
 from wardsight.recognition.decisions import Classes
 from wardsight.runtime.progress import Progress, in_parallel, tracked

@@ -15,6 +15,7 @@ from wardsight.fusion.probabilities import fused
 from wardsight.media.frame import Frame
 from wardsight.networks.learnt import Learnt
 from wardsight.people.people import People
+from wardsight.recipes.backbones import stored_shape
 from wardsight.recipes.flunet.design import SUMS, Design
 from wardsight.recipes.subjects import finder_for
 from wardsight.recognition.decisions import Classes
@@ -66,7 +67,7 @@ class Streams:
     @staticmethod
     def stored(design: Design, classes: Classes, tensors: Tensors) -> "Streams":
         flat, deep = (
-            design.end(name == "deep", len(classes), tensors[f"{name}_shape"].tolist(), part_of(tensors, name))
+            design.end(name == "deep", len(classes), stored_shape(tensors[f"{name}_shape"]), part_of(tensors, name))
             for name in ("flat", "deep")
         )
         trunks = design.flat_trunk(part_of(tensors, "flat_trunk")), design.deep_trunk(part_of(tensors, "deep_trunk"))

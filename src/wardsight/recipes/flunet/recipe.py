@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from wardsight.arrays import Tensors, part_of
 from wardsight.classifiers.stored import Classifier
 from wardsight.datasets.samples import Sample
-from wardsight.recipes.backbones import Backbone, OwnWeights
+from wardsight.recipes.backbones import Backbone, OwnWeights, check_stored
 from wardsight.recipes.flunet.design import DEEP_UNITS, FLAT_UNITS, Design
 from wardsight.recipes.flunet.model import FluNetModel, Rule, Streams
 from wardsight.recipes.recipe import Fitted, Recipe
@@ -53,6 +53,7 @@ def _fit(samples: Sequence[Sample], settings: FluNetSettings, run: Run) -> Fitte
 
 
 def _load(classes: Classes, settings: FluNetSettings, tensors: Tensors) -> FluNetModel:
+    check_stored(tensors, settings.backbone, settings.inflated)
     perceptron = Classifier.stored(part_of(tensors, "perceptron"), FLAT_UNITS + DEEP_UNITS, len(classes))
     return FluNetModel(classes, Streams.stored(settings.design, classes, tensors), perceptron, settings.fusion)
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from wardsight.arrays import Tensors, part_of
 from wardsight.classifiers.stored import Classifier
 from wardsight.datasets.samples import Sample
-from wardsight.recipes.backbones import ALL_STAGES, Backbone, OwnWeights
+from wardsight.recipes.backbones import ALL_STAGES, Backbone, OwnWeights, check_stored, stored_shape
 from wardsight.recipes.framewise.model import width_of
 from wardsight.recipes.framewise.settings import FramewiseSettings
 from wardsight.recipes.hybridhr.model import Design, HybridModel
@@ -50,7 +50,8 @@ def _fit(samples: Sequence[Sample], settings: HybridSettings, run: Run) -> Fitte
 
 
 def _load(classes: Classes, settings: HybridSettings, tensors: Tensors) -> HybridModel:
-    design, shape, end = settings.design, tensors["shape"].tolist(), part_of(tensors, "end")
+    check_stored(tensors, settings.backbone)
+    design, shape, end = settings.design, stored_shape(tensors["shape"]), part_of(tensors, "end")
     classifier = Classifier.stored(
         part_of(tensors, "classifier"), width_of(end["classifier.weight"].shape[-1], settings.moment), len(classes)
     )

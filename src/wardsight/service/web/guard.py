@@ -1,5 +1,7 @@
 """What every request passes before any route sees it: its size, its origin and its credentials."""
 
+import threading
+import time
 from collections.abc import Callable
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -18,6 +20,8 @@ from wardsight.service.web.pages import login_page
 
 COOKIE = "wardsight"
 MAX_BODY = 16 << 10
+RATE, BURST = 50, 500
+"""Requests a second, and in one go, for each user."""
 OPEN = {("GET", "/health"), ("POST", "/login")}
 HEADERS = {
     "Content-Security-Policy": (
@@ -33,6 +37,7 @@ HEADERS = {
 class Guard:
     def __init__(self, app: ASGIApp, database: Database) -> None:
         self._app, self._database = app, database
+        self._booked, self._booking = dict[str, float](), threading.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -45,6 +50,8 @@ class Guard:
     def _refusal(self, request: Request) -> Response | None:
         route, headers = (request.method, request.scope["path"]), request.headers
         request.state.user = user_of(request, self._database)
+        if request.state.user and not self._within_rate(request.state.user.name):
+            return JSONResponse({"detail": f"over the limit of {RATE} requests a second"}, 429, {"Retry-After": "1"})
         if not (request.state.user or route in OPEN):
             if route == ("GET", "/"):
                 return login_page()
@@ -54,6 +61,14 @@ class Guard:
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY:
             return JSONResponse({"detail": f"a body needs a Content-Length of at most {MAX_BODY:,} bytes"}, 413)
         return None
+
+    def _within_rate(self, who: str) -> bool:
+        """Each request books a slice of time, and is refused if that lies too far ahead."""
+        with self._booking:
+            booked = max(self._booked.get(who, 0), now := time.monotonic()) + 1 / RATE
+            if within := booked - now <= BURST / RATE:
+                self._booked[who] = booked
+        return within
 
 
 def _from_elsewhere(request: Request) -> bool:

@@ -1,0 +1,75 @@
+"""Second opinions on which action a bout is: from a summary of its poses, and from its looks.
+
+They share out the probability that the skeleton network gives to the actions other than a fall, and have no say in
+whether anything happened. Falls and `other` clips tend to come from rooms of their own, which a head would learn.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from wardsight.arrays import Floats, Tensors
+from wardsight.features import appearance, summary
+from wardsight.recognition.decisions import Classes
+from wardsight.recognition.model import Linear
+
+WORTH_A_LOOK = 0.3
+SETTLED = 0.9
+"""The appearance network runs when these classes together reach the first probability, and none has this share."""
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """head: reads features. fusion: weighs its log probabilities against those so far."""
+
+    head: Linear
+    fusion: Linear
+
+    def __call__(self, so_far: Floats, features: Floats) -> Floats:
+        return self.fusion(np.concatenate([so_far, self.head(features)], axis=-1))
+
+    def tensors(self, prefix: str) -> Tensors:
+        return self.head.tensors(f"{prefix}head") | self.fusion.tensors(f"{prefix}fusion")
+
+    @staticmethod
+    def stored(tensors: Tensors, prefix: str, features: int, classes: int) -> "Opinion | None":
+        if f"{prefix}head.weight" not in tensors:
+            return None
+        head = Linear.stored(tensors, f"{prefix}head", features, classes)
+        return Opinion(head, Linear.stored(tensors, f"{prefix}fusion", 2 * classes, classes))
+
+
+@dataclass(frozen=True)
+class Naming:
+    """visual: the places of the classes that it tells apart."""
+
+    visual: list[int]
+    by_summary: Opinion | None = None
+    by_looks: Opinion | None = None
+
+    def refined(
+        self, probabilities: Floats, scores: Floats, summed_up: Floats | None, look: Callable[[], Floats] | None
+    ) -> Floats:
+        """scores: the skeleton network's. look: runs the appearance network, giving (crops, dimensions)."""
+        refined, scores, total = probabilities.copy(), scores[self.visual], probabilities[self.visual].sum()
+        if self.by_summary and summed_up is not None:
+            scores = self.by_summary(scores, summed_up)
+            refined[self.visual] = total * np.exp(scores)
+        if self.by_looks and look and total >= WORTH_A_LOOK and refined[self.visual].max() < SETTLED * total:
+            refined[self.visual] = total * np.exp(self.by_looks(scores, look().mean(0)))
+        return refined
+
+    def tensors(self) -> Tensors:
+        opinions = {"summary.": self.by_summary, "": self.by_looks}
+        return {name: values for key, own in opinions.items() if own for name, values in own.tensors(key).items()}
+
+    @staticmethod
+    def stored(classes: Classes, tensors: Tensors) -> "Naming":
+        count = len(visual := visual_classes(classes))
+        by_summary = Opinion.stored(tensors, "summary.", summary.DIMENSIONS, count)
+        return Naming(visual, by_summary, Opinion.stored(tensors, "", appearance.DIMENSIONS, count))
+
+
+def visual_classes(classes: Classes) -> list[int]:
+    return [index for index in range(1, len(classes)) if index != classes.fall]
