@@ -1,10 +1,12 @@
 """Recognition, false events and tracking of the built-in model on test data, through the installed command."""
 
 import json
+import sys
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import numpy as np
 from common import DATA, SYMPTOMS, idf1, read_mot, rows, wardsight
 from scipy.stats import chi2
 
@@ -43,6 +45,9 @@ def biisc_figures(name, test, inputs, events):
     pairs = [(row["label"], result["label"]) for row, result in zip(test, results, strict=True)]
     right = sum(truth == label for truth, label in pairs)
     print(f"\n{name}\nclassify: {right} of {len(test)} right, {right / len(test):.1%}")
+    sure, hit = np.array([result["confidence"] for result in results]), np.array([a == b for a, b in pairs])
+    bins = np.minimum(sure * 10, 9).astype(int)
+    print(f"calibration error, in ten bins: {np.abs(np.bincount(bins, sure - hit)).sum() / len(test):.3f}")
     print("errors:", ", ".join(f"{n} {a} as {b}" for (a, b), n in Counter(pairs).most_common() if a != b))
     ill = [row["label"] in SYMPTOMS for row in test]
     symptoms = count(events, inputs, SYMPTOMS)
@@ -53,6 +58,7 @@ def biisc_figures(name, test, inputs, events):
 
 
 def main(out):
+    """out: gets the events and tracks."""
     biisc, urfall, hmdb = (rows(folder, "test") for folder in ("biisc", "urfall", "hmdb"))
     scenes = [str(path) for path in sorted((DATA / "scenes").glob("*.mp4"))]
     clips = [row["file"] for row in biisc]
@@ -102,4 +108,4 @@ def main(out):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(scratch)
+        main(sys.argv[1] if sys.argv[1:] else scratch)

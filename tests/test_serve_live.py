@@ -83,6 +83,18 @@ def test_every_stored_event_is_delivered_through_outages_a_kill_and_a_full_disk(
     assert max(len(json.dumps(each)) for each in posted) < 600  # no room for poses
 
 
+def test_a_removed_camera_is_withdrawn_from_home_assistant(mosquitto, sample, tmp_path):
+    def announced():
+        latest = {topic: body for _, topic, body in list(mosquitto.heard) if topic.startswith("homeassistant/")}
+        return {json.loads(body)["name"] for body in latest.values() if body}
+
+    with mosquitto.up():
+        for name in ("Old", "New"):
+            with Served(tmp_path, f"[[cameras]]\nname = '{name}'\nsource = '{sample}'\n{mosquitto.table}"):
+                wait_until(lambda name=name: f"{name} advice" in announced() and len(announced()) == 6)
+    assert not any("Old" in each for each in announced())
+
+
 def test_a_mask_hides_someone_and_a_frozen_picture_is_not_watched(clip, ffmpeg, data, tmp_path):
     ffmpeg("-i", data / "urfall/videos/adl-01.mp4", "-vf", "trim=end_frame=1,loop=90:1", tmp_path / "frozen.mp4")
     mask = "masks = [[[0.45, 0.25], [0.7, 0.25], [0.7, 0.9], [0.45, 0.9]]]\n"

@@ -68,7 +68,9 @@ class TrackedVideo(Feed):
             network.prepare()
         tracker = self._model.finder.start()
         for frames in self._video.stretches():
-            yield read_ahead(tracker.follow(_while_alive(frames, self._name) if self.live else read_ahead(frames, 8)), 8)
+            yield read_ahead(
+                tracker.follow(_while_alive(frames, self._name) if self.live else read_ahead(frames, 8)), 8
+            )
 
 
 def _while_alive(frames: Iterable[Frame], name: str) -> Iterator[Frame]:

@@ -25,7 +25,13 @@ def grown(xyxy: Floats, share: float) -> Floats:
 
 def clipped(xyxy: Floats, shape: tuple[int, ...]) -> Floats:
     """The part inside a picture of this array shape."""
-    return np.clip(xyxy, 0, [shape[1], shape[0]] * 2)
+    return np.minimum(np.maximum(xyxy, 0), [shape[1], shape[0]] * 2)
+
+
+def part(box: Floats, offset: float = 0) -> tuple[slice, slice]:
+    """The rows and columns of one box, rounded down after the offset."""
+    x1, y1, x2, y2 = (max(int(value + offset), 0) for value in box.tolist())
+    return slice(y1, y2), slice(x1, x2)
 
 
 def shared_area(a: Floats, b: Floats) -> Floats:

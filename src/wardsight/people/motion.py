@@ -33,8 +33,7 @@ class Thumbnail:
         return Thumbnail(grey, np.asarray(cv2.blur(grey, (3, 3))), grey.shape[1] / frame.shape[1])
 
     def part(self, box: Floats) -> tuple[slice, slice]:
-        x1, y1, x2, y2 = np.round(boxes.clipped(box * self.zoom, self.grey.shape)).astype(int)
-        return slice(y1, y2), slice(x1, x2)
+        return boxes.part(box * self.zoom, 0.5)
 
 
 class Changes:

@@ -74,12 +74,13 @@ class Pacer:
         slower = SLOWER if len(visible) > 2 else 1
         if any(not person.number or (not person.pose and tick - person.posed <= FPS // 2) for person in visible):
             return round(URGENT * slower)
-        touching = (boxes.shared_area(xyxy[:, None], xyxy) > 0).sum(1) > 1
-        moving = np.array([self._changes.within(box) for box in xyxy], bool)
-        if (touching & moving).any() or any(person.hidden and tick - person.placed <= FPS for person in staying):
+        touching = xyxy[(boxes.shared_area(xyxy[:, None], xyxy) > 0).sum(1) > 1] if len(xyxy) > 1 else []
+        if any(map(self._changes.within, touching)) or any(
+            person.hidden and tick - person.placed <= FPS for person in staying
+        ):
             return round(CROWDED * slower)
         unexplained = self._changes.unexplained
-        unread = any(moves and not person.pose for person, moves in zip(visible, moving, strict=True))
+        unread = any(not person.pose and self._changes.within(person.box) for person in visible)
         if unread or motion.enough(unexplained & ~self._restless):
             return round(CROWDED * slower) if self._fruitless < 2 else UNSURE
         shown = [person for person in people if not person.hidden]

@@ -73,14 +73,16 @@ class Person:
 
     def at_edge(self, shape: tuple[int, ...]) -> bool:
         """Whether they are where people walk out of a picture of this array shape."""
-        (x1, y1, x2, y2), (height, width) = self.box, shape[:2]
+        (x1, y1, x2, y2), (height, width) = self.box.tolist(), shape[:2]
         return bool(x1 < 0.02 * width or x2 > 0.98 * width or y1 > 0.85 * height or y2 < 0.15 * height)
 
     def leaving(self, shape: tuple[int, ...]) -> bool:
         """Whether they are walking, upright, out of one of its sides."""
+        if not self.at_edge(shape):
+            return False
         width, height = boxes.extent(self.box)
         outwards = self.velocity[0] * np.sign(boxes.centre(self.box)[0] - shape[1] / 2)
-        return bool(self.at_edge(shape) and height > 2 * width and outwards > 0.015 * height)
+        return bool(height > 2 * width and outwards > 0.015 * height)
 
     def on_course(self, box: Floats, tick: int) -> bool:
         expected = self.expected(tick)

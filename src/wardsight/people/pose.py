@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from scipy.special import expit
 
 from wardsight.arrays import Floats, Pixels
 from wardsight.people import boxes, joints
@@ -67,7 +68,7 @@ def read_pose(pixels: Pixels, region: Region) -> Pose | None:
     in_crop = _sharpened(raw[:, :2], heat[0])
     points = in_crop @ back[:, :2].T + back[:, 2]
     xy = points[: joints.COUNT]
-    confidence = _sigmoid(raw[: joints.COUNT, 3]) * ((xy >= 0) & (xy < pixels.shape[1::-1])).all(1)
+    confidence = expit(raw[: joints.COUNT, 3]) * ((xy >= 0) & (xy < pixels.shape[1::-1])).all(1)
     seen = confidence >= joints.SEEN
     if seen.sum() < 5 or not seen[joints.SHOULDERS].any():
         return None
@@ -120,11 +121,7 @@ def _around(hips: Floats, top: Floats) -> Region:
 
 def _sharpened(points: Floats, heat: Floats) -> Floats:
     """Move each regressed point to the centre of mass of its heat map nearby, where that is clear."""
-    cells = np.clip((points[:, None] / 4).astype(int) + _NEAR, 0, 63)
-    weights = _sigmoid(heat[cells[..., 1], cells[..., 0], np.arange(len(points))[:, None]])
-    centres = (cells * weights[..., None]).sum(1) / weights.sum(1, keepdims=True) * 4
+    cells = ((points[:, None] / 4).astype(int) + _NEAR).clip(0, 63)
+    weights = expit(heat[cells[..., 1], cells[..., 0], np.arange(len(points))[:, None]])
+    centres = (cells * weights[..., None]).sum(1) / (weights.sum(1, keepdims=True) + 1e-30) * 4
     return np.where(weights.max(1, keepdims=True) >= 0.5, centres, points)
-
-
-def _sigmoid(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))

@@ -52,7 +52,7 @@ class Stillness:
 
 
 def _patch(frame: Frame, pose: Pose) -> Pixels:
-    x1, y1, x2, y2 = boxes.clipped(boxes.grown(pose.box, 0.05), frame.shape).astype(int)
-    step = max(max(y2 - y1, x2 - x1) // 160, 1)
-    grey = cv2.cvtColor(np.ascontiguousarray(frame.pixels[y1:y2:step, x1:x2:step]), cv2.COLOR_RGB2GRAY)
+    pixels = frame.pixels[boxes.part(boxes.grown(pose.box, 0.05))]
+    step = max(max(pixels.shape) // 160, 1)
+    grey = cv2.cvtColor(pixels[::step, ::step], cv2.COLOR_RGB2GRAY)
     return np.asarray(cv2.resize(grey, (24, 48), interpolation=cv2.INTER_AREA))

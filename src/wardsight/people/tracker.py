@@ -107,7 +107,9 @@ class Tracker:
     def _passing(self, tick: int) -> set[Person]:
         """Those whose boxes overlap another's."""
         people = [person for person in self._people if person.number and tick - person.placed <= FPS]
-        xyxy = np.array([person.expected(tick) for person in people]).reshape(-1, 4)
+        if len(people) < 2:
+            return set()
+        xyxy = np.array([person.expected(tick) for person in people])
         overlaps = (boxes.covered(xyxy[:, None], xyxy) > 0.15) & ~np.eye(len(people), dtype=bool)
         return set(itertools.compress(people, (overlaps | overlaps.T).sum(0)))
 

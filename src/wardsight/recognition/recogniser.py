@@ -25,15 +25,17 @@ Scored = Callable[[int, Floats], None]
 
 @dataclass(frozen=True)
 class Verdict:
-    """window: the person from `LEAD` ticks before the bout to as many after. probabilities: by class, calibrated.
-    context: the same, as far on either side as the model reaches.
-    """
+    """probabilities: by class, calibrated. context: the person, as far around the bout as the model reaches."""
 
     person: int
     bout: Bout
-    window: Window
     probabilities: Floats
     context: Window
+
+    @property
+    def window(self) -> Window:
+        """The person from `LEAD` ticks before the bout to as many after."""
+        return self.context.cut(self.bout.start - LEAD, self.bout.stop + LEAD)
 
     @property
     def skeleton(self) -> Floats:
@@ -132,8 +134,7 @@ class _Follower:
     def _judge(self, bout: Bout) -> Verdict:
         reach = max(self._model.reach, LEAD)
         context = self._window(bout.start - reach, bout.stop + reach)
-        window = context.cut(bout.start - LEAD, bout.stop + LEAD)
-        return Verdict(self._number, bout, window, self._model.judge(bout, window, self._looks), context)
+        return Verdict(self._number, bout, self._model.judge(bout, context, self._looks), context)
 
 
 def _sank(seen: Sequence[Sighting]) -> bool:

@@ -4,12 +4,14 @@ import logging
 import os
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import openvino as ov
+from filelock import FileLock
 from numpy.typing import NDArray
 
 from wardsight.arrays import Floats
@@ -89,7 +91,10 @@ class Network:
             "INFERENCE_NUM_THREADS": CORES,
             "ENABLE_CPU_PINNING": False,
         }
-        compiled, idle = _core().compile_model(self.prepare(), "CPU", settings), list[ov.InferRequest]()
+        path, idle = self.prepare(), list[ov.InferRequest]()
+        # OpenVINO writes its own cache in place, where another process might map the file half written.
+        with FileLock(f"{path.parent}.lock") if os.access(path.parents[1], os.W_OK) else nullcontext():
+            compiled = _core().compile_model(path, "CPU", settings)
 
         def run(batch: NDArray[Any]) -> list[Floats]:
             with self._loading:

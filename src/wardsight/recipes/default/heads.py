@@ -13,7 +13,7 @@ from wardsight.recipes.default.trials import Trial
 from wardsight.recipes.linear import logistic_head
 from wardsight.recognition.decisions import Classes
 
-LOOSENESS = 0.002
+LOOSENESS = 0.003
 """The heads' inverse regularisation."""
 
 

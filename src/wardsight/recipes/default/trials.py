@@ -22,6 +22,9 @@ from wardsight.windows.crops import telling_ticks
 from wardsight.windows.looks import key_of
 from wardsight.windows.window import Window
 
+ENOUGH = 1200
+"""Bouts for the appearance head. It gets no further views of the clips once it has so many."""
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -62,8 +65,10 @@ def _scores(network: TCN, track: Window) -> Floats:
 def with_looks(trials: Sequence[Trial], classes: Classes, progress: Progress) -> list[Trial]:
     """Add looks to the trials that the appearance head learns from or is measured on."""
     visual, by_view = visual_classes(classes), defaultdict[Footage, list[int]](list)
+    plain = sum(not trial.view.view and trial.truth in visual for trial in trials)
     for index, trial in enumerate(trials):
-        if len(visual) > 1 and trial.view.has_pixels and (trial.truth in visual or not trial.view.view):
+        needed = trial.truth in visual and trial.clip.views.index(trial.view) * plain < ENOUGH
+        if len(visual) > 1 and trial.view.has_pixels and (needed or not trial.view.view):
             by_view[trial.view].append(index)
 
     def look(view: Footage) -> dict[int, Trial]:

@@ -8,6 +8,11 @@ from wardsight.service.site import Mqtt, Site
 from wardsight.service.status import LASTS, id_of
 
 
+def all_topics(mqtt: Mqtt) -> str:
+    """A filter for this site's entities, past and present."""
+    return f"{mqtt.discovery}/+/{id_of(mqtt.prefix)}/+/config"
+
+
 def entities(site: Site, mqtt: Mqtt, labels: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each one's topic and settings. Users' names are only ever names: none gets into a template."""
     node = id_of(mqtt.prefix)

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessageInfo
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from wardsight.errors import InputError
 from wardsight.service.outputs.delivery import UndeliveredError
-from wardsight.service.outputs.discovery import entities
+from wardsight.service.outputs.discovery import all_topics, entities
 from wardsight.service.site import Mqtt, Site
 from wardsight.service.status import CameraStatus, ZoneAdvice, id_of
 from wardsight.service.store.events import StoredEvent
@@ -27,6 +27,7 @@ class Broker:
     def __init__(self, site: Site, settings: Mqtt, labels: Sequence[str]) -> None:
         self._prefix, self._cause, self._answered = settings.prefix, "no connection", threading.Event()
         self._entities = dict(entities(site, settings, labels)) if settings.discovery else {}
+        self._discovered = all_topics(settings)
         self._client = client = Client(CallbackAPIVersion.VERSION2)
         if settings.username:
             password = settings.password.get_secret_value() if settings.password else None
@@ -39,6 +40,7 @@ class Broker:
         client.will_set(f"{self._prefix}/status", "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, 5)
         client.on_connect = lambda _, __, ___, reason, ____: self._connected(reason)
+        client.on_message = lambda _, __, message: self._withdraw(message)
         client.on_connect_fail = lambda *_: self._answered.set()
         client.connect_async(settings.host, settings.port or (8883 if tls else 1883), KEEP_ALIVE)
         client.loop_start()
@@ -50,6 +52,13 @@ class Broker:
             self._client.publish(f"{self._prefix}/status", "online", qos=1, retain=True)
             for topic, entity in self._entities.items():
                 self._client.publish(topic, json.dumps(entity), retain=True)
+            if self._entities:
+                self._client.subscribe(self._discovered)
+
+    def _withdraw(self, entity: MQTTMessage) -> None:
+        """The broker still holds the entities of cameras and zones that have since been removed."""
+        if entity.retain and entity.topic not in self._entities:
+            self._client.publish(entity.topic, retain=True)
 
     def deliver(self, batch: Sequence[Message]) -> Iterator[int]:
         self._answered.wait(PATIENCE)
