@@ -17,7 +17,8 @@ def fit_calibration(bouts: Sequence[tuple[Bout, Window, int]], classes: Classes,
     evidence = np.array([evidence_of(bout, window) for bout, window, _ in bouts]).reshape(-1, len(classes) + CUES)
     truths = np.array([truth for *_, truth in bouts], int)
     weights = np.ones(len(truths))
-    weights[truths > 0] = balancing(truths[truths > 0])
+    actions = (truths > 0) & (truths != classes.fall)  # falls are few, and weighting them up raises false alarms
+    weights[actions] = balancing(truths[actions])
     return as_linear(LogitFusion(len(classes), offsets=offsets).fit(evidence, truths, weights))
 
 

@@ -58,9 +58,11 @@ def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) ->
     _train(networks, Batches(examples, classes, run.seed).at, steps, "Training the skeleton network", run)
 
     trials = with_looks(trials_of(clips + walkers, examples, networks, classes, run.progress), classes, run.progress)
-    known = [trial for trial in trials if trial.truth is not None]
+    # Where some of a class's clips are timed, its place in the others is only a network's guess.
+    timed = {clip.label for clip in clips if clip.label and clip.sample.span}
+    known = [t for t in trials if t.truth is not None and (t.truth not in timed or t.clip.sample.span)]
     calibration = fit_calibration([(trial.bout, trial.window, trial.truth or 0) for trial in known], classes)
-    naming, *by_fold = fit_naming(known, classes, shape.members)
+    naming, *by_fold = fit_naming(trials, classes, shape.members)
     training = account_of(
         samples, clips, classes, run.seed, steps, held_out(clips, classes, _judged(trials, calibration, by_fold))
     )

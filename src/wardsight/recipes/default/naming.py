@@ -15,7 +15,7 @@ from wardsight.recognition.decisions import Classes
 from wardsight.recognition.model import Linear
 
 WORTH_A_LOOK = 0.3
-SETTLED = 0.9
+SETTLED = 0.7
 """The appearance network runs when these classes together reach the first probability, and none has this share."""
 
 
