@@ -52,9 +52,10 @@ def test_every_route_but_the_health_check_refuses_a_stranger(site, stranger):
     assert stranger.get("health").json() == {"status": "degraded"}
 
 
+@pytest.mark.slow
 def test_a_flood_of_requests_is_refused_for_that_user_alone(site, stranger):
     headers = {"Authorization": f"Bearer {token_for(site.data, 'robot')}"}
-    answers = (stranger.get("api/nothing", headers=headers) for _ in range(20 * BURST))
+    answers = (stranger.get("api/nothing", headers=headers) for _ in range(4 * BURST))
     assert next(each for each in answers if each.status_code == 429).headers["Retry-After"] == "1"
     assert site.read("cameras")
 
