@@ -36,6 +36,16 @@ def exposed(pictures):
     return [picture * (pictures[0].mean() / picture.mean()) for picture in pictures]
 
 
+def aside(pictures):
+    """They keep to the left third of a wider wall."""
+    return [np.hstack([picture, pictures[0][:, ::-1], pictures[0]])[::2, ::2] for picture in pictures]
+
+
+def near(pictures):
+    """They fill the picture's width as they pass."""
+    return [cv2.resize(picture[:, 120:240], picture.shape[1::-1]) for picture in pictures]
+
+
 def fogged(picture):
     return cv2.resize(cv2.GaussianBlur(cv2.resize(picture, (64, 48)), (0, 0), 3), picture.shape[1::-1]) * 0.4 + 110
 
@@ -50,8 +60,15 @@ def slipping(pictures, cover):
 
 
 def main():
-    crossed = np.array([[fault_after(each) is None for each in (patch, exposed(patch))] for patch in walls()])
-    print(f"A crossed wall counts as seen, with fixed and automatic exposure: {crossed.sum(0)} of {len(crossed)}")
+    crossed = np.array(
+        [
+            [fault_after(each) is None for each in (patch, exposed(patch), aside(patch), near(patch))]
+            for patch in walls()
+        ]
+    )
+    print(
+        f"A crossed wall counts as seen, as it is, with automatic exposure, off centre and near: {crossed.sum(0)} of {len(crossed)}"
+    )
     blind = {}
     for row in rows("urfall", "train"):
         pictures = pictures_in(row)

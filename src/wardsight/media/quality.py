@@ -22,7 +22,7 @@ SHARP = 8
 SMALLEST = 48
 EXPOSURE = 0.4
 """The log of the most that a camera's exposure changes as something passes."""
-SIDES = np.r_[:4, -4:0]
+SIDE = 8
 FROZEN_AFTER = 10 * FPS
 NOISY, KEY_FRAME = 0.005, 0.1
 """The shares of the pixels that change from one live picture to the next, and at a live key frame."""
@@ -57,7 +57,7 @@ class Pulse:
         self._before: Pixels | None = None
         self._tick = self._beat = self._first = 0
         self._sample: Pixels | None = None
-        self._blanks: deque[Pixels] = deque(maxlen=8)
+        self._blanks: deque[tuple[Pixels, set[int]]] = deque(maxlen=8)
         self._bare: Pixels | None = None
         self._judged = -FPS
         self._fault: Fault | None = None
@@ -89,10 +89,13 @@ class Pulse:
     def _judge(self, small: Pixels, shape: tuple[int, ...]) -> Fault | None:
         """A bare floor is told from a covered or fogged lens once something has been seen sharply in front of it."""
         if (fault := _fault(small, shape)) is None:
-            self._bare = next((blank for blank in self._blanks if _in_front(small, blank)), self._bare)
+            for blank, sides in self._blanks:
+                sides |= _clear_sides(small, blank)
+                if {0, 2} <= sides or {1, 3} <= sides:  # a slipping cover never shows on the side that it bares
+                    self._bare = blank
         elif fault == "blank":
-            if not any(_mostly_alike(small, blank) for blank in self._blanks):
-                self._blanks.append(small)
+            if not any(_mostly_alike(small, blank) for blank, _ in self._blanks):
+                self._blanks.append((small, set()))
             if self._bare is not None and _mostly_alike(small, self._bare):
                 return None
         return fault
@@ -115,14 +118,16 @@ class Pulse:
         return sum(self._changes) > 0.4 * len(self._changes)
 
 
-def _in_front(small: Pixels, blank: Pixels) -> bool:
-    """Whether something is midway, with this background on either side. A slipping cover bares only an edge."""
-    for now, before in ((small + 1.0, blank + 1.0), (small.T + 1.0, blank.T + 1.0)):
-        exposure = np.median((now / before)[SIDES])
-        change = np.abs(now / exposure - before).max(1)
-        if abs(np.log(exposure)) < EXPOSURE and change[24:40].max() > 40 and change[SIDES].max() < 20:
-            return True
-    return False
+def _clear_sides(small: Pixels, blank: Pixels) -> set[int]:
+    """If something is in view, the sides at which this background still shows, in quarter turns from the top."""
+    clear = set()
+    for side in range(4):
+        now, before = np.rot90(small, side) + 1.0, np.rot90(blank, side) + 1.0
+        exposure = np.median(now[:SIDE] / before[:SIDE])
+        change = np.abs(now / exposure - before)
+        if abs(np.log(exposure)) < EXPOSURE and change.max() > 40 and change[:SIDE].max() < 12:
+            clear.add(side)
+    return clear
 
 
 def _mostly_alike(one: Pixels, other: Pixels) -> bool:

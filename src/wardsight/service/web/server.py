@@ -18,7 +18,9 @@ MOST_CONNECTIONS = 256
 def listening(http: Http, port: int | None) -> socket.socket:
     port = http.port if port is None else port
     try:
-        listener = socket.create_server((http.host, port), family=socket.AF_INET6 if ":" in http.host else socket.AF_INET)
+        listener = socket.create_server(
+            (http.host, port), family=socket.AF_INET6 if ":" in http.host else socket.AF_INET
+        )
     except OSError as error:
         raise InputError(f"{http.host}, port {port}: {os.strerror(error.errno or 0)}; --port picks another") from None
     # asyncio leaves Nagle's algorithm on for a socket that it did not make, which adds 40 ms to every answer.
