@@ -66,9 +66,7 @@ def main():
             for patch in walls()
         ]
     )
-    print(
-        f"A crossed wall counts as seen, as it is, with automatic exposure, off centre and near: {crossed.sum(0)} of {len(crossed)}"
-    )
+    print(f"Crossed walls seen (plain, self-exposing, off centre, near): {crossed.sum(0)} of {len(crossed)}")
     blind = {}
     for row in rows("urfall", "train"):
         pictures = pictures_in(row)
