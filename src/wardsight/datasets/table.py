@@ -26,9 +26,9 @@ _COLUMNS = ("file", "label", "subject", "split", "start", "end")
 
 def read_table(path: Path) -> list[Sample]:
     samples: dict[Sample, None] = {}
-    if sum(1 for _ in islice(_rows(path), MAX_ROWS + 1)) > MAX_ROWS:
+    if len(rows := list(islice(_rows(path), MAX_ROWS + 1))) > MAX_ROWS:
         raise InputError(f"{path}: is over the limit of {MAX_ROWS:,} rows")
-    for line, row in _rows(path):
+    for line, row in rows:
         try:
             samples[_sample(path.parent, row)] = None
         except (ValueError, OSError) as error:
