@@ -1,5 +1,7 @@
 import os
 import socket
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -45,3 +47,23 @@ def test_a_download_with_another_checksum_is_refused(monkeypatch, tmp_path):
     monkeypatch.setenv("WARDSIGHT_CACHE", str(tmp_path))
     with pytest.raises(wardsight.WardsightError, match="wrong checksum"):
         replace(DETR, files={"config.json": "0" * 64}).fetch()
+
+
+LOAD_AT_ONCE = """
+import locale
+from concurrent.futures import ThreadPoolExecutor
+from wardsight.runtime.engine import Network
+from wardsight.runtime.origins import Torch
+from torch import nn
+
+origin = Torch(lambda: nn.Sequential(*(nn.Linear(64, 64) for _ in range(20))), [-1, 64], [1, 64], "float32")
+with ThreadPoolExecutor(4) as pool:
+    for _ in range(10):
+        list(pool.map(Network.load, [Network(f"tiny-{number}", origin) for number in range(4)]))
+print(locale.getencoding())
+"""
+
+
+def test_networks_that_load_at_once_leave_the_process_its_encoding(tmp_path):
+    settings = os.environ | {"WARDSIGHT_CACHE": str(tmp_path), "LC_ALL": "C.UTF-8"}
+    assert subprocess.check_output([sys.executable, "-c", LOAD_AT_ONCE], env=settings, text=True).strip() == "UTF-8"

@@ -28,6 +28,8 @@ Runner = Callable[[NDArray[Any]], list[Floats]]
 # Separate streams beat threads within one call, since these networks are small and several run at once.
 STREAMS = max(min(CORES, 2), CORES // 2)
 _converting = threading.Lock()  # tracing a torch module is not thread-safe
+# OpenVINO sets the whole process's locale to "C" while it uses its cache. Two such calls that overlap leave it there.
+_compiling = threading.Lock()
 
 # OpenVINO sets up its NumPy bridge on first use, and deadlocks if two threads get there at once.
 ov.Tensor(np.zeros(1, np.float32), shared_memory=True).data.copy()
@@ -93,7 +95,7 @@ class Network:
         }
         path, idle = self.prepare(), list[ov.InferRequest]()
         # OpenVINO writes its own cache in place, where another process might map the file half written.
-        with FileLock(f"{path.parent}.lock") if os.access(path.parents[1], os.W_OK) else nullcontext():
+        with FileLock(f"{path.parent}.lock") if os.access(path.parents[1], os.W_OK) else nullcontext(), _compiling:
             compiled = _core().compile_model(path, "CPU", settings)
 
         def run(batch: NDArray[Any]) -> list[Floats]:
