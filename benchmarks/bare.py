@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from common import rows
 
-from wardsight.media.quality import Pulse, fault_in
+from wardsight.media.quality import Sight, fault_in
 from wardsight.media.sources import Source
 from wardsight.media.video import open_recording
 
@@ -16,10 +16,10 @@ def pictures_in(row):
 
 
 def fault_after(pictures):
-    pulse = Pulse()
+    sight = Sight()
     for tick, picture in enumerate(pictures):
-        pulse.see(np.clip(picture + RNG.normal(0, 1.5, picture.shape[:2])[..., None], 0, 255).astype(np.uint8), tick)
-    return pulse.fault
+        sight.see(np.clip(picture + RNG.normal(0, 1.5, picture.shape[:2])[..., None], 0, 255).astype(np.uint8), tick)
+    return sight.fault
 
 
 def walls():

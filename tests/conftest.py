@@ -112,3 +112,12 @@ def mosquitto(require, tmp_path):
 @pytest.fixture(scope="session")
 def chromium(require):
     return require(shutil.which("chromium"), "chromium")
+
+
+@pytest.fixture
+def certificate(require, tmp_path):
+    """For 127.0.0.1, signed by itself. Its `key` lies beside it."""
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=ward -addext subjectAltName=IP:127.0.0.1 -keyout key"
+    openssl = require(shutil.which("openssl"), "openssl")
+    subprocess.run([openssl, *request.split(), "-out", "crt"], cwd=tmp_path, check=True)
+    return tmp_path / "crt"

@@ -10,7 +10,7 @@ from wardsight.decide.advice import Activity, Situation, advice_for
 from wardsight.decide.occupancy import Occupancy
 from wardsight.decide.vocabulary import read_vocabulary
 from wardsight.media.frame import Frame
-from wardsight.media.quality import Pulse, fault_in
+from wardsight.media.quality import Sight, fault_in
 from wardsight.people.people import People
 
 RNG = np.random.default_rng(0)
@@ -48,26 +48,26 @@ def test_someone_on_the_floor_and_a_frozen_picture_both_defer(data, ffmpeg, tmp_
 
 
 def test_a_bare_floor_is_blank_until_something_has_crossed_it_and_again_once_the_lens_is_covered():
-    floor, pulse, faults = RNG.integers(118, 123, ROOM.shape, np.uint8), Pulse(), []
+    floor, sight, faults = RNG.integers(118, 123, ROOM.shape, np.uint8), Sight(), []
     crossed = np.hstack([floor[:, :120], ROOM[:, 120:200], floor[:, 200:]])
     for tick, pixels in enumerate([floor, crossed, floor, floor // 2]):
-        pulse.see(pixels, tick)
-        faults.append(pulse.fault)
+        sight.see(pixels, tick)
+        faults.append(sight.fault)
     assert faults == ["blank", None, None, "blank"]
 
 
 def test_a_cover_that_slips_aside_and_back_is_no_bare_floor():
-    cover, pulse = RNG.integers(118, 123, ROOM.shape, np.uint8), Pulse()
+    cover, sight = RNG.integers(118, 123, ROOM.shape, np.uint8), Sight()
     for tick, pixels in enumerate([cover, np.hstack([ROOM[:, :100], cover[:, 100:]]), cover]):
-        pulse.see(pixels, tick)
-    assert pulse.fault == "blank"
+        sight.see(pixels, tick)
+    assert sight.fault == "blank"
 
 
 def test_a_lens_that_slowly_fogs_is_blank():
-    pulse = Pulse()
+    sight = Sight()
     for tick, share in enumerate(np.geomspace(1, 0.005, 200)):
-        pulse.see((ROOM * share + 120 * (1 - share) + RNG.random(ROOM.shape)).astype(np.uint8), tick)
-    assert pulse.fault == "blank"
+        sight.see((ROOM * share + 120 * (1 - share) + RNG.random(ROOM.shape)).astype(np.uint8), tick)
+    assert sight.fault == "blank"
 
 
 @pytest.mark.slow
@@ -96,10 +96,10 @@ def test_faults_of_a_picture(pixels, fault):
 
 @pytest.mark.parametrize(("noise", "frozen"), [(0, True), (3, False)])
 def test_a_still_room_is_told_from_a_frozen_picture_by_its_noise(noise, frozen):
-    pulse = Pulse()
+    sight = Sight()
     for tick in range(120):
-        pulse.see(ROOM + RNG.integers(0, noise + 1, ROOM.shape, np.uint8), tick)
-    assert pulse.frozen == frozen
+        sight.see(ROOM + RNG.integers(0, noise + 1, ROOM.shape, np.uint8), tick)
+    assert sight.pulse.frozen == frozen
 
 
 def after(path, doors=()):

@@ -3,9 +3,7 @@
 import io
 import json
 import re
-import shutil
 import ssl
-import subprocess
 import zipfile
 from urllib.parse import quote
 
@@ -173,13 +171,9 @@ def test_a_second_site_cannot_share_the_store(site, run):
     assert (done.returncode, "another wardsight" in done.stderr) == (2, True)
 
 
-def test_over_tls_the_cookie_is_secure_guesses_are_stopped_and_a_signal_ends_it(require, sample, tmp_path):
-    request = (
-        "req -x509 -newkey rsa:2048 -nodes -subj /CN=ward -addext subjectAltName=IP:127.0.0.1 -keyout key -out crt"
-    )
-    subprocess.run([require(shutil.which("openssl"), "openssl"), *request.split()], cwd=tmp_path, check=True)
+def test_over_tls_the_cookie_is_secure_guesses_are_stopped_and_a_signal_ends_it(certificate, sample, tmp_path):
     settings = f"http = {{certificate = 'crt', key = 'key'}}\n[[cameras]]\nname = 'Hall'\nsource = '{sample}'"
-    with Served(tmp_path, settings, verify=ssl.create_default_context(cafile=tmp_path / "crt")) as site:
+    with Served(tmp_path, settings, verify=ssl.create_default_context(cafile=certificate)) as site:
         cookie = site.post("login", data={"name": "Admin", "password": site.password}).headers["set-cookie"].lower()
         assert all(flag in cookie for flag in ("secure", "httponly", "samesite=strict"))
         tries = [site.post("login", data={"name": "admin", "password": each}) for each in (*"12345", site.password)]

@@ -4,6 +4,7 @@ import http.server
 import threading
 import time
 import traceback
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -131,3 +132,33 @@ def test_a_missing_webcam_gets_one_line(run):
     done = run("watch", "97")
     assert done.returncode == 2
     assert done.stderr.splitlines()[-1].startswith("error: webcam 97: ")
+
+
+def test_a_certificate_is_checked_unless_the_address_says_otherwise(ffmpeg, clip, certificate, tmp_path, monkeypatch):
+    ffmpeg("-i", clip, "-c", "copy", "-movflags", "faststart", tmp_path / "clip.mp4")
+    with serving(partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path), certificate) as address:
+        with pytest.raises(wardsight.InputError, match="SSL_CERT_FILE"):
+            open_video(Source.at(f"{address}/clip.mp4"))
+        assert len(list(open_video(Source.at(f"{address}/clip.mp4#unverified")).frames())) > 40
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert len(list(open_video(Source.at(f"{address}/clip.mp4")).frames())) > 40
+
+
+def test_a_connection_ends_when_the_picture_stops_and_the_sound_goes_on(ffmpeg, clip, tmp_path):
+    ffmpeg("-t", 2, "-i", clip, "-f", "lavfi", "-i", "anoisesrc=d=60", "-map", "0:v", "-map", 1, tmp_path / "a.ts")
+    sent = []
+
+    class Camera(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            with (tmp_path / "a.ts").open("rb") as stream, suppress(ConnectionError):
+                self.wfile.write(stream.read(300_000))
+                while part := stream.read(5000):
+                    self.wfile.write(part)
+                    time.sleep(0.1)
+                sent.append("all")
+
+    with serving(Camera) as address:
+        assert list(next(open_video(Source.at(address)).stretches()))
+        assert not sent

@@ -67,3 +67,11 @@ print(locale.getencoding())
 def test_networks_that_load_at_once_leave_the_process_its_encoding(tmp_path):
     settings = os.environ | {"WARDSIGHT_CACHE": str(tmp_path), "LC_ALL": "C.UTF-8"}
     assert subprocess.check_output([sys.executable, "-c", LOAD_AT_ONCE], env=settings, text=True).strip() == "UTF-8"
+
+
+def test_a_complete_cache_is_only_read(monkeypatch, tmp_path):
+    folder = DETR.fetch()
+    monkeypatch.setenv("WARDSIGHT_CACHE", str(tmp_path))
+    DETR.folder.parent.mkdir()
+    DETR.folder.symlink_to(folder)
+    assert list(DETR.fetch().parent.iterdir()) == [DETR.folder]

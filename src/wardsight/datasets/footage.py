@@ -1,42 +1,35 @@
 """A labelled file's tracks and encoded crops in each view, cached by the file's content."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from wardsight.arrays import Floats, Tensors
+from wardsight.arrays import Tensors
 from wardsight.datasets import cache
 from wardsight.datasets.samples import Span
+from wardsight.datasets.takes import Take, Wanted
 from wardsight.datasets.views import ALTERED, VIEWS, View, make_view
 from wardsight.errors import InputError
-from wardsight.media.frame import FPS, Frame, relit
+from wardsight.media.frame import FPS, Frame
 from wardsight.media.sources import TRACKS_SUFFIX, Source
-from wardsight.media.video import open_recording
 from wardsight.people import boxes, joints
-from wardsight.people.detector import Detections
 from wardsight.people.finders import Finder
 from wardsight.people.people import People
 from wardsight.people.trackfile import read_tracks
 from wardsight.runtime.cluster import somewhere
-from wardsight.windows.looks import Encodings, Lens, Ticks, key_of
-from wardsight.windows.window import Window, sightings, whole_tracks
+from wardsight.windows.looks import Encodings, Lens, key_of
+from wardsight.windows.window import Window, whole_tracks
 
 MAX_HOURS = 50
 """Of people in view. A labelled file's tracks are held whole, at 20 MB for each."""
-AT_ONCE = 4
-"""Groups that are encoded in one call."""
-
-Wanted = tuple[int, Ticks]
-"""A person's number, and a group of their ticks to encode."""
 
 
 class Footage:
-    """One view of one file. key: names its features in the cache. view: None for the file as it is.
+    """One view of one file. key: names its features in the cache. view, within, gamma: as in `Take`.
 
-    within: the only seconds to read, if not all. gamma: as in `relit`.
     plain: the file as it is, whose people tell the tracker where to look in this view.
     """
 
@@ -50,9 +43,8 @@ class Footage:
         gamma: float = 1,
         plain: "Footage | None" = None,
     ) -> None:
-        self._gamma, self._guide = gamma, plain
-        self.file, self.key, self.view, self.finder, self._within = file, key, view, finder, within
-        self._source = Source.at(file.absolute())
+        self.file, self.key, self.view, self.finder = file, key, view, finder
+        self._take, self._guide = Take(Source.at(file.absolute()), view, within, gamma), plain
         self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
         frames = self.people()
         self.size, self.ticks = (frames[0].size, frames[-1].tick + 1) if frames else ((0, 0), 0)
@@ -70,25 +62,13 @@ class Footage:
             return list(read_tracks(self.file))
         if (arrays := cache.recall(self.key)) is None:
             known = {people.tick: people.xyxy for people in self._guide.people()} if self._guide else None
-            arrays = somewhere(self._tracked, known)
+            arrays = _packed(somewhere(self._take.tracked, self.finder, known))
             cache.keep(self.key, arrays)
         return _unpacked(arrays)
 
-    def _tracked(self, known: Mapping[int, Floats] | None) -> Tensors:
-        """known: the boxes in the plain view, by tick."""
-
-        def moved(frame: Frame, _: object) -> Detections:
-            assert known and self.view
-            xyxy = self.view.move(plain) if len(plain := known[frame.tick]) else plain
-            xyxy = xyxy[boxes.extent(xyxy).min(1) >= 8]
-            return Detections(xyxy, np.ones(len(xyxy)))
-
-        follower = self.finder.guided(moved) if known and self.finder.guided else self.finder.start()
-        return _packed([people for _, people in follower.follow(map(self._shown, self._plain()))])
-
     def steps(self) -> Iterator[tuple[Frame, People]]:
         """Decode the video again, beside the people who were found in it."""
-        return zip(map(self._shown, self._plain()), self.people(), strict=False)
+        return zip(self._take.frames(), self.people(), strict=False)
 
     def encodings(self, lens: Lens) -> Encodings:
         return cache.recall(f"{self.key}.{lens.name}") or {}
@@ -100,43 +80,9 @@ class Footage:
         """The video is decoded, once, only if the cache lacks some."""
         known = self.encodings(lens)
         if missing := {group for group in wanted if key_of(*group) not in known}:
-            known |= somewhere(self._encode, lens, missing, self.people())
+            known |= somewhere(self._take.encoded, lens, missing, self.people())
             self.keep(lens, known)
         return {key: known[key] for key in (key_of(*group) for group in wanted)}
-
-    def _encode(self, lens: Lens, wanted: set[Wanted], frames: Sequence[People]) -> Encodings:
-        """A crop is held only until the last group that needs it is complete."""
-        needs = Counter((person, tick) for person, ticks in wanted for tick in set(ticks))
-        waiting, needed_ticks = sorted(wanted, key=lambda group: (-max(group[1]), group)), {tick for _, tick in needs}
-        crops, ready, found = {}, {}, dict[str, Floats]()
-        for frame, people in zip(self._plain(), frames, strict=False):
-            if frame.tick not in needed_ticks:
-                continue
-            shown = self._shown(frame)
-            for person, seen in sightings(people).items():
-                if needs[person, frame.tick]:
-                    crops[person, frame.tick] = lens.cut(shown, seen)
-            while waiting and max(waiting[-1][1]) <= frame.tick:
-                person, ticks = waiting.pop()
-                ready[key_of(person, ticks)] = [crops[person, tick] for tick in ticks]
-                for tick in set(ticks):
-                    needs[person, tick] -= 1
-                    if not needs[person, tick]:
-                        del crops[person, tick]
-            if ready and (len(ready) >= AT_ONCE or not waiting):
-                found.update(zip(ready, lens.encode(list(ready.values())).astype(np.float16), strict=True))
-                ready = {}
-            if not waiting:
-                break
-        return found
-
-    def _plain(self) -> Iterator[Frame]:
-        for frame in open_recording(self._source).frames():
-            if not self._within or any(first * FPS - 1 <= frame.tick <= last * FPS + 1 for first, last in self._within):
-                yield relit(frame, self._gamma)
-
-    def _shown(self, frame: Frame) -> Frame:
-        return self.view.show(frame) if self.view else frame
 
 
 def key_for(digest: str, finder: Finder, view: str = VIEWS[0]) -> str:

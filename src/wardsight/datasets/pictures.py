@@ -50,10 +50,10 @@ class Picture:
 
     def read_by(self, reader: Reader) -> NDArray[Any]:
         if reader.name not in self._read:
-            name = self._key and f"{self._key}.{reader.name}"
-            if not (stored := name and cache.recall(name)):
-                stored = {"values": somewhere(reader.read, self.pixels)}
-                if name:
-                    cache.keep(name, stored)
-            self._read[reader.name] = stored["values"]
+            self._read[reader.name] = self._cached(reader) if self._key else reader.read(self.pixels)
         return self._read[reader.name]
+
+    def _cached(self, reader: Reader) -> NDArray[Any]:
+        if not (stored := cache.recall(name := f"{self._key}.{reader.name}")):
+            cache.keep(name, stored := {"values": somewhere(reader.read, self.pixels)})
+        return stored["values"]

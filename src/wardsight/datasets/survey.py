@@ -11,7 +11,8 @@ from wardsight.datasets.layouts import read_folder
 from wardsight.datasets.samples import Sample, clean_label, noun_for
 from wardsight.datasets.table import read_table
 from wardsight.errors import InputError, listed
-from wardsight.media.decoding import Decoder, check_file
+from wardsight.media.decoding import Decoder
+from wardsight.media.opening import check_file
 from wardsight.media.pictures import read_picture
 from wardsight.media.sources import PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
 from wardsight.people.trackfile import read_tracks

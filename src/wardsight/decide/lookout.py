@@ -8,7 +8,7 @@ from wardsight.decide.doings import Doings, Namer
 from wardsight.decide.occupancy import Occupancy, Polygon
 from wardsight.events.records import Event
 from wardsight.media.frame import FPS, Frame
-from wardsight.media.quality import Fault, Pulse, fault_in
+from wardsight.media.quality import Fault, Sight, fault_in
 from wardsight.people import sentry
 from wardsight.people.detector import SURE
 from wardsight.people.people import People
@@ -33,14 +33,14 @@ class Lookout:
     """Follows one recording. It is given each frame with its people, and each event."""
 
     def __init__(self, name: Namer, doors: Sequence[Polygon] = ()) -> None:
-        self._name, self._doings, self._occupancy, self._pulse = name, Doings(name, 3 * FPS), Occupancy(doors), Pulse()
+        self._name, self._doings, self._occupancy, self._sight = name, Doings(name, 3 * FPS), Occupancy(doors), Sight()
         self._frame: Frame | None = None
         self._activity: Activity | None = None
         self._soiled: dict[str, Activity] = {}
 
     def see(self, frame: Frame, people: People) -> None:
         self._frame = frame
-        self._pulse.see(frame.pixels, frame.tick)
+        self._sight.see(frame.pixels, frame.tick)
         self._occupancy.see(people)
         if doing := self._doings.glance(frame, people):
             self._note(doing.activity, doing.soils)
@@ -60,7 +60,7 @@ class Lookout:
         if self._frame is None:
             doubt = doubt or "there are no pictures to look at"
         elif not people:
-            fault = self._pulse.fault or ("frozen" if self._pulse.unproven else None)
+            fault = self._sight.fault or ("frozen" if self._sight.pulse.unproven else None)
             people, seen = searched(self._frame.pixels, fault)
             doubt = doubt or seen
         lost = max(len(self._occupancy.lost) - people + len(self._occupancy.seen), 0)

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from wardsight.errors import InputError
-from wardsight.media.decoding import check_file
 from wardsight.media.frame import Frame
-from wardsight.media.quality import Pulse
+from wardsight.media.opening import check_file
+from wardsight.media.pulse import Pulse
 from wardsight.media.sources import TRACKS_SUFFIX, Source
 from wardsight.media.video import open_video
 from wardsight.people.trackfile import read_tracks

@@ -1,31 +1,27 @@
 """From a source to timed, upright pictures, with PyAV."""
 
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
+from typing import Any
 
 import av
-from av.container import InputContainer
 
 from wardsight.arrays import Pixels
 from wardsight.errors import InputError
 from wardsight.media.frame import FPS, MAX_PIXELS, analysis_size
-from wardsight.media.sources import STREAM_SCHEMES, Source
+from wardsight.media.opening import TIMEOUTS, open_container
+from wardsight.media.sources import Source
 from wardsight.media.upright import Scaler, Upright
-
-TIMEOUTS = (10.0, 5.0)
-"""Seconds to wait for a stream to open, and then for each picture."""
 
 
 class Decoder:
-    """An open source. Every error is an `InputError` with no trace of PyAV's own, which hold the whole address."""
+    """An open source."""
 
     def __init__(self, source: Source) -> None:
         self.name = source.name
-        self._container = _open(source)
+        self._container = open_container(source)
         self._scaler = Scaler()
         self._size: tuple[int, int] | None = None
         self.damaged = 0
@@ -73,13 +69,28 @@ class Decoder:
 
     def _pictures(self) -> Iterator[av.VideoFrame]:
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in self._packets():
                 try:
                     yield from packet.decode()
                 except av.FFmpegError:
                     self.damaged += 1
         except av.FFmpegError:
             self.damaged += 1
+
+    def _packets(self) -> "Iterator[av.Packet[Any]]":
+        """PyAV's time-out starts again with a packet of any stream, so a camera's sound would hide a dead picture."""
+        heard = time.monotonic()
+        while time.monotonic() - heard < TIMEOUTS[1]:
+            try:
+                for packet in self._container.demux():
+                    if packet.stream.index == self._stream.index:
+                        yield packet
+                        heard = time.monotonic()
+                    elif self.live and time.monotonic() - heard > TIMEOUTS[1]:
+                        return
+                return
+            except av.BlockingIOError:  # a Mac's webcam does not wait for its next picture
+                time.sleep(0.005)
 
     def upright(self, picture: av.VideoFrame) -> tuple[Upright | Pixels, tuple[int, int]]:
         """A picture for analysis, and its displayed size, which a change of resolution leaves as it was."""
@@ -115,48 +126,3 @@ class Replay(Decoder):
 def tick_of(seconds: float, interval: float) -> int:
     """The latest tick that a picture can stand for. Of several with the same tick, the first lies nearest to it."""
     return int((seconds + min(interval, 1 / FPS) / 2) * FPS + 1e-3)
-
-
-def _open(source: Source) -> InputContainer:
-    address, layout, options = source.location, None, {}
-    if source.kind == "file":
-        check_file(source)
-        address = f"file:{address}"  # or FFmpeg takes the part before a colon for a protocol
-    elif source.kind == "webcam":
-        address, layout = _webcam(source)
-    elif not address.startswith(tuple(f"{scheme}://" for scheme in STREAM_SCHEMES)):
-        raise InputError(f"{source.name}: a stream address starts with one of {', '.join(STREAM_SCHEMES)}")
-    else:
-        options = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "5"}
-    try:
-        timeout = TIMEOUTS if source.kind == "stream" else None
-        return av.open(address, "r", layout, container_options=options, timeout=timeout, metadata_errors="replace")
-    except av.InvalidDataError:
-        cause = "not a video, or damaged beyond reading (an unfinished MP4 has no index)"
-    except av.ExitError:
-        cause = f"no answer within {TIMEOUTS[0]:g} s"
-    except av.FFmpegError as error:
-        cause = f"cannot be opened: {error.strerror}"
-    raise InputError(f"{source.name}: {cause}")
-
-
-def check_file(source: Source) -> Path:
-    """The path of a file that is there and holds something."""
-    path = Path(source.location)
-    try:
-        if source.location and path.is_dir():
-            raise InputError(f"{source.name}: the folder holds nothing that this command reads")
-        if not source.location or not path.exists():
-            raise InputError(f"{source.name}: no such file")
-        if path.is_file() and not path.stat().st_size:
-            raise InputError(f"{source.name}: the file is empty")
-    except OSError as error:
-        raise InputError(f"{source.name}: {error.strerror}") from None
-    return path
-
-
-def _webcam(source: Source) -> tuple[str, str]:
-    devices = {"linux": (f"/dev/video{source.location}", "v4l2"), "darwin": (f"{source.location}:none", "avfoundation")}
-    if sys.platform not in devices:
-        raise InputError(f"{source.name}: webcams are read on Linux and macOS; elsewhere, serve it over RTSP")
-    return devices[sys.platform]

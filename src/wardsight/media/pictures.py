@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from wardsight.errors import InputError
-from wardsight.media.decoding import check_file
 from wardsight.media.frame import MAX_PIXELS, Frame, analysis_size
+from wardsight.media.opening import check_file
 from wardsight.media.sources import Source
 
 

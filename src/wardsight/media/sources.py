@@ -15,6 +15,7 @@ VIDEO_SUFFIXES = frozenset(
 PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 TRACKS_SUFFIX = ".tracks"
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
+KNOWN_SCHEMES = f"a stream address starts with one of {', '.join(STREAM_SCHEMES)}"
 
 # One slash or none is a slip of the finger, or what `Path` makes of an address. Its password is still secret.
 _ADDRESS = re.compile(r"\s*((?:rtsp|rtmp|http)s?(?=:)|[a-z][a-z0-9+.-]+(?=://)):/*(.*?)\s*", re.IGNORECASE | re.DOTALL)
@@ -41,6 +42,10 @@ class Source:
     @property
     def suffix(self) -> str:
         return Path(self.location).suffix.lower() if self.kind == "file" else ""
+
+    @property
+    def unknown_scheme(self) -> bool:
+        return self.kind == "stream" and self.location.partition(":")[0] not in STREAM_SCHEMES
 
 
 def _without_secrets(rest: str) -> str:

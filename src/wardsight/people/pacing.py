@@ -69,6 +69,7 @@ class Pacer:
             self._restless |= cv2.dilate(unexplained.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
 
     def _pause(self, frame: Frame, people: Sequence[Person]) -> int:
+        """Those who are walking out of the picture hurry nothing."""
         tick, staying = frame.tick, [person for person in people if not person.leaving(frame.shape)]
         visible, xyxy = [person for person in staying if not person.hidden], _boxes(staying)
         slower = SLOWER if len(visible) > 2 else 1

@@ -92,10 +92,9 @@ class Person:
 def look_of(pixels: Pixels, box: Floats) -> Floats:
     """Colour histograms of the upper and lower body, as a unit vector."""
     inner = box[[0, 1, 0, 1]] + np.array([0.25, 0.12, 0.75, 0.85]) * np.tile(boxes.extent(box), 2)
-    x1, y1, x2, y2 = boxes.clipped(inner, pixels.shape).astype(int)
-    if x2 <= x1 or y2 <= y1:
+    if not (clothes := pixels[boxes.part(inner)]).size:
         return np.zeros(2 * 8 * 5 * 5)
-    patch = cv2.cvtColor(cv2.resize(pixels[y1:y2, x1:x2], (12, 32)), cv2.COLOR_RGB2YCrCb)
+    patch = cv2.cvtColor(cv2.resize(clothes, (12, 32)), cv2.COLOR_RGB2YCrCb)
     patch[..., 1:] = np.clip(patch[..., 1:], 98, 157)
     ranges = [0, 256, 98, 158, 98, 158]
     halves = [cv2.calcHist([half], [0, 1, 2], None, [8, 5, 5], ranges) for half in np.split(patch, 2)]

@@ -8,7 +8,8 @@ from functools import cache
 import numpy as np
 
 from wardsight.arrays import Floats, Ints
-from wardsight.datasets.footage import Footage, Wanted
+from wardsight.datasets.footage import Footage
+from wardsight.datasets.takes import Wanted
 from wardsight.errors import InputError
 from wardsight.features.skeleton import skeleton_features
 from wardsight.people.finders import POSES

@@ -8,13 +8,14 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TextIO
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
+from wardsight.errors import InputError
 from wardsight.events.records import Event, Gap, Record, Summary, Visit
 from wardsight.files import whole_file
 from wardsight.media.sources import Source
@@ -33,29 +34,41 @@ class Plan(BaseModel):
 
 
 class Journal:
-    def __init__(self, out: Path) -> None:
-        self._folder = out / NAME
-        self._open: dict[Source, tuple[TextIO, Path]] = {}
+    """It keeps nothing of a single file, or of a run with live sources, which cannot go on.
 
-    def plan(self) -> Plan | None:
+    earlier: the stopped run that this one goes on with. finished: the sources that it had got through.
+    """
+
+    def __init__(self, out: Path, sources: Sequence[Source], options: str) -> None:
+        self._folder, self._options = out / NAME, options
+        self._kept = len(sources) > 1 and all(source.kind == "file" for source in sources)
+        self._open: dict[Source, tuple[TextIO, Path]] = {}
+        self.earlier = plan = self._plan()
+        if plan and not (self._kept and plan.options == options and set(plan.stems) <= {s.name for s in sources}):
+            raise InputError(f"{out}: holds a stopped run; give its files and options to go on, or name another folder")
+        self.finished = {source: entry for source in sources if plan and (entry := self._entry(source)).exists()}
+
+    def _plan(self) -> Plan | None:
         try:
             return Plan.model_validate_json((self._folder / "plan.json").read_bytes())
         except (OSError, ValidationError):
             return None
 
-    def begin(self, plan: Plan) -> None:
-        with whole_file(self._folder / "plan.json") as path:
-            path.write_text(plan.model_dump_json(), encoding="utf-8")
+    def begin(self, stems: dict[str, str]) -> None:
+        if self._kept:
+            with whole_file(self._folder / "plan.json") as path:
+                path.write_text(Plan(options=self._options, stems=stems).model_dump_json(), encoding="utf-8")
 
-    def holds(self, source: Source) -> bool:
-        return self._entry(source).exists()
-
-    def records(self, source: Source) -> Iterator[Record]:
-        with gzip.open(self._entry(source), "rt", encoding="ascii") as lines:
-            for kind, fields in map(json.loads, lines):
-                yield _KINDS[kind](**{name: _restored(name, value) for name, value in fields.items()})
+    def records(self) -> Iterator[Record]:
+        """Those of the finished sources."""
+        for entry in self.finished.values():
+            with gzip.open(entry, "rt", encoding="ascii") as lines:
+                for kind, fields in map(json.loads, lines):
+                    yield _KINDS[kind](**{name: _restored(name, value) for name, value in fields.items()})
 
     def add(self, source: Source, record: Record) -> None:
+        if not self._kept:
+            return
         if source not in self._open:
             entry = self._entry(source)
             self._open[source] = gzip.open(entry.with_suffix(".part"), "wt", 1, "ascii"), entry  # noqa: SIM115
@@ -70,7 +83,7 @@ class Journal:
     def close(self, complete: bool) -> None:
         for lines, _ in self._open.values():
             lines.close()
-        if complete:
+        if complete and self._kept:
             shutil.rmtree(self._folder)
 
     def _entry(self, source: Source) -> Path:

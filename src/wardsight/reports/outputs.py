@@ -11,7 +11,7 @@ from wardsight.errors import InputError
 from wardsight.events.records import Event, Record, Summary
 from wardsight.media.sources import Source
 from wardsight.reports import html, tables, traces
-from wardsight.reports.journal import Journal, Plan
+from wardsight.reports.journal import Journal
 from wardsight.reports.page import Report
 
 log = logging.getLogger(__name__)
@@ -26,48 +26,39 @@ class Outputs:
 
     def __init__(self, folder: Path, sources: Sequence[Source], report: Report, options: str) -> None:
         self._folder, self._report, self._lock = folder, report, threading.Lock()
-        archive = len(sources) > 1 and all(source.kind == "file" for source in sources)
-        self._journal = Journal(folder) if archive else None
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            earlier = self._stopped_run(sources, options)
-            self._stems = _free_stems(folder, sources, earlier.stems if earlier else {})
-            finished = {source for source in sources if earlier and self._journal and self._journal.holds(source)}
-            self.pending = [source for source in sources if source not in finished]
-            if earlier:
-                log.info("Going on: %d of %d files were finished before", len(finished), len(sources))
-                partial = [path for source in self.pending for path in traces.paths_of(self.stem(source))]
-                for path in (*partial, *(folder / name for name in tables.NAMES)):
-                    path.unlink(missing_ok=True)
-            if self._journal:
-                self._journal.begin(Plan(options=options, stems=self._stems))
+            self._journal = journal = Journal(folder, sources, options)
+            self._stems = _free_stems(folder, sources, journal.earlier.stems if journal.earlier else {})
+            self.pending = [source for source in sources if source not in journal.finished]
+            if journal.earlier:
+                self._clear_unfinished(len(journal.finished))
+            else:
+                self._check_unused()
+            journal.begin(self._stems)
             self._tables = tables.EventTables(folder)
         except OSError as error:
             raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
         self._left = len(self.pending)
-        for source in sources:
-            for record in self._journal.records(source) if self._journal and source in finished else ():
-                self._write(record)
+        for record in journal.records():
+            self._write(record)
 
-    def _stopped_run(self, sources: Sequence[Source], options: str) -> Plan | None:
-        plan = Journal(self._folder).plan()
-        if plan and self._journal and plan.options == options and set(plan.stems) <= {each.name for each in sources}:
-            return plan
-        if plan:
-            raise InputError(
-                f"{self._folder}: holds a stopped run; give its files and options to go on, or name another folder"
-            )
+    def _check_unused(self) -> None:
         if earlier := [name for name in (*tables.NAMES, html.NAME) if (self._folder / name).exists()]:
             raise InputError(f"{self._folder}: holds {earlier[0]} from an earlier run; name another folder")
-        return None
+
+    def _clear_unfinished(self, finished: int) -> None:
+        log.info("Going on: %d of %d files were finished before", finished, finished + len(self.pending))
+        partial = [path for source in self.pending for path in traces.paths_of(self.stem(source))]
+        for path in (*partial, *(self._folder / name for name in tables.NAMES)):
+            path.unlink(missing_ok=True)
 
     def stem(self, source: Source) -> Path:
         """The path of its traces, but for their suffixes."""
         return self._folder / self._stems[source.name]
 
     def add(self, source: Source, record: Record) -> None:
-        if self._journal:
-            self._journal.add(source, record)
+        self._journal.add(source, record)
         with self._lock:
             self._write(record)
             self._left -= isinstance(record, Summary) and not record.stopped
@@ -84,8 +75,7 @@ class Outputs:
                 (self._folder / name).unlink()
         else:
             self._report.write(self._folder)
-        if self._journal:
-            self._journal.close(complete=not self._left or self._report.empty)
+        self._journal.close(complete=not self._left or self._report.empty)
 
 
 def _free_stems(folder: Path, sources: Sequence[Source], given: Mapping[str, str]) -> dict[str, str]:

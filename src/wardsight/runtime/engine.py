@@ -92,6 +92,7 @@ class Network:
             "NUM_STREAMS": STREAMS,
             "INFERENCE_NUM_THREADS": CORES,
             "ENABLE_CPU_PINNING": False,
+            "CPU_RUNTIME_CACHE_CAPACITY": 100,  # or each new shape of the detector's input keeps 4 MB
         }
         path, idle = self.prepare(), list[ov.InferRequest]()
         # OpenVINO writes its own cache in place, where another process might map the file half written.

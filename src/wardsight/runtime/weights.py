@@ -46,6 +46,8 @@ class Weights:
 
     def fetch(self) -> Path:
         """Return the folder of verified files, downloading those that it lacks."""
+        if not self.missing():  # a complete cache may be read-only, with no place for a lock
+            return self.folder
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{self.folder}.lock"):
             if files := self.missing():
@@ -53,8 +55,9 @@ class Weights:
                 try:
                     (self._from_wheel if self.wheel else self._from_hub)(files)
                 except Exception as error:  # the hub's client lets its HTTP library's own errors through
+                    cause = getattr(error, "strerror", None) or type(error).__name__
                     raise WardsightError(
-                        f"{self.name}: could not download from {self.source} ({type(error).__name__}). Run "
+                        f"{self.name}: could not download from {self.source} ({cause}). Run "
                         f"`wardsight models` on a connected machine and copy its cache folder to {cache_folder()}, "
                         f"or put {' and '.join(files)} (revision {self.revision}) straight into {self.folder}"
                     ) from error

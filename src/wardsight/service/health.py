@@ -5,7 +5,7 @@ from collections import deque
 from typing import Literal
 
 from wardsight.media.frame import FPS, Frame
-from wardsight.media.quality import Pulse
+from wardsight.media.quality import Sight
 from wardsight.people.people import People
 
 State = Literal["starting", "online", "overloaded", "offline", "frozen", "dark", "blank"]
@@ -22,7 +22,7 @@ class Health:
     """Times are on the monotonic clock. cause: why the last attempt to connect failed."""
 
     def __init__(self) -> None:
-        self._pulse, self._recent = Pulse(), deque[int](maxlen=10 * FPS)
+        self._sight, self._recent = Sight(), deque[int](maxlen=10 * FPS)
         self.heard = self.sighted = time.monotonic()
         self.connected = False
         self.frames = self.dropped = self.connections = 0
@@ -35,10 +35,10 @@ class Health:
         self.heard = time.monotonic()
         self.frames, self.dropped = self.frames + 1, self.dropped + people.dropped
         self._recent.append(people.dropped)
-        if frame:  # the pulse outlives a connection, so a picture that comes back frozen is known at once
-            self._pulse.see(frame.pixels, round(self.heard * FPS))
+        if frame:  # this outlives a connection, so a picture that comes back frozen is known at once
+            self._sight.see(frame.pixels, round(self.heard * FPS))
         self.connected, self.cause = True, None
-        if not self._pulse.fault:
+        if not self._sight.fault:
             self.sighted = self.heard
 
     @property
@@ -52,4 +52,4 @@ class Health:
             return "offline" if self.connections or time.monotonic() - self.heard > 2 * SILENCE else "starting"
         recent = list(self._recent)
         behind = self.delay > LATE or sum(recent) > max(len(recent), 5 * FPS) / 10
-        return self._pulse.fault or ("overloaded" if behind else "online")
+        return self._sight.fault or ("overloaded" if behind else "online")

@@ -22,7 +22,7 @@ from pydantic import (
 )
 
 from wardsight.datasets.samples import clean_label
-from wardsight.media.sources import STREAM_SCHEMES, TRACKS_SUFFIX, Source
+from wardsight.media.sources import KNOWN_SCHEMES, TRACKS_SUFFIX, Source
 from wardsight.recognition.decisions import THRESHOLD
 from wardsight.settings import Strict, read_settings
 
@@ -52,8 +52,8 @@ def _source(text: Any, info: ValidationInfo) -> Source:
     if not isinstance(text, str | int) or isinstance(text, bool):
         raise ValueError("give a stream's address, a webcam's number or a file")
     source = Source.at(_filled(text))
-    if source.kind == "stream" and source.name.partition(":")[0] not in STREAM_SCHEMES:
-        raise ValueError(f"a stream address starts with one of {', '.join(STREAM_SCHEMES)}")
+    if source.unknown_scheme:
+        raise ValueError(KNOWN_SCHEMES)
     if source.kind == "file" and not os.path.isfile(path := _beside(Path(source.location), info)):  # noqa: PTH113
         # An address that lacks its scheme is taken for a file, and may hold a password.
         raise ValueError("no such file; an address starts with rtsp:// or http://")

@@ -47,8 +47,8 @@ def whole_body(frame: Frame, seen: Sighting, side: int) -> Pixels:
 
 def in_setting(frame: Frame, seen: Sighting) -> Pixels:
     """The person with what is around them, as a photographer would frame it. No more than is needed is held."""
-    x1, y1, x2, y2 = boxes.clipped(boxes.grown(in_pixels(frame, seen.box), 0.25), frame.pixels.shape).astype(int)
-    part = frame.pixels[y1:y2, x1:x2] if x1 < x2 and y1 < y2 else frame.pixels
+    part = frame.pixels[boxes.part(boxes.grown(in_pixels(frame, seen.box), 0.25))]
+    part = part if part.size else frame.pixels
     zoom = min(1, 2 * SIDE / max(part.shape))
     size = max(round(part.shape[1] * zoom), 1), max(round(part.shape[0] * zoom), 1)
     return np.asarray(cv2.resize(part, size, interpolation=cv2.INTER_AREA))

@@ -17,7 +17,6 @@ from wardsight.datasets.views import VIEWS
 from wardsight.errors import InputError
 from wardsight.features.appearance import LENS
 from wardsight.features.skeleton import FEATURES, skeleton_features
-from wardsight.features.summary import summary_of
 from wardsight.media.sources import TRACKS_SUFFIX
 from wardsight.networks.learnt import halved
 from wardsight.networks.shape import Shape
@@ -101,7 +100,7 @@ def _judged(trials: Sequence[Trial], calibration: Linear, by_fold: Sequence[Nami
     judged = defaultdict[Clip, Judged](list)
     for trial in (trial for trial in trials if trial.view is trial.clip.views[0]):
         probabilities = np.exp(calibration(evidence_of(trial.bout, trial.window)))
-        summed_up, look = summary_of(trial.bout, trial.window), None if trial.looks is None else trial.looks.copy
-        probabilities = by_fold[trial.clip.fold].refined(probabilities, trial.bout.pooled, summed_up, look)
+        look = None if trial.looks is None else trial.looks.copy
+        probabilities = by_fold[trial.clip.fold].refined(probabilities, trial.bout.pooled, trial.summary.copy, look)
         judged[trial.clip].append((trial.bout, probabilities))
     return judged

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from wardsight.arrays import Floats, Ints
-from wardsight.features.summary import summary_of
 from wardsight.fusion.logits import LogitFusion
 from wardsight.recipes.calibration import as_linear, balancing
 from wardsight.recipes.default.naming import Naming, Opinion, visual_classes
@@ -22,11 +21,8 @@ def fit_naming(trials: Sequence[Trial], classes: Classes, count: int) -> list[Na
     visual = visual_classes(classes)
     trials = [trial for trial in trials if trial.truth in visual]
     truths, folds = np.array([visual.index(t.truth or 0) for t in trials]), np.array([t.clip.fold for t in trials])
-    scores, summaries = (
-        np.array([t.bout.pooled[visual] for t in trials]),
-        [summary_of(t.bout, t.window) for t in trials],
-    )
-    by_summary, scores = _opinions(np.array(summaries), scores, truths, folds, len(visual), count)
+    scores, summaries = np.array([t.bout.pooled[visual] for t in trials]), np.array([t.summary for t in trials])
+    by_summary, scores = _opinions(summaries, scores, truths, folds, len(visual), count)
     rows = [row for row, trial in enumerate(trials) if trial.looks is not None]
     looks = np.array([trial.looks.mean(0) for trial in trials if trial.looks is not None])
     by_looks, _ = _opinions(looks, scores[rows], truths[rows], folds[rows], len(visual), count)

@@ -14,7 +14,7 @@ from wardsight.features.skeleton import FEATURES, skeleton_features
 from wardsight.features.summary import summary_of
 from wardsight.networks.learnt import Learnt
 from wardsight.networks.shape import Shape
-from wardsight.recipes.default.naming import Naming
+from wardsight.recipes.default.naming import Deferred, Naming
 from wardsight.recognition.decisions import Classes
 from wardsight.recognition.model import Linear, Model, while_present
 from wardsight.runtime.engine import Network
@@ -48,8 +48,8 @@ class DefaultModel(Model):
         return tick_scores(window, self._skeleton)
 
     def judge(self, bout: Bout, window: Window, looks: Looks) -> Floats:
-        look = _looking(looks, telling_ticks(bout, looks.ticks))
-        return self.naming.refined(super().judge(bout, window, looks), bout.pooled, summary_of(bout, window), look)
+        sum_up, look = partial(summary_of, bout, window), _looking(looks, telling_ticks(bout, looks.ticks))
+        return self.naming.refined(super().judge(bout, window, looks), bout.pooled, sum_up, look)
 
     def judge_still(self, window: Window, looks: Looks) -> Floats:
         [scores] = self.score(window, looks)
@@ -77,7 +77,7 @@ class DefaultModel(Model):
         return DefaultModel(classes, shape.reach, skeleton, Naming.stored(classes, tensors))
 
 
-def _looking(looks: Looks, ticks: list[int]) -> Callable[[], Floats] | None:
+def _looking(looks: Looks, ticks: list[int]) -> Deferred | None:
     return partial(looks.of, [(tick,) for tick in ticks]) if ticks else None
 
 

@@ -18,6 +18,9 @@ WORTH_A_LOOK = 0.3
 SETTLED = 0.7
 """The appearance network runs when these classes together reach the first probability, and none has this share."""
 
+Deferred = Callable[[], Floats]
+"""Features, which are worked out only if an opinion needs them."""
+
 
 @dataclass(frozen=True)
 class Opinion:
@@ -48,13 +51,11 @@ class Naming:
     by_summary: Opinion | None = None
     by_looks: Opinion | None = None
 
-    def refined(
-        self, probabilities: Floats, scores: Floats, summed_up: Floats | None, look: Callable[[], Floats] | None
-    ) -> Floats:
+    def refined(self, probabilities: Floats, scores: Floats, sum_up: Deferred | None, look: Deferred | None) -> Floats:
         """scores: the skeleton network's. look: runs the appearance network, giving (crops, dimensions)."""
         refined, scores, total = probabilities.copy(), scores[self.visual], probabilities[self.visual].sum()
-        if self.by_summary and summed_up is not None:
-            scores = self.by_summary(scores, summed_up)
+        if self.by_summary and sum_up:
+            scores = self.by_summary(scores, sum_up())
             refined[self.visual] = total * np.exp(scores)
         if self.by_looks and look and total >= WORTH_A_LOOK and refined[self.visual].max() < SETTLED * total:
             refined[self.visual] = total * np.exp(self.by_looks(scores, look().mean(0)))

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from wardsight.arrays import Floats
-from wardsight.datasets.footage import Footage, Wanted
+from wardsight.datasets.footage import Footage
+from wardsight.datasets.takes import Wanted
 from wardsight.features.appearance import LENS
+from wardsight.features.summary import summary_of
 from wardsight.networks.tcn import TCN
 from wardsight.recipes.clips import Clip
 from wardsight.recipes.default.model import tick_scores
@@ -37,6 +40,10 @@ class Trial:
     window: Window
     truth: int | None
     looks: Floats | None = None
+
+    @cached_property
+    def summary(self) -> Floats:
+        return summary_of(self.bout, self.window)
 
 
 def trials_of(

@@ -8,10 +8,14 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from wardsight.errors import InputError
+from filelock import FileLock
+
+from wardsight.errors import InputError, WardsightError
 
 VERSION = 1
 """`N.sql` beside this file takes a database from version N - 1 to N."""
+OLDEST_SQLITE = (3, 35)
+"""The first with `RETURNING`."""
 NAME = "wardsight.db"
 HOUR, DAY = 3600, 86400
 
@@ -22,12 +26,15 @@ class Database:
     """Usable from any thread, and beside other processes. A commit is on the disk before `writing` returns."""
 
     def __init__(self, folder: Path) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise WardsightError(f"a site needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}")
         self.path = folder / NAME
         self._idle: queue.SimpleQueue[Db] = queue.SimpleQueue()
         try:
             folder.mkdir(0o700, parents=True, exist_ok=True)
             self.path.touch(0o600)
-            self._migrate()
+            with FileLock(folder / "opening"):  # or two processes might both take the same step
+                self._migrate()
         except (OSError, sqlite3.DatabaseError) as error:
             raise InputError(f"{self.path}: cannot be opened: {getattr(error, 'strerror', error)}") from None
 
@@ -37,7 +44,7 @@ class Database:
                 raise InputError(f"{self.path}: format {version} needs a newer wardsight; this one reads {VERSION}")
             db.execute("PRAGMA journal_mode = WAL")
             for step in range(version + 1, VERSION + 1):
-                script = Path(__file__).with_name(f"{step}.sql").read_text()
+                script = Path(__file__).with_name(f"{step}.sql").read_text(encoding="utf-8")
                 db.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {step}; COMMIT")
 
     def resume(self) -> None:
