@@ -11,6 +11,8 @@ from wardsight.decide.occupancy import Occupancy
 from wardsight.decide.vocabulary import read_vocabulary
 from wardsight.media.frame import Frame
 from wardsight.media.quality import Sight, fault_in
+from wardsight.media.sources import Source
+from wardsight.media.video import open_recording
 from wardsight.people.people import People
 
 RNG = np.random.default_rng(0)
@@ -27,6 +29,25 @@ def test_pictures_defer_for_people_and_for_anything_that_cannot_be_seen(run, dat
     assert (sleeper["people"], room["people"], done.returncode) == (1, 0, 2)
     assert ("dark" in black["reason"], "cannot be read" in broken["reason"]) == (True, True)
     assert all(each["basis"] == "picture" and "one picture" in each["reason"] for each in done.records)
+
+
+def test_someone_who_lies_towards_the_camera_defers_in_a_single_picture(data):
+    frames = [frame.pixels for frame in open_recording(Source.at(data / "urfall/videos/adl-40.mp4")).frames()]
+    pictures = frames[0], frames[-11], Image.fromarray(frames[-1])
+    assert [next(wardsight.advise(each)).advice for each in pictures] == ["proceed", "defer", "defer"]
+
+
+def test_a_jpeg_that_ends_early_but_in_good_order_defers(data, ffmpeg, tmp_path):
+    ffmpeg("-i", data / "urfall/videos/adl-01.mp4", "-frames:v", 1, "-q:v", 2, path := tmp_path / "room.jpg")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3] + b"\xff\xd9")
+    assert "cut short" in next(wardsight.advise(path)).reason
+
+
+@pytest.mark.parametrize(("line", "cause"), [('"Eating" = "none"', "twice"), ('prioritise_from = "high"', "move it")])
+def test_a_line_added_to_the_vocabulary_is_not_misread(line, cause, tmp_path):
+    (tmp_path / "ours.toml").write_text(f'[activities]\neating = "high"\n{line}')
+    with pytest.raises(InputError, match=cause):
+        read_vocabulary(tmp_path / "ours.toml")
 
 
 @pytest.mark.parametrize(("label", "advice"), [("cough", "prioritise"), ("wave", "proceed")])

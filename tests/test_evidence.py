@@ -50,3 +50,9 @@ def test_it_gives_probabilities_however_sure_the_members_are(classes, skill, bel
     each, truth = members(classes, (skill, 1), 2 * classes)
     fitted = EvidenceFusion(belief=belief).fit(np.hstack(each), truth)
     assert fitted.predict_proba(np.hstack(each)[::-1] ** 2).sum(1) == pytest.approx(1)
+
+
+def test_a_few_unlucky_rows_do_not_teach_it_to_overturn_members_who_agree():
+    held_out = np.array([[0.3, 0.7], [0.4, 0.6], [0.6, 0.4], [0.7, 0.3]])
+    fuser = EvidenceFusion().fit(np.tile(held_out, 3), [0, 0, 1, 1])
+    assert fuser.predict(np.tile([[0.9, 0.1], [0.1, 0.9]], 3)).tolist() == [0, 1]

@@ -71,6 +71,13 @@ def test_the_causal_network_finds_the_cohort_behind_the_errors():
     assert (centre.match, left.match, centre.given_mismatch) == pytest.approx((0.5, 1, 1), abs=0.01)
 
 
+def test_cohorts_that_go_together_do_not_hide_who_the_model_fails():
+    cohorts = {"age": [*"aaaabbbbccccdddd"], "ward": [*"xxxxyyyyxxxxzzzz"], "view": [*"lf" * 8]}
+    network = causal_network(cohorts, np.ones(16, bool), ~np.isin(np.arange(16), [12, 14]))
+    assert network.query("match", {"age": "d"})["yes"] == pytest.approx(0.5, abs=0.05)
+    assert network.query("age", {"match": "no"})["d"] > 0.85
+
+
 @given(st.integers(0, 30), st.integers(0, 5), st.integers(1, 5000), st.integers(0, 30), st.sampled_from([None, 0, 1]))
 def test_flu_inference_agrees_with_pgmpy(coughs, sneezes, seconds, heard, fever):
     flu, evidence = flu_network("bayesian", None), Evidence(coughs, sneezes, seconds, heard, 900, fever)
@@ -141,3 +148,9 @@ def test_the_report_gives_flu_support_as_a_screening_aid(sample, tmp_path, flu, 
     assert section.count("<th>Person") == len({event.person for event in events if event.label in ("cough", "sneeze")})
     assert words in section
     assert "not a diagnosis" in section
+
+
+@pytest.mark.parametrize("fever", [36.6, "no"])
+def test_only_true_is_a_fever(fever):
+    with pytest.raises(InputError, match="True or False"):
+        flu_support(fever=fever)

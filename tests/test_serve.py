@@ -166,6 +166,11 @@ def test_names_stay_text_and_no_password_is_anywhere(site):
     assert {path.name.partition("-")[0] for path in site.data.iterdir()} == {"wardsight.db", "reserve", "lock"}
 
 
+def test_a_slip_in_a_request_is_named_and_does_not_read_as_no_events(site):
+    assert site.read("events?label=Cough") and site.get("api/events?label=coughs").status_code == 422
+    assert "Content-Type" in site.post("api/events/1/review", content="{}", headers={"Content-Type": "text/plain"}).text
+
+
 def test_a_second_site_cannot_share_the_store(site, run):
     done = run("serve", site.data.parent / "site.toml", "--port", 0)
     assert (done.returncode, "another wardsight" in done.stderr) == (2, True)

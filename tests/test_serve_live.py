@@ -43,7 +43,7 @@ def test_a_fall_over_rtsp_reaches_the_broker_and_the_page_and_the_camera_comes_b
         wait_until(lambda: [body for _, topic, body in mosquitto.heard if topic == "wardsight/status"][-1] == "offline")
     entities = mosquitto.on("homeassistant/")
     assert {each["state_topic"] for each in entities} <= {topic for _, topic, _ in mosquitto.heard}
-    assert len({each["unique_id"] for each in entities}) == 6
+    assert len({each["unique_id"] for each in entities}) == 7
     assert PASSWORD not in site.log + str(mosquitto.heard)
     assert not any(mark in path.read_bytes() for path in site.data.iterdir() for mark in (b"JFIF\0", b"\x89PNG\r"))
 

@@ -21,6 +21,8 @@ from wardsight.media.sources import VIDEO_SUFFIXES, Source
         (Path("rtsp://admin:secret@cam/live"), "rtsp://cam/live"),
         (" rtsp://admin:secret@cam/live\r", "rtsp://cam/live"),
         ("rstp://admin:secret@cam/live", "rstp://cam/live"),
+        ("admin:secret@cam:554/live", "cam:554/live"),
+        ("cam/video?token=secret", "cam/video"),
         (0, "webcam 0"),
         ("ward: bed #2?.mp4", "ward: bed #2?.mp4"),
     ],

@@ -58,15 +58,31 @@ def test_retention_takes_poses_first_and_erasure_leaves_no_trace(database):
         for days, camera in ((1, "Hall"), (8, "Hall"), (91, "Hall"), (1, "Mrs Example's room")):
             event = add(db, camera=camera, ago=days * DAY)
             db.execute("INSERT INTO snippets VALUES (?, ?, ?)", (event.id, NOW - days * DAY, f"pose {event.id}"))
-        alerts.raise_alert(db, alerts.Cause("fall", camera), camera, event.id)
+        fall = alerts.raise_alert(db, alerts.Cause("fall", camera), camera, event.id)
     upkeep.expire(database, Retention())
     with pytest.raises(InputError, match="no such camera"):
         upkeep.erase(database, "hall", 0, 1)
+    with pytest.raises(InputError, match="earlier than"):
+        upkeep.erase(database, camera, NOW, NOW - 1)
+    with pytest.raises(InputError, match="acknowledge it first"):
+        upkeep.erase(database, camera, 0, time.time() + 1)
+    with database.writing() as db:
+        alerts.acknowledge(db, fall, "kim")
     assert upkeep.erase(database, camera, 0, time.time() + 1) == 1
     with database.reading() as db:
         assert [(each.body.id, each.body.snippet) for each in messages.messages_after(db, 0)] == [(1, True), (2, False)]
     left = b"".join(path.read_bytes() for path in database.path.parent.iterdir())
     assert [word in left for word in (b"pose 1", b"pose 2", b"pose 4", b"Example")] == [True, False, False, False]
+
+
+def test_a_review_takes_nothing_from_an_hour_whose_counts_were_erased(database):
+    with database.writing() as db:
+        kept = add(db)
+    assert upkeep.erase(database, "Hall", NOW // HOUR * HOUR - 1, NOW - 0.01) == 0
+    with database.writing() as db:
+        add(db, person=2)
+        events.review_event(db, kept, "dismissed", None, "kim")
+        assert counted(db) == 1
 
 
 def test_the_commands_back_up_export_and_manage_users(database, run, tmp_path):

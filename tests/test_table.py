@@ -83,3 +83,13 @@ def test_a_test_span_is_never_read_as_a_training_span_s_surroundings(read):
 def test_other_columns_are_cohorts(read):
     [sample] = read("file,label, Ward  Name ,view,\nv/a.mp4,cough,North ,,\n")
     assert sample.cohorts == (("ward name", "north"),)
+
+
+@pytest.mark.parametrize(("splits", "tested"), [("train val test", ["c"]), ("train val val", ["b", "c"])])
+def test_validation_rows_are_scored_only_where_there_are_no_test_rows(splits, tested, tmp_path):
+    rows = list(zip("abc", splits.split(), strict=True))
+    for name, _ in rows:
+        (tmp_path / name).touch()
+    (tmp_path / "labels.csv").write_text("file,label,split\n" + "".join(f"{n},cough,{s}\n" for n, s in rows))
+    samples = read_samples(tmp_path)
+    assert [(each.file.name, each.test) for each in samples] == [("a", False), *((name, True) for name in tested)]

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,11 +52,11 @@ def read_settings(model: type[M], *paths: Path) -> M:
     try:
         return model.model_validate(values, context={"folder": paths[-1].parent})
     except ValidationError as error:
-        raise InputError(f"{paths[-1]}: {first_problem(error, 'no such setting')}") from None
+        raise InputError(f"{paths[-1]}: {first_problem(error, 'no such setting', values)}") from None
 
 
-def read_text(path: Path, limit: int, what: str) -> str:
-    """limit: in bytes. what: the kind of file, for the message."""
+def read_text(path: Path, limit: int, what: str, saved_as: str = "UTF-8") -> str:
+    """limit: in bytes. For messages, what: the kind of file, and saved_as: its format in the user's editor."""
     try:
         with path.open("rb") as file:
             if len(content := file.read(limit + 1)) > limit:
@@ -64,7 +65,7 @@ def read_text(path: Path, limit: int, what: str) -> str:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise InputError(f'{path}: is not UTF-8 text; save it as "UTF-8" or "CSV UTF-8"') from None
+        raise InputError(f'{path}: is not UTF-8 text; save it as "{saved_as}"') from None
 
 
 def _hint(text: str, error: str) -> str:
@@ -74,11 +75,26 @@ def _hint(text: str, error: str) -> str:
     return next((f"; {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, line)), "")
 
 
-def first_problem(error: ValidationError, unknown: str) -> str:
-    """The key and the cause. unknown: the cause to give for a key that does not exist."""
-    first = error.errors()[0]
+def first_problem(error: ValidationError, unknown: str, values: Any = None) -> str:
+    """The key and the cause. unknown: the cause to give for a key that does not exist. values: as they were given."""
+    # A misspelt key is both unknown and missing, and only the first shows the slip.
+    first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     cause = unknown if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
-    return f"{'.'.join(map(str, first['loc']))}: {cause}" if first["loc"] else cause
+    if first["type"] == "list_type" and isinstance(first["input"], dict):
+        cause = "there may be several, so write the heading with double brackets"
+    return f"{'.'.join(_named(first['loc'], values))}: {cause}" if first["loc"] else cause
+
+
+def _named(keys: Iterable[int | str], values: Any) -> Iterator[str]:
+    """An item of a list goes by its name, if it has one."""
+    for key in keys:
+        values = values[key] if isinstance(values, list) and isinstance(key, int) else _lookup(values, key)
+        name = _lookup(values, "name") if isinstance(key, int) else None
+        yield f'"{name}"' if isinstance(name, str) else str(key)
+
+
+def _lookup(values: Any, key: int | str) -> Any:
+    return next((v for k, v in values.items() if setting_name(k) == key), None) if isinstance(values, dict) else None
 
 
 def _merged(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

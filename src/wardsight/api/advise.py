@@ -4,7 +4,11 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from wardsight.api.inputs import Folder, Locations, each_in_order, sources_of, watcher_in
+from wardsight.arrays import Pixels
 from wardsight.datasets.samples import CLIP_SUFFIXES
 from wardsight.decide.advice import Advice, Basis, Situation, advice_for
 from wardsight.decide.doings import Namer
@@ -15,7 +19,7 @@ from wardsight.errors import InputError
 from wardsight.events.records import Event, Summary
 from wardsight.events.watching import Watcher
 from wardsight.media.frame import Frame
-from wardsight.media.pictures import read_picture
+from wardsight.media.pictures import frame_of, read_picture
 from wardsight.media.sources import PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
 from wardsight.people.finders import POSES
 from wardsight.people.people import People
@@ -27,7 +31,7 @@ Box = Sequence[float]
 
 
 def advise(
-    paths: Locations,
+    paths: Locations | Pixels | Image.Image,
     *,
     model: Folder | None = None,
     vocabulary: Folder | None = None,
@@ -39,10 +43,11 @@ def advise(
 
     A file that cannot be read gets `defer`, and `InputError` is raised once the others are done.
 
+    paths: or one picture in memory, as a Pillow image or a (height, width, 3) array of RGB bytes.
     model: gives a clip's events. vocabulary: your own file of activities and their levels.
     doors: where people may leave, each as x1, y1, x2, y2 in shares of the picture.
     """
-    sources, trained = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES), watcher_in(model)
+    trained = watcher_in(model)
     if trained.finder is not POSES:
         raise InputError(f"{model}: this model does not find people who keep still, so advice cannot rest on it")
     polygons = [_polygon(door) for door in doors]
@@ -61,7 +66,21 @@ def advise(
         return advice_for(source.name, Situation(doubt="it cannot be read"), basis(source))
 
     with running_on(device):
-        yield from each_in_order(run, sources, stop, progress, unreadable)
+        if isinstance(paths, np.ndarray | Image.Image):
+            yield advice_for("picture", situation_in(_pixels_of(paths), name), "picture")
+        else:
+            sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES)
+            yield from each_in_order(run, sources, stop, progress, unreadable)
+
+
+def _pixels_of(picture: Pixels | Image.Image) -> Pixels:
+    if isinstance(picture, np.ndarray):
+        if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not picture.size:
+            raise InputError(
+                f"a picture is (height, width, 3) of uint8, and this is {picture.shape} of {picture.dtype}"
+            )
+        picture = Image.fromarray(picture)
+    return frame_of(picture).pixels
 
 
 def _at_the_end(source: Source, model: Model, lookout: Lookout, stop: threading.Event) -> Situation:
@@ -83,7 +102,7 @@ def _at_the_end(source: Source, model: Model, lookout: Lookout, stop: threading.
 
 
 def _polygon(door: Box) -> Polygon:
-    if len(door) != 4 or not (0 <= door[0] < door[2] <= 1 and 0 <= door[1] < door[3] <= 1):
-        raise InputError(f"door {door}: give x1, y1, x2, y2 as shares of the picture, from 0 to 1")
+    if np.shape(door) != (4,) or not (0 <= door[0] < door[2] <= 1 and 0 <= door[1] < door[3] <= 1):
+        raise InputError(f"door {door}: give each as x1, y1, x2, y2, in shares of the picture, from 0 to 1")
     x1, y1, x2, y2 = door
     return [(x1, y1), (x2, y1), (x2, y2), (x1, y2)]

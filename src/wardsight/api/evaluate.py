@@ -61,6 +61,8 @@ def evaluate(
         check_writable(Path(out), assessment.NAMES)
     with running_on(device), spread_over(ray):
         found, notes = surveyed(data, classes, progress, overview, testing=True), list[str]()
+        if gammas and (blind := next((each for each in found.samples if not each.has_pixels), None)):
+            raise InputError(f"gamma: {blind.file} holds no pictures to show in other light")
         predictions = Predictions(errors=list(found.unreadable))
         if isinstance(subject, Model):
             if found.samples[0].still and not subject.reads_stills:

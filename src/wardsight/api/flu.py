@@ -35,8 +35,9 @@ def flu_support(
 
 def flu_network(network: Folder, model: Folder | None, risk: float | None = None) -> FluNetwork | ThreeNode:
     measured = read_manifest(folder_of(model)).training.held_out
-    if network == THREE_NODE:
+    named = str(network).strip().lower().replace("_", "-")
+    if named == THREE_NODE:
         return ThreeNode(measured, risk)
     if risk is not None:
         raise InputError(f"risk: only the {THREE_NODE} network has this penalty")
-    return FluNetwork(read_tables(None if network == BAYESIAN else Path(network)), measured)
+    return FluNetwork(read_tables(None if named == BAYESIAN else Path(network)), measured)

@@ -1,6 +1,7 @@
 """What the public calls accept."""
 
 import os
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -50,8 +51,8 @@ def watcher_in(folder: Folder | None) -> Model:
 
 
 def names_in(names: Sequence[str]) -> list[str]:
-    """From a list, or from text with commas between them."""
-    return [name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name.strip()]
+    """From a list, or from text with commas or semicolons between them."""
+    return [name.strip() for name in (re.split("[,;]", names) if isinstance(names, str) else names) if name.strip()]
 
 
 def each_in_order(

@@ -1,7 +1,8 @@
 """The Res-TCN paper's causal network: the cohorts bear on whether an action is named, and whether the answer is right.
 
 In the paper the cohorts reach `match` only through `valid`. A model that nearly always names some action would then
-show no bias at all, so here they are parents of both.
+show no bias at all, so here they are parents of both. Each cohort also depends on those before it: age, gender and
+ward go together, and taking them as independent would spread one group's errors over everyone.
 """
 
 import math
@@ -35,35 +36,35 @@ def causal_network(attributes: Mapping[str, Sequence[str]], valid: Bools, match:
     """valid: for each row, an action was named and not `other`. match: the answer was right."""
     nodes: list[Node] = []
     places: list[Ints] = []
+
+    def add(name: str, states: Sequence[str], place: Ints) -> None:
+        places.append(place)
+        table = _table(places, [*(len(node.states) for node in nodes), len(states)])
+        nodes.append(Node(name, states, table, [node.name for node in nodes]))
+
     for name, values in attributes.items():
-        states, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+        states, place = np.unique(values, return_inverse=True)
         if len(states) > 1 and len(states) * math.prod(len(node.states) for node in nodes) <= MOST_CELLS:
-            nodes.append(
-                Node(f"{name} (cohort)" if name in (VALID, MATCH) else name, states.tolist(), counts / len(place))
-            )
-            places.append(place)
+            add(f"{name} (cohort)" if name in (VALID, MATCH) else name, states.tolist(), place)
     for name, outcome in ((VALID, valid), (MATCH, match)):
-        table = _table(places, [len(node.states) for node in nodes], outcome)
-        nodes.append(Node(name, ANSWERS, table, [node.name for node in nodes]))
-        places.append((~outcome).astype(int))
+        add(name, ANSWERS, (~outcome).astype(int))
     return BayesianNetwork(nodes)
 
 
-def _table(places: Sequence[Ints], sizes: Sequence[int], outcome: Bools) -> Floats:
-    """Each combination has one imagined row at the overall rate, which is all that one with no rows has."""
-    rows, yes = np.zeros(sizes), np.zeros(sizes)
-    if places:
-        np.add.at(rows, tuple(places), 1)
-        np.add.at(yes, tuple(places), outcome)
-    share = (yes + (outcome.sum() + 0.5) / (len(outcome) + 1)) / (rows + 1)
-    return np.stack([share, 1 - share], -1)
+def _table(places: Sequence[Ints], sizes: Sequence[int]) -> Floats:
+    """Of the last, given the others. Their combinations share one imagined row, so one that has no rows is average."""
+    rows = np.zeros(sizes)
+    np.add.at(rows, tuple(places), 1)
+    overall = np.maximum(rows.reshape(-1, sizes[-1]).sum(0), 0.5)
+    rows += overall / overall.sum() / np.count_nonzero(rows.sum(-1))
+    return rows / rows.sum(-1, keepdims=True)
 
 
 def influences(network: BayesianNetwork) -> list[Influence]:
     found = []
     for node in list(network.nodes.values())[:-2]:
         right, wrong = (network.query(node.name, {MATCH: answer}) for answer in ANSWERS)
-        for state, prior in zip(node.states, node.table.tolist(), strict=True):
+        for state, prior in network.query(node.name).items():
             valid, match = (network.query(name, {node.name: state})["yes"] for name in (VALID, MATCH))
             found.append(Influence(node.name, state, prior, valid, match, right[state], wrong[state]))
     return found

@@ -153,15 +153,18 @@ def _leaks(splits: Sequence[Split], rows: Sequence[Prediction]) -> list[str]:
     leaks = []
     if shared := sorted({name for split in splits for name in on_both_sides(split.train, split.test)}):
         leaks.append(f"This protocol is leaky: {listed(shared)} lie on both sides, so new people may fare worse.")
-    if seen := list(dict.fromkeys(row.sample.file.name for row in rows if row.trained_on)):
-        leaks.append(f"The model trained on {len(seen)} of these files, which flatters it: {listed(seen, 5)}.")
+    if seen := list(dict.fromkeys(row.sample.file for row in rows if row.trained_on)):
+        named = listed([f"{file.parent.name}/{file.name}" for file in seen], 5)
+        leaks.append(f"The model trained on {len(seen)} of these files, which flatters it: {named}.")
     return leaks
 
 
 def _cautions(outcomes: Outcomes, remarks: Sequence[str]) -> list[str]:
     rows, people, notes = outcomes.rows, outcomes.bootstrap.count, []
-    if not all(row.sample.subject for row in rows):
+    if len(unnamed := [row.sample.file.name for row in rows if not row.sample.subject]) == len(rows):
         notes.append("No subject column tells who is in each file, so the figures may be optimistic for new people.")
+    elif unnamed:
+        notes.append(f"These have no subject, so their people may lie on both sides: {listed(unnamed, 5)}.")
     elif people < FEW_PEOPLE:
         notes.append(f"The intervals rest on {people} {'person' if people == 1 else 'people'}, and are rough.")
     if unknown := sorted({row.sample.label for row in rows if row.sample.label not in row.scores}):

@@ -15,6 +15,7 @@ from wardsight.errors import InputError
 from wardsight.recipes.clips import check_counts
 from wardsight.recipes.recipe import Fitted, Recipe
 from wardsight.recognition.model import Model
+from wardsight.recognition.reading import NEEDS_PIXELS
 from wardsight.runtime.run import Run
 from wardsight.settings import Strict
 
@@ -35,6 +36,8 @@ class Experiment:
             raise InputError(
                 f"{self.recipe.name}: this recipe learns from {wanted}, and these are {noun_for(samples)}s"
             )
+        if self.recipe.needs_pixels and (blind := next((each for each in samples if not each.has_pixels), None)):
+            raise InputError(f"{blind.file}: {NEEDS_PIXELS}")
 
     def fit(self, samples: Sequence[Sample], stage: str = "") -> tuple[Fitted, Strict]:
         """With the settings as they were settled. stage: goes before the name of each of its own."""

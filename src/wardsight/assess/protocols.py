@@ -45,8 +45,10 @@ class Protocol:
     def __post_init__(self) -> None:
         if self.name not in (None, *PROTOCOLS):
             raise InputError(f"{self.name}: no such protocol; there are {', '.join(PROTOCOLS)}")
-        if self.folds < 2 or self.repeats < 1 or not (self.test_share is None or 0 < self.test_share < 1):
-            raise InputError("a protocol needs two folds or more, one repeat or more, and a test share between 0 and 1")
+        if self.folds < 2 or self.repeats < 1:
+            raise InputError("a protocol needs two folds or more, and one repeat or more")
+        if not (self.test_share is None or 0 < self.test_share < 1):
+            raise InputError("give a test share between 0 and 1, such as 0.2")
         if self.name and (self.name == "cohort") != bool(self.cohort):
             raise InputError("the cohort protocol goes with --cohort, such as --cohort view or --cohort view=left")
 
@@ -80,8 +82,10 @@ class Protocol:
         if name == "folds":
             yield from self._folds(rows, groups, seed)
         elif name == "leave-one-out":
-            if not all(sample.subject for sample in rows) or self.mix_people:
-                raise InputError("leaving one person out needs a subject in every row, and people who are kept apart")
+            if unnamed := next((sample for sample in rows if not sample.subject), None):
+                raise InputError(f"leaving one person out needs a subject in every row, and {unnamed.file} has none")
+            if self.mix_people:
+                raise InputError("leaving one person out keeps people apart; leave out --mix-people")
             for group in np.unique(groups):
                 people = {str(row.subject) for row in compress(rows, groups == group)}
                 yield " and ".join(sorted(people)), groups != group, groups == group

@@ -100,13 +100,14 @@ def _show(it: "Evaluation") -> None:
         cohorts = [
             (
                 f"{c.attribute}: {c.value}",
+                str(c.figures.n),
                 percent(c.figures.accuracy),
                 decimal(c.risk),
                 *map(_change, (c.risk_bias, c.reliability_bias, c.trust_change)),
             )
             for c in it.cohorts
         ]
-        results.print(table(("Cohort", "Accuracy", "Risk", "Risk bias", "Reliability bias", "Trust"), cohorts))
+        results.print(table(("Cohort", "Rows", "Accuracy", "Risk", "Risk bias", "Reliability bias", "Trust"), cohorts))
         results.print("Positive is better. A ~ marks a change whose interval includes zero.\n")
     for name, point in (("the default", it.events.usual), ("least risk", it.events.best)) if it.events else ():
         results.print(
@@ -120,6 +121,8 @@ def _show(it: "Evaluation") -> None:
         f"{decimal(it.mean_average_precision)}, calibration error {decimal(it.calibration_error)}, "
         f"risk {decimal(it.risk)}."
     )
+    if it.forced_accuracy not in (None, it.accuracy):
+        results.print(f"If the model may not answer other, its accuracy is {percent(it.forced_accuracy)}.")
 
 
 def _change(change: "Change") -> str:

@@ -72,7 +72,7 @@ class Overview:
         classes = [(name, str(train), str(test)) for name, (train, test) in found.counts("label").items()]
         messages.print(table(("Class", "Train", "Test"), classes))
         if people := found.counts("subject"):
-            each = [f"{name} {train + test}{' (test)' * (not train)}" for name, (train, test) in people.items()]
+            each = [f"{name} ({train + test}{', test' * (not train)})" for name, (train, test) in people.items()]
             messages.print(plain(f"Clips of each of {len(people)} people: {listed(each, 40)}"), soft_wrap=False)
         self._name(found.unreadable)
 

@@ -14,6 +14,7 @@ app = typer.Typer(
     help="Per-person coughs, sneezes, falls and your own activities, from ordinary cameras.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,  # those print local variables, stream passwords among them
 )
 for command in (

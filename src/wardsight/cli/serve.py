@@ -22,7 +22,8 @@ def serve(
     def ready(address: str, password: str | None) -> None:
         if password:
             messages.print(plain(f"Sign in as admin with the password {password}", "bold"))
-            messages.print(plain("It is shown only now. `wardsight site user admin --role admin` makes a new one."))
+            again = "wardsight site user admin --role admin" + " --data runs/sample-site" * (site is None)
+            messages.print(plain(f"It is shown only now. `{again}` makes a new one."))
         messages.print(plain(f"Dashboard: {address}"))
 
     with stopping() as stop:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from wardsight.cli.console import messages, plain, results, table
+from wardsight.cli.console import messages, plain, results, table, warn
 from wardsight.errors import InputError
 from wardsight.files import whole_file
 
@@ -55,9 +55,12 @@ def user(
     data: Data = DATA,
 ) -> None:
     """Add a user, or make one anew, and print their random password or token."""
-    from wardsight.service.store.accounts import grant
+    from wardsight.service.store.accounts import grant, users
 
     with _opened(data, f"made {name} a {role}") as database, database.writing() as db:
+        for earlier in users(db):
+            if earlier.name.lower() == name.lower():
+                warn(f"this replaces the {earlier.role} {earlier.name}, whose password and tokens no longer work")
         secret = grant(db, name, role, token or role == "robot")
     print(secret)
 
@@ -135,4 +138,4 @@ def erase(
         raise InputError("say what to erase: --camera, --since or --until")
     span = since.timestamp() if since else -math.inf, until.timestamp() if until else math.inf
     with _opened(data, f"erased {camera or 'all cameras'} from {since} until {until}") as database:
-        messages.print(f"{erase(database, camera, *span)} events erased")
+        messages.print(f"{erase(database, camera, *span)} events erased, and the counts of each hour in that time")

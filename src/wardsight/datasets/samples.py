@@ -41,6 +41,10 @@ class Sample:
         return self.digest or str(self.file)
 
     @property
+    def has_pixels(self) -> bool:
+        return self.file.suffix.lower() != TRACKS_SUFFIX
+
+    @property
     def still(self) -> bool:
         return self.file.suffix.lower() in PICTURE_SUFFIXES
 

@@ -18,19 +18,21 @@ from wardsight.settings import read_text
 MAX_BYTES, MAX_ROWS = 64 << 20, 250_000
 MARGIN = 5.0
 """Seconds on either side of a timed action that are taken to hold none."""
-HELD_OUT = {"": False, "train": False, "training": False} | dict.fromkeys(
-    ("test", "testing", "val", "valid", "validation"), True
-)
+TEST, VALIDATION = ("test", "testing"), ("val", "valid", "validation")
+HELD_OUT = {"": False, "train": False, "training": False} | dict.fromkeys((*TEST, *VALIDATION), True)
 _COLUMNS = ("file", "label", "subject", "split", "start", "end")
 
 
 def read_table(path: Path) -> list[Sample]:
-    samples: dict[Sample, None] = {}
+    """Validation rows are the test rows of a table that has no others, and are otherwise left out."""
+    samples: dict[Sample, bool] = {}
     if len(rows := list(islice(_rows(path), MAX_ROWS + 1))) > MAX_ROWS:
         raise InputError(f"{path}: is over the limit of {MAX_ROWS:,} rows")
+    has_test = any(row["split"].lower() in TEST for _, row in rows)
     for line, row in rows:
         try:
-            samples[_sample(path.parent, row)] = None
+            sample, used = _sample(path.parent, row), not (has_test and row["split"].lower() in VALIDATION)
+            samples[sample] = used or samples.get(sample, False)
         except (ValueError, OSError) as error:
             raise InputError(f"{path}, line {line}: {error}") from None
     if not samples:
@@ -40,11 +42,11 @@ def read_table(path: Path) -> list[Sample]:
         if sample.span:
             spans[sample.file].append(sample.span)
     timelines = {file: _Timeline(own) for file, own in spans.items()}
-    return [timelines[sample.file].with_margin(sample) if sample.span else sample for sample in samples]
+    return [timelines[each.file].with_margin(each) if each.span else each for each, used in samples.items() if used]
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    text = read_text(path, MAX_BYTES, "a table")
+    text = read_text(path, MAX_BYTES, "a table", "CSV UTF-8")
     # The header is the first line that names both required columns, under whichever separator shows them.
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=separator != "\t")
@@ -63,7 +65,8 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             return
         except csv.Error as error:
             raise InputError(f"{path}, line {reader.line_num}: {error}") from None
-    raise InputError(f"{path}: needs a header line with the columns file and label")
+    begins = text.strip().partition("\n")[0].strip()[:80]
+    raise InputError(f"{path}: needs a header line with the columns file and label; it begins with {begins!r}")
 
 
 def _sample(folder: Path, row: dict[str, str]) -> Sample:

@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
-from wardsight.arrays import Floats, Pixels
+from wardsight.arrays import Floats
 from wardsight.datasets.pictures import Picture
 from wardsight.decide.advice import Activity
 from wardsight.decide.vocabulary import Vocabulary
+from wardsight.features.siglip import embed_sentences
 from wardsight.media.frame import FPS, Frame
 from wardsight.people.people import People
-from wardsight.recipes.siglip.model import in_words
+from wardsight.recipes.siglip.model import READER, in_words
 from wardsight.windows.crops import in_setting
 from wardsight.windows.window import sightings
+
+SOMEONE, NOBODY = "a photo of a room with a person in it.", "a photo of an empty room with nobody in it."
 
 
 class Namer:
@@ -18,9 +21,14 @@ class Namer:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary, self._model = vocabulary, in_words(list(vocabulary.activities))
+        self._someone, self._nobody = embed_sentences([SOMEONE, NOBODY])
 
-    def __call__(self, pixels: Pixels) -> Activity | None:
-        probabilities = self._model.judge_picture(Picture(lambda: pixels))
+    def senses_someone(self, picture: Picture) -> bool:
+        """A second opinion to the detector's, which misses people who lie along the line of sight."""
+        return bool(picture.read_by(READER) @ (self._someone - self._nobody) > 0)
+
+    def __call__(self, picture: Picture) -> Activity | None:
+        probabilities = self._model.judge_picture(picture)
         best = int(probabilities.argmax())
         return Activity(self._model.classes.names[best], float(probabilities[best])) if best else None
 
@@ -52,7 +60,8 @@ class Doings:
         if not present or frame.tick < self._next:
             return None
         number = min(present, key=self._looked.__getitem__)
-        activity, before = self._name(in_setting(frame, present[number])), self._soiling.pop(number, None)
+        crop = in_setting(frame, present[number])
+        activity, before = self._name(Picture(lambda: crop)), self._soiling.pop(number, None)
         self._looked[number], self._next = frame.tick, frame.tick + self._every
         if activity and self._name.soils(activity):
             self._soiling[number] = activity.label

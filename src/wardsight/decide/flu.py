@@ -51,8 +51,12 @@ class Evidence:
                 raise InputError(f"{name}: give a whole number from 0 to {MOST_EVENTS:,}")
             if not 0 <= seconds < math.inf or (count and not seconds):
                 raise InputError(f"{time}: give the time in which the {name.replace('_', ' ')} were counted")
-        if self.temperature is not None and (self.fever is not None or not 25 <= self.temperature <= 45):
-            raise InputError("temperature: give degrees Celsius, from 25 to 45, and then leave out fever")
+        if self.fever not in (None, True, False):
+            raise InputError("fever: give True or False; a reading goes in temperature")
+        if self.temperature is not None and self.fever is not None:
+            raise InputError("temperature: give it or fever, not both")
+        if self.temperature is not None and not 25 <= self.temperature <= 45:
+            raise InputError("temperature: give degrees Celsius, from 25 to 45")
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from wardsight.arrays import Pixels
+from wardsight.datasets.pictures import Picture
 from wardsight.decide.advice import Activity, Situation
 from wardsight.decide.doings import Doings, Namer
 from wardsight.decide.occupancy import Occupancy, Polygon
 from wardsight.events.records import Event
 from wardsight.media.frame import FPS, Frame
-from wardsight.media.quality import Fault, Sight, fault_in
+from wardsight.media.quality import Sight, cut_short, fault_in
 from wardsight.people import sentry
 from wardsight.people.detector import SURE
 from wardsight.people.people import People
@@ -16,16 +17,17 @@ from wardsight.people.people import People
 FAINT = "something in view may be a person"
 
 
-def searched(pixels: Pixels, fault: Fault | None) -> tuple[int, str | None]:
+def searched(picture: Picture, fault: str | None, name: Namer) -> tuple[int, str | None]:
     """The people who are surely in a picture, and any doubt that there is nobody."""
-    scores = sentry.search(pixels).scores
-    doubt = f"the picture is {fault}" if fault else FAINT if len(scores) else None
+    scores = sentry.search(picture.pixels).scores
+    doubt = f"the picture is {fault}" if fault else FAINT if len(scores) or name.senses_someone(picture) else None
     return int((scores >= SURE).sum()), doubt
 
 
 def situation_in(pixels: Pixels, name: Namer) -> Situation:
-    people, doubt = searched(pixels, fault_in(pixels))
-    activity = name(pixels) if people or doubt == FAINT else None
+    picture = Picture(lambda: pixels)
+    people, doubt = searched(picture, "cut short" if cut_short(pixels) else fault_in(pixels), name)
+    activity = name(picture) if people or doubt == FAINT else None
     return Situation(people, 0, doubt, activity, [activity] if activity and name.soils(activity) else [])
 
 
@@ -61,7 +63,8 @@ class Lookout:
             doubt = doubt or "there are no pictures to look at"
         elif not people:
             fault = self._sight.fault or ("frozen" if self._sight.pulse.unproven else None)
-            people, seen = searched(self._frame.pixels, fault)
+            pixels = self._frame.pixels
+            people, seen = searched(Picture(lambda: pixels), fault, self._name)
             doubt = doubt or seen
         lost = max(len(self._occupancy.lost) - people + len(self._occupancy.seen), 0)
         return Situation(people, lost, doubt, self._activity, list(self._soiled.values()))

@@ -1,14 +1,15 @@
 """The editable list of activities, and how much each soils its place."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from wardsight.datasets.samples import SYMPTOMS, clean_label
 from wardsight.errors import InputError
-from wardsight.settings import Strict, read_settings
+from wardsight.settings import Strict, read_settings, setting_name
 
 BUILTIN = Path(__file__).with_name("activities.toml")
 
@@ -23,6 +24,16 @@ class Vocabulary(Strict):
     events: dict[Label, Level] = {}
     """A cough or a sneeze is `high`, unless it is listed here."""
     activities: dict[Label, Level] = Field(min_length=1)
+
+    @field_validator("events", "activities", mode="before")
+    @classmethod
+    def _each_once(cls, given: object) -> object:
+        names = [clean_label(name) for name in given] if isinstance(given, dict) else []
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"{twice[0]} is listed twice")
+        if settings := [name for name in names if setting_name(name) in cls.model_fields]:
+            raise ValueError(f"{settings[0]} is a setting; move it above the first heading")
+        return given
 
     def check_events(self, classes: Sequence[str], file: object) -> None:
         """A misspelt event would never call for cleaning."""

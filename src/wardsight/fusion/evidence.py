@@ -15,6 +15,7 @@ Belief = Literal["paper", "rogova"]
 PAPER_THRESHOLD = 0.6
 _THRESHOLDS = (*np.arange(0, 1, 0.1).round(1).tolist(), 0.95, 1.0)
 _POWERS = (1.0, 2.0, 4.0, 8.0)
+_FEWEST = 5
 
 
 def proximities(profiles: Floats, templates: Floats) -> Floats:
@@ -56,7 +57,7 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(self.classes_) < 2 or X.shape[1] % len(self.classes_):
             raise ValueError(f"X needs {len(self.classes_)} columns for each member, and y more than one class")
         profiles, rows = self._profiles(X), np.arange(len(y))
-        self.templates_ = np.array([profiles[truths == place].mean(0) for place in range(len(self.classes_))])
+        self.templates_ = np.array([_template(profiles[truths == at], at) for at in range(len(self.classes_))])
         accuracy = np.maximum((profiles.argmax(-1) == truths[:, None]).mean(0), 1e-3)
 
         def votes(power: float) -> Floats:
@@ -110,6 +111,12 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """(2, rows, classes) logarithms of the support and of the vote."""
         support = log_support(proximities(profiles, self.templates_), self.belief)
         return np.array([support, np.log(np.maximum(self.weights_ @ profiles, 1e-9))])
+
+
+def _template(profiles: Floats, place: int) -> Floats:
+    """Their mean. Too few may all be wrong by chance, so the rest are imagined, with every member right."""
+    imagined = max(_FEWEST - len(profiles), 0)
+    return (profiles.sum(0) + imagined * np.eye(profiles.shape[-1])[place]) / (len(profiles) + imagined)
 
 
 def _sharpened(logs: Floats, truths: Ints) -> OptimizeResult:

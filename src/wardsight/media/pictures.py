@@ -14,9 +14,14 @@ def read_picture(source: Source) -> Frame:
         with Image.open(check_file(source)) as stored:
             if stored.width * stored.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            picture = ImageOps.exif_transpose(stored).convert("RGBA").convert("RGB")
+            return frame_of(stored)
     except Image.DecompressionBombError:
         raise InputError(f"{source.name}: over the limit of {MAX_PIXELS:,} pixels") from None
     except (OSError, SyntaxError, ValueError):
-        raise InputError(f"{source.name}: not a picture, or damaged") from None
+        cause = "HEIC is not read; save it as JPEG" if source.suffix == ".heic" else "not a picture, or damaged"
+        raise InputError(f"{source.name}: {cause}") from None
+
+
+def frame_of(image: Image.Image) -> Frame:
+    picture = ImageOps.exif_transpose(image).convert("RGBA").convert("RGB")
     return Frame(np.array(picture.resize(analysis_size(*picture.size))), tick=0, number=1, size=picture.size)

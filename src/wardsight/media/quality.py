@@ -27,6 +27,11 @@ def fault_in(pixels: Pixels) -> Fault | None:
     return _fault(miniature(pixels), pixels.shape)
 
 
+def cut_short(pixels: Pixels) -> bool:
+    """Where a JPEG's data ends early, its decoder fills the rest with one grey, and reports no error."""
+    return bool((pixels[-1] == 128).all())
+
+
 def _fault(small: Pixels, shape: tuple[int, ...]) -> Fault | None:
     """A caption does not count as detail, so that is sought in the middle. Nor do bars, or snow."""
     grey = small.astype(int)

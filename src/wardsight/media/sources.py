@@ -12,13 +12,14 @@ Location = str | int | os.PathLike[str]
 VIDEO_SUFFIXES = frozenset(
     ".3gp .asf .avi .dav .flv .h264 .h265 .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()  # noqa: SIM905
 )
-PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+PICTURE_SUFFIXES = frozenset(".avif .bmp .heic .jfif .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())  # noqa: SIM905
 TRACKS_SUFFIX = ".tracks"
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
 KNOWN_SCHEMES = f"a stream address starts with one of {', '.join(STREAM_SCHEMES)}"
 
 # One slash or none is a slip of the finger, or what `Path` makes of an address. Its password is still secret.
 _ADDRESS = re.compile(r"\s*((?:rtsp|rtmp|http)s?(?=:)|[a-z][a-z0-9+.-]+(?=://)):/*(.*?)\s*", re.IGNORECASE | re.DOTALL)
+_SECRET = re.compile(r"[^/\\:]{2,}:.*@|.*(\?.*|pass(word|wd)?|pwd)=", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Source:
         if address := _ADDRESS.fullmatch(text):
             scheme = address[1].lower()
             return Source(f"{scheme}://{_without_secrets(address[2])}", "stream", f"{scheme}://{address[2]}")
+        if _SECRET.match(text) and not os.path.exists(text):  # noqa: PTH110 - an address that lacks its scheme
+            return Source(_without_secrets(text), "stream", f"://{text}")
         if isinstance(location, int) or (text.isdecimal() and not Path(text).exists()):
             return Source(f"webcam {text}", "webcam", text)
         return Source(os.fsencode(text).decode(errors="replace"), "file", text)

@@ -10,14 +10,12 @@ import numpy as np
 from wardsight.arrays import Floats, Ints
 from wardsight.datasets.footage import Footage
 from wardsight.datasets.takes import Wanted
-from wardsight.errors import InputError
 from wardsight.features.skeleton import skeleton_features
 from wardsight.people.finders import POSES
 from wardsight.recipes.clips import Clip
 from wardsight.recipes.examples import Example
 from wardsight.recipes.locating import by_discriminant, located
 from wardsight.recognition.decisions import Classes
-from wardsight.recognition.reading import NEEDS_PIXELS
 from wardsight.runtime.progress import Progress, in_parallel
 from wardsight.windows.bouts import IGNORED
 from wardsight.windows.looks import Lens, Ticks, key_of
@@ -57,8 +55,6 @@ def encode(
     """Everyone in each clip as it was recorded. groups_of: the groups to encode, from the ticks that keep a crop."""
     by_view = defaultdict(list)
     for clip in clips:
-        if not clip.views[0].has_pixels:
-            raise InputError(f"{clip.sample.file}: {NEEDS_PIXELS}")
         by_view[clip.views[0]].append(clip)
 
     def of_view(view: Footage) -> Encodings:

@@ -35,7 +35,7 @@ class Recipe(Generic[S]):
     pretrained: the pinned weights that a model with these settings rests on.
     after_networks: settings that do not bear on its networks, so that `compare` trains those only once.
     suited: settles, from the training samples, any settings that were left open.
-    pictures: it learns from pictures, and not from clips.
+    pictures: it learns from pictures, and not from clips. needs_pixels: it cannot learn from saved tracks.
     """
 
     name: str
@@ -46,6 +46,7 @@ class Recipe(Generic[S]):
     after_networks: tuple[str, ...] = ()
     suited: Callable[[Sequence[Sample], S], S] = lambda samples, settings: settings
     pictures: bool = False
+    needs_pixels: bool = False
 
     def configured(self, given: Mapping[str, Any]) -> S:
         """Its settings, from values or from text as typed."""

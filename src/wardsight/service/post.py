@@ -3,8 +3,10 @@
 import logging
 import threading
 import time
+import traceback
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -37,13 +39,8 @@ class Post:
     """One camera, on a thread of its own. Nothing that goes wrong in it reaches another."""
 
     def __init__(self, camera: Camera, model: Model, threshold: float, words: Vocabulary, recorder: Recorder) -> None:
-        self.camera, self._model, self._threshold, self._words, self._recorder = (
-            camera,
-            model,
-            threshold,
-            words,
-            recorder,
-        )
+        self.camera, self._recorder = camera, recorder
+        self._model, self._threshold, self._words = model, threshold, words
         with recorder.database.reading() as db:
             people, down, self._numbered = tallies.room_of(db, camera.name)
         self.health, self.room, self._timesheet = Health(), Room(camera, people, down), Timesheet(camera)
@@ -58,7 +55,8 @@ class Post:
             try:
                 cause = None if stop.is_set() else self._watch()
             except Exception as error:  # noqa: BLE001 - shown as the cause of an offline camera, and tried again
-                cause = f"failed with {type(error).__name__}"  # its message might hold the address
+                place = traceback.extract_tb(error.__traceback__)[-1]  # its message might hold the address
+                cause = f"failed with {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
             finally:
                 self._hang_up.set()
             self.health.connected, self.health.connections = False, self.health.connections + 1

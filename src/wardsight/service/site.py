@@ -70,6 +70,12 @@ def _address(url: SecretStr) -> SecretStr:
     return url
 
 
+def _pairs(given: Any) -> Any:
+    if not isinstance(given, list) or not all(isinstance(each, list | tuple) for each in given):
+        raise ValueError("a polygon is a list of corners, such as [[0, 0], [0.5, 0], [0.5, 1]]")
+    return given
+
+
 def _corners(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
     if not all(0 <= value <= 1 for point in points for value in point):
         raise ValueError("corners are shares of the picture's width and height, from 0 to 1")
@@ -85,7 +91,9 @@ def _corners(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Secret = Annotated[SecretStr, BeforeValidator(_filled)]
 File = Annotated[Path, AfterValidator(_beside)]
-Polygon = Annotated[list[tuple[float, float]], Field(min_length=3, max_length=100), AfterValidator(_corners)]
+Polygon = Annotated[
+    list[tuple[float, float]], Field(min_length=3, max_length=100), BeforeValidator(_pairs), AfterValidator(_corners)
+]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 

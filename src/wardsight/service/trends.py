@@ -12,7 +12,10 @@ SHOWN = 7 * 24
 
 
 class ZoneTrend(BaseModel):
-    """The lists have the last week's hours, the newest last. An hour that was not watched is null."""
+    """The lists have the last week's hours, the newest last. An hour that was not watched is null.
+
+    first_hour: when they begin, in seconds since 1970. watched: the share of each hour.
+    """
 
     zone: str
     trend: Trend
@@ -25,7 +28,7 @@ class ZoneTrend(BaseModel):
 def zone_trend(db: Db, zone: str) -> ZoneTrend:
     stop = int(time.time() // HOUR) + 1
     watched, hours, counts = tallies.hours_of(db, zone, stop - BASELINE - RECENT, stop)
-    trend = trend_of(hours, counts, alerts.Cause("trend", None, zone) in alerts.standing(db))
+    trend = trend_of(hours, counts, zone in alerts.rising_zones(db))
     shares = watched[-SHOWN:].round(4).tolist()
     person_hours, symptoms = (
         [value if share else None for value, share in zip(each[-SHOWN:].round(4).tolist(), shares, strict=True)]

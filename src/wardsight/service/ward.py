@@ -21,7 +21,7 @@ from wardsight.service.patrol import Patrol
 from wardsight.service.post import Post
 from wardsight.service.recorder import Recorder
 from wardsight.service.site import Site
-from wardsight.service.status import CameraStatus, ZoneAdvice, camera_status, zone_advice
+from wardsight.service.status import CameraStatus, ZoneAdvice, camera_status, id_of, zone_advice
 from wardsight.service.store import alerts, tallies, upkeep
 from wardsight.service.store.database import Database
 
@@ -119,7 +119,10 @@ class Ward:
         if self._broker:
             with self.database.reading() as db:
                 urgent = [a for a in alerts.open_alerts(db) if a.kind in alerts.URGENT and not a.acknowledged]
-            self._broker.tell(self.cameras(), self.advice(), self.faults(), len(urgent))
+                rising = alerts.rising_zones(db)
+            ids = [id_of(zone) for zone in self.site.zones if zone in rising]
+            site = {"faults": self.faults(), "unanswered": len(urgent), "rising": ids}
+            self._broker.tell(site, self.cameras(), self.advice())
 
 
 def _started(run: Callable[[threading.Event], None], stop: threading.Event) -> threading.Thread:

@@ -43,4 +43,4 @@ def _load(classes: Classes, settings: ClassicSettings, tensors: Tensors) -> Clas
     )
 
 
-RECIPE = Recipe("classic", ClassicSettings, _fit, _load, lambda _: ())
+RECIPE = Recipe("classic", ClassicSettings, _fit, _load, lambda _: (), needs_pixels=True)

@@ -22,7 +22,6 @@ from wardsight.media.frame import FPS, Frame
 from wardsight.people import boxes
 from wardsight.people.finders import REGIONS
 from wardsight.recipes.classic.model import crop_of
-from wardsight.recognition.reading import NEEDS_PIXELS
 from wardsight.runtime.progress import in_parallel
 from wardsight.runtime.run import Run
 from wardsight.selection.entropy import JointEntropyPCA
@@ -67,8 +66,6 @@ def _regions_of(sample: Sample) -> Floats:
         [footage] = footage_of(sample.file, sample.digest, REGIONS)
     except InputError:  # it is named once the clips are read for their actions
         return np.zeros(0)
-    if not footage.has_pixels:
-        raise InputError(f"{sample.file}: {NEEDS_PIXELS}")
     first, last = (round(seconds * FPS) for seconds in sample.around) if sample.around else (0, footage.ticks)
     tracks = {
         person: track.cut(first, last + 1)

@@ -17,7 +17,6 @@ from wardsight.datasets.views import VIEWS
 from wardsight.errors import InputError
 from wardsight.features.appearance import LENS
 from wardsight.features.skeleton import FEATURES, skeleton_features
-from wardsight.media.sources import TRACKS_SUFFIX
 from wardsight.networks.learnt import halved
 from wardsight.networks.shape import Shape
 from wardsight.networks.tcn import TCN, Ensemble, tick_loss
@@ -43,7 +42,7 @@ from wardsight.runtime.run import Run
 def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) -> Fitted:
     if shape.members < 2:
         raise InputError("members: each is judged on the fold that it holds out, so give two or more")
-    if any(sample.file.suffix.lower() != TRACKS_SUFFIX for sample in samples):
+    if any(sample.has_pixels for sample in samples):
         for network in (*POSES.networks, *LENS.networks):  # a failed download should not come after the training
             network.prepare()
     classes, clips, errors = prepare(samples, POSES, VIEWS, run, shape.members)

@@ -66,4 +66,5 @@ RECIPE = Recipe(
     lambda s: pretrained_for(s.subject, s.backbone, s.inflated),
     (*SELECTING, "fusion"),
     with_subject_for,
+    needs_pixels=True,
 )

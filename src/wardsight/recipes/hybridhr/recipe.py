@@ -67,4 +67,5 @@ RECIPE = Recipe(
     lambda s: pretrained_for(s.subject, s.backbone),
     tuple(FramewiseSettings.model_fields),
     with_subject_for,
+    needs_pixels=True,
 )

@@ -25,7 +25,9 @@ class ResTcnSettings(Strict):
     growth: int = Field(default=1, ge=1, le=2)
     """Each later block has this many times the filters of the one before."""
     distillation: bool = True
+    """The fusion head teaches the blocks' heads."""
     temperature: float = Field(default=3, gt=0)
+    """How much that teaching is softened."""
 
     @property
     def widths(self) -> list[int]:

@@ -42,6 +42,7 @@ def entities(site: Site, mqtt: Mqtt, labels: Sequence[str]) -> Iterator[tuple[st
         yield entity("event", f"{key}_event", f"{name} event", f"events/{key}", told, event_types=list(labels))
     for zone in site.zones:
         key, lasts = id_of(zone), round(LASTS)
+        yield switch(f"{key}_rising", f"{zone} symptoms rising", "site", f"'{key}' in value_json.rising", "problem")
         yield entity(
             "sensor", f"{key}_advice", f"{zone} advice", f"zones/{key}", "value_json.advice", expire_after=lasts
         )

@@ -1,6 +1,8 @@
 """Publishing messages and the site's state to an MQTT broker."""
 
 import json
+import ssl
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -41,7 +43,7 @@ class Broker:
         client.reconnect_delay_set(1, 5)
         client.on_connect = lambda _, __, ___, reason, ____: self._connected(reason)
         client.on_message = lambda _, __, message: self._withdraw(message)
-        client.on_connect_fail = lambda *_: self._answered.set()
+        client.on_connect_fail = lambda *_: self._failed(sys.exception())
         client.connect_async(settings.host, settings.port or (8883 if tls else 1883), KEEP_ALIVE)
         client.loop_start()
 
@@ -54,6 +56,11 @@ class Broker:
                 self._client.publish(topic, json.dumps(entity), retain=True)
             if self._entities:
                 self._client.subscribe(self._discovered)
+
+    def _failed(self, error: BaseException | None) -> None:
+        untrusted = isinstance(error, ssl.SSLCertVerificationError)
+        self._cause = "its certificate is not trusted; name it in ca_file" if untrusted else "no connection"
+        self._answered.set()
 
     def _withdraw(self, entity: MQTTMessage) -> None:
         """The broker still holds the entities of cameras and zones that have since been removed."""
@@ -70,10 +77,10 @@ class Broker:
                 raise UndeliveredError("it does not answer")
             yield message.id
 
-    def tell(self, cameras: list[CameraStatus], zones: list[ZoneAdvice], faults: list[str], unanswered: int) -> None:
+    def tell(self, site: dict[str, Any], cameras: list[CameraStatus], zones: list[ZoneAdvice]) -> None:
         """None of it is retained: a `proceed` must not outlive the site."""
         if self._client.is_connected():
-            self._publish("site", {"faults": faults, "unanswered": unanswered})
+            self._publish("site", site)
             for camera in cameras:
                 self._publish(f"cameras/{camera.id}", camera.model_dump(mode="json"))
             for zone in zones:

@@ -17,6 +17,8 @@ LASTING = ("floor", "offline", "trend", "storage")
 """These tell of a condition, and are resolved when it ends."""
 
 _UNANSWERED = f"acknowledged IS NULL AND kind IN {(*URGENT, 'test')}"
+_STANDING = f"resolved IS NULL AND kind IN {LASTING}"
+WAITING = f"acknowledged IS NULL AND kind IN {URGENT}"
 
 
 class Cause(NamedTuple):
@@ -51,8 +53,12 @@ def raise_alert(db: Db, cause: Cause, text: str, event: int | None = None) -> in
 
 def standing(db: Db) -> dict[Cause, int]:
     """The conditions that have been raised and not resolved."""
-    rows = db.execute(f"SELECT kind, camera, zone, id FROM alerts WHERE resolved IS NULL AND kind IN {LASTING}")
+    rows = db.execute(f"SELECT kind, camera, zone, id FROM alerts WHERE {_STANDING}")
     return {Cause(*row[:3]): row[3] for row in rows}
+
+
+def rising_zones(db: Db) -> set[str | None]:
+    return {cause.zone for cause in standing(db) if cause.kind == "trend"}
 
 
 def resolve(db: Db, number: int) -> None:
@@ -66,7 +72,7 @@ def acknowledge(db: Db, number: int, user: str) -> None:
 
 def repeat_unanswered(db: Db, seconds: float) -> None:
     now = time.time()
-    due = f"acknowledged IS NULL AND kind IN {URGENT} AND abs(? - announced) >= ?"
+    due = f"{WAITING} AND abs(? - announced) >= ?"
     _announced(db, f"UPDATE alerts SET announced = ?, repeats = repeats + 1 WHERE {due}", (now, now, seconds))
 
 
@@ -76,9 +82,8 @@ def alert_numbered(db: Db, number: int) -> Alert | None:
 
 def open_alerts(db: Db, limit: int = 100) -> list[Alert]:
     """The urgent ones that nobody has acknowledged come first."""
-    lasting = f"resolved IS NULL AND kind IN {LASTING}"
-    both = f"SELECT * FROM alerts WHERE {_UNANSWERED} UNION SELECT * FROM alerts WHERE {lasting}"
-    order = f"acknowledged IS NULL AND kind IN {URGENT} DESC, id DESC"
+    both = f"SELECT * FROM alerts WHERE {_UNANSWERED} UNION SELECT * FROM alerts WHERE {_STANDING}"
+    order = f"{WAITING} DESC, id DESC"
     return list(map(_alert, db.execute(f"SELECT * FROM ({both}) ORDER BY {order} LIMIT ?", (limit,))))
 
 

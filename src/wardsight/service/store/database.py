@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock
-
 from wardsight.errors import InputError, WardsightError
 
 VERSION = 1
@@ -33,8 +31,7 @@ class Database:
         try:
             folder.mkdir(0o700, parents=True, exist_ok=True)
             self.path.touch(0o600)
-            with FileLock(folder / "opening"):  # or two processes might both take the same step
-                self._migrate()
+            self._migrate()
         except (OSError, sqlite3.DatabaseError) as error:
             raise InputError(f"{self.path}: cannot be opened: {getattr(error, 'strerror', error)}") from None
 

@@ -114,6 +114,10 @@ def latest_events(db: Db, selection: Selection, limit: int, before: StoredEvent 
     return list(map(_stored, rows))
 
 
+def any_with(db: Db, column: str, value: str) -> bool:
+    return bool(db.execute(f"SELECT 1 FROM events WHERE {column} = ?", (value,)).fetchone())
+
+
 def every_event(db: Db, selection: Selection) -> Iterator[StoredEvent]:
     clause, values = selection.clause()
     return map(_stored, db.execute(f"{_SELECT} WHERE {clause} ORDER BY start", values))

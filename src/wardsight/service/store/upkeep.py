@@ -13,6 +13,7 @@ from wardsight.errors import InputError, listed
 from wardsight.files import whole_file
 from wardsight.reports.tables import csv_lines
 from wardsight.service.site import Retention
+from wardsight.service.store import alerts
 from wardsight.service.store.database import DAY, HOUR, Database
 from wardsight.service.store.events import Selection, every_event
 
@@ -34,13 +35,24 @@ def expire(database: Database, retention: Retention) -> None:
 
 
 def erase(database: Database, camera: str | None, since: float, until: float) -> int:
-    """All that tells of people in this time, of one camera or all. Its hours become gaps. Returns the events erased."""
+    """All that tells of people in this time, of one camera or all. Returns the events erased.
+
+    Counts are by the hour, so those of every hour that it touches go.
+    """
+    if since >= until:
+        raise InputError("--since must be earlier than --until")
     with database.writing() as db:
         known = [name for [name] in db.execute("SELECT camera FROM rooms UNION SELECT DISTINCT camera FROM events")]
         if camera is not None and camera not in known:
             raise InputError(f"{camera}: no such camera; the store knows {listed(known)}")
         values: list[float | str | None] = [camera, camera, since, until]
-        db.execute(f"DELETE FROM hours WHERE {_OF_CAMERA} AND (hour + 1) * {HOUR} > ? AND hour * {HOUR} < ?", values)
+        within = f"{alerts.WAITING} AND {_OF_CAMERA} AND raised >= ? AND raised < ?"
+        if waiting := db.execute(f"SELECT id, text FROM alerts WHERE {within}", values).fetchone():
+            raise InputError(f"alert {waiting[0]} ({waiting[1]}) would go unanswered; acknowledge it first")
+        touched = f"{_OF_CAMERA} AND ({{0}} + 1) * {HOUR} > ? AND {{0}} * {HOUR} < ?"
+        hour = f"CAST(start / {HOUR} AS INTEGER)"  # a later review must not take from a count that has gone
+        db.execute(f"UPDATE events SET counted = 0 WHERE counted AND {touched.format(hour)}", values)
+        db.execute(f"DELETE FROM hours WHERE {touched.format('hour')}", values)
     return _erase_people(database, values)
 
 

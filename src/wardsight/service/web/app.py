@@ -31,10 +31,12 @@ def app_for(ward: Ward, screening: Screening) -> ASGIApp:
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.exception_handler(RequestValidationError)
-    def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
         """One line, without the input, which may be a password."""
         first = error.errors()[0]
-        return refused(_, InputError(f"{'.'.join(map(str, first['loc'][1:] or first['loc']))}: {first['msg']}"))
+        if isinstance(error.body, bytes):
+            return refused(request, InputError("send the body as JSON, with Content-Type: application/json"))
+        return refused(request, InputError(f"{'.'.join(map(str, first['loc'][1:] or first['loc']))}: {first['msg']}"))
 
     @app.exception_handler(InputError)
     @app.exception_handler(UnicodeEncodeError)  # JSON can hold half of a surrogate pair

@@ -10,12 +10,14 @@ from pydantic import BaseModel, Field
 from starlette.responses import Response, StreamingResponse
 
 from wardsight.datasets.samples import clean_label
-from wardsight.errors import InputError
+from wardsight.errors import InputError, listed
 from wardsight.media.frame import FPS
 from wardsight.reports.figures import animation
+from wardsight.service.status import id_of
 from wardsight.service.store import events, snippets, upkeep
 from wardsight.service.store.database import Db, audit
 from wardsight.service.store.events import Id, Selection, StoredEvent, Verdict
+from wardsight.service.ward import Ward
 from wardsight.service.web.guard import VIEWING, Admin, Responder, TheWard
 from wardsight.settings import Strict
 
@@ -47,16 +49,30 @@ def _found(db: Db, number: int) -> StoredEvent:
     return event
 
 
+def _as_stored(ward: Ward, db: Db, selection: Selection) -> Selection:
+    """A mistyped name must not read as no events. The store may also know names that the site no longer has."""
+    names = {"camera": [c.name for c in ward.site.cameras], "zone": ward.site.zones, "label": ward.model.classes.names}
+    for column, known in names.items():
+        if (typed := getattr(selection, column)) is None or events.any_with(db, column, typed):
+            continue
+        if not (name := next((n for n in known if typed == id_of(n) or clean_label(typed) == clean_label(n)), None)):
+            raise InputError(f"{column}: there is no such {column}; the site has {listed(known)}")
+        selection = selection.model_copy(update={column: name})
+    return selection
+
+
 @router.get("/events", dependencies=VIEWING)
 def list_events(ward: TheWard, page: Annotated[Page, Query()]) -> list[StoredEvent]:
     """The newest first."""
     with ward.database.reading() as db:
-        return events.latest_events(db, page, page.limit, None if page.before is None else _found(db, page.before))
+        before = None if page.before is None else _found(db, page.before)
+        return events.latest_events(db, _as_stored(ward, db, page), page.limit, before)
 
 
 @router.get("/events.csv", response_class=StreamingResponse)
 def export_events(ward: TheWard, user: Responder, selection: Annotated[Selection, Query()]) -> StreamingResponse:
     with ward.database.writing() as db:
+        selection = _as_stored(ward, db, selection)
         audit(db, user.name, "exported events")
     lines = upkeep.events_csv(ward.database, selection)
     return StreamingResponse(

@@ -8,7 +8,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from wardsight.service.health import BLIND
-from wardsight.service.store import messages
+from wardsight.service.store import alerts, messages
 from wardsight.service.ward import Ward
 from wardsight.service.web.guard import VIEWING
 
@@ -37,10 +37,19 @@ class _Readings(Collector):
             for label in ward.model.classes.names[1:]:
                 events.add_metric([post.camera.name, label], post.events[label])
         waiting = GaugeMetricFamily("wardsight_undelivered", "Messages that a receiver lacks", labels=["receiver"])
+        rising = GaugeMetricFamily("wardsight_rising", "Whether coughs and sneezes are rising", labels=["zone"])
         with ward.database.reading() as db:
+            flagged = alerts.rising_zones(db)
+            for zone in ward.site.zones:
+                rising.add_metric([zone], zone in flagged)
             for courier in ward.couriers:
                 waiting.add_metric([courier.receiver.key], max(messages.last_message(db) - courier.delivered, 0))
-        yield from (events, waiting, GaugeMetricFamily("wardsight_faults", "Faults on show", len(ward.faults())))
+        yield from (
+            events,
+            waiting,
+            rising,
+            GaugeMetricFamily("wardsight_faults", "Faults on show", len(ward.faults())),
+        )
 
 
 def registry_of(ward: Ward) -> CollectorRegistry:

@@ -55,7 +55,8 @@ class Entry(BaseModel):
 
 def model_card(folder: Path | None) -> ModelCard:
     manifest = read_manifest(folder or BUILTIN)
-    own = RESEARCH if folder is None else "Its terms are those of its training data, and of any model that it adapts."
+    shared = set((manifest.trained_on or "").split()) & set((read_manifest(BUILTIN).trained_on or "").split())
+    own = RESEARCH if shared else "Its terms are those of its training data, and of any model that it adapts."
     rests = ", ".join(f"{w.name} ({w.licence})" for w in PRETRAINED if w.source in manifest.pretrained)
     terms = own + f" It rests on {rests}." * bool(rests)
     name = f"{folder.name if folder else 'built-in'} {manifest.sha256[:8]}"
