@@ -14,7 +14,7 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from common import DATA, rows, wardsight
+from common import COMMAND, DATA, rows, wardsight
 from prometheus_client.parser import text_string_to_metric_families
 
 from wardsight.service.site import SAMPLE
@@ -172,11 +172,17 @@ def memory(folder):
         print(f"after 5 minutes {first:.0f} MB, 30 minutes on {last:.0f} MB: {last / first - 1:+.1%}")
 
 
-def million(folder):
+def routes(folder):
+    for count in (10**5, 10**6):
+        print(f"{count:,} stored events")
+        _routes(Path(tempfile.mkdtemp(dir=folder)), count)
+
+
+def _routes(folder, count):
     rng, now, labels = random.Random(0), time.time(), ("cough", "sneeze", "wave", "drink", "call", "scratch")
     with closing(Database(folder / "wardsight-data")) as database, database.writing() as db:
-        for number in range(10**6):
-            start, camera, label = now - 89 * DAY * (1 - number / 10**6), f"c{rng.randrange(4)}", rng.choice(labels)
+        for number in range(count):
+            start, camera, label = now - 89 * DAY * (1 - number / count), f"c{rng.randrange(4)}", rng.choice(labels)
             row = camera, camera, number // 5, label, start, start + 2, 0.9, json.dumps({label: 0.9}), "[1, 2, 3, 4]"
             db.execute(
                 "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
@@ -188,10 +194,11 @@ def million(folder):
         )
         db.execute(f"UPDATE hours SET watched = {HOUR}, readable_seconds = {HOUR}")
     paths = (
-        "events events?limit=1000 events?before=500000 events?label=fall events?camera=c1&label=fall events?zone=c2 "
+        "events events?limit=1000 events?before=50000 events?label=fall events?camera=c1&label=fall events?zone=c2 "
         "events?zone=c1&label=fall events?camera=c1&zone=c2 events?review=confirmed events?review=none "
         "events?camera=c1&review=dismissed events?label=cough&review=dismissed events?until=2020-01-01 events/777 "
-        "status alerts flu zones zones/c0/trend cameras/c0/watched audit reviews.zip ../metrics ../health ../"
+        "status alerts flu zones zones/c0/trend cameras/c0/watched audit reviews.zip ../metrics ../health ../ "
+        "site cameras zones/c0/advice openapi.json"
     )
     with Served(folder, cameras(*[TRACKS] * 4)) as site:
         time.sleep(3)
@@ -199,12 +206,27 @@ def million(folder):
             p: max(site.get(f"api/{p}").raise_for_status().elapsed.total_seconds() for _ in range(3))
             for p in paths.split()
         }
-        times["review"] = site.post("api/events/777/review", json={"verdict": "dismissed"}).elapsed.total_seconds()
+        posts = {
+            "events/777/review": {"verdict": "dismissed"},
+            "evidence": {"camera": "c0", "person": site.read("events?camera=c0")[0]["person"], "fever": True},
+        } | dict.fromkeys(("alerts/test", "alerts/1/acknowledge", "zones/c0/cleaned", "cameras/c0/checked"))
+        for path, body in posts.items():
+            times[path] = site.post(f"api/{path}", json=body).raise_for_status().elapsed.total_seconds()
+        times["erasing an event"] = site.delete("api/events/778").raise_for_status().elapsed.total_seconds()
+        print(f"the median of {len(times)}: {np.median(list(times.values())) * 1000:.0f} ms")
         print(
             *(f"{seconds * 1000:.0f} ms {path}" for path, seconds in sorted(times.items(), key=lambda it: -it[1])[:8]),
             sep="\n",
         )
-        print(f"the whole CSV: {site.get('api/events.csv').elapsed.total_seconds():.0f} s")
+        print(f"the whole CSV: {site.get('api/events.csv').elapsed.total_seconds():.1f} s")
+    for command in (
+        "backup copy.db",
+        "export events.csv",
+        f"erase --camera c1 --until {datetime.fromtimestamp(now):%FT%T}",
+    ):
+        started = time.perf_counter()
+        subprocess.run([COMMAND, "site", *command.split()], cwd=folder, check=True)
+        print(f"site {command}: {time.perf_counter() - started:.1f} s", flush=True)
 
 
 def trend(_):
@@ -215,7 +237,7 @@ def trend(_):
         print(f"{visitors} visitors a day: {day:.0%} flagged in a day, {days:.0%} in three; {false:.2f} false a month")
 
 
-CHECKS = {check.__name__: check for check in (latency, load, outages, kills, memory, million, trend)}
+CHECKS = {check.__name__: check for check in (latency, load, outages, kills, memory, routes, trend)}
 WORDS = [word for word in sys.argv[1:] if word not in CHECKS]
 """Titles of `load`, to run only those."""
 

@@ -93,3 +93,10 @@ def test_validation_rows_are_scored_only_where_there_are_no_test_rows(splits, te
     (tmp_path / "labels.csv").write_text("file,label,split\n" + "".join(f"{n},cough,{s}\n" for n, s in rows))
     samples = read_samples(tmp_path)
     assert [(each.file.name, each.test) for each in samples] == [("a", False), *((name, True) for name in tested)]
+
+
+def test_a_person_is_one_person_however_their_accents_are_stored(tmp_path):
+    for name in "ab":
+        (tmp_path / name).touch()
+    (tmp_path / "labels.csv").write_bytes("file,label,subject\na,cough,Zo\xeb\nb,cough,Zoe\u0308".encode())
+    assert len({sample.subject for sample in read_samples(tmp_path)}) == 1

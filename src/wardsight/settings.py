@@ -13,6 +13,9 @@ from wardsight.errors import InputError
 MAX_BYTES = 1 << 20
 
 _HINTS = {
+    r"\xa0": "it holds a non-breaking space, as text pasted from a page does",
+    r"^```": "leave out the line of backticks",
+    r"\r.": "save it with LF or CRLF line ends",
     r'"[^"]*\\': "put a path with backslashes in single quotes",
     r"=\s*-?\d+,\d": "write decimals with a point",
     r"[\u2018\u2019\u201c\u201d]": "use straight quotes",

@@ -1,5 +1,6 @@
 """Labelled clips and pictures."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,7 +60,8 @@ def noun_for(samples: Iterable[Sample]) -> str:
 
 
 def clean_label(text: str) -> str:
-    return " ".join(text.split()).lower()
+    """A Mac stores the accents of a folder's name apart from their letters, and a keyboard does not."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).lower()
 
 
 def classes_of(samples: Iterable[Sample]) -> list[str]:
