@@ -51,7 +51,7 @@ def compare(
         for contender in contenders:
             print_json(contender.to_json())
     else:
-        results.print(table(COMPARED, map(compared, contenders)))
+        results.print(table(COMPARED, [compared(each) for each in contenders]))
         results.print("A ~ marks a gap to the best that may be chance.")
     for note in dict.fromkeys(note for contender in contenders for note in contender.evaluation.notes):
         warn(note)

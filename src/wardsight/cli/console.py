@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -32,14 +32,15 @@ def plain(text: str, style: str = "") -> Text:
     return Text("".join(letter if letter.isprintable() else "?" for letter in text), style)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> "Table":
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> "Table":
     from rich import box
     from rich.table import Column, Table
 
-    columns = (
-        Column(name, justify="right" if place else "left", overflow="fold") for place, name in enumerate(headings)
-    )
-    made = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    # A narrow terminal squeezes the headings of the figures, and not the names.
+    width = min(max(plain(row[0]).cell_len for row in (headings, *rows)), results.width // 4)
+    figures = (Column(name, justify="right", overflow="fold") for name in headings[1:])
+    names = Column(headings[0], overflow="fold", width=width)
+    made = Table(names, *figures, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for row in rows:
         made.add_row(*map(plain, row))
     return made
