@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wardsight.api.inputs import Folder, model_in
+from wardsight.decide.doings import Namer
+from wardsight.decide.vocabulary import read_vocabulary
 from wardsight.features import siglip
 from wardsight.recognition.model import Model
 from wardsight.runtime.weights import PRETRAINED, Weights
@@ -27,6 +29,7 @@ def models(*, download: bool = True, model: Folder | None = None) -> list[Stored
         warm_up(trained)
         for network in (siglip.PICTURES, siglip.TEXT):
             network.prepare()
+        Namer(read_vocabulary())  # its sentences, and the everyday sights, take half a minute to encode
     return [Stored(weights, weights.folder, not weights.missing()) for weights in PRETRAINED]
 
 

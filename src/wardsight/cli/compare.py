@@ -1,5 +1,6 @@
 """`wardsight compare`."""
 
+from itertools import compress
 from typing import Annotated
 
 import typer
@@ -51,7 +52,9 @@ def compare(
         for contender in contenders:
             print_json(contender.to_json())
     else:
-        results.print(table(COMPARED, [compared(each) for each in contenders]))
+        rows = [compared(each) for each in contenders]
+        shown = [name != "Features" for name in COMPARED]  # the report has it, and 80 columns have no room
+        results.print(table(list(compress(COMPARED, shown)), [list(compress(row, shown)) for row in rows]))
         results.print("A ~ marks a gap to the best that may be chance.")
     for note in dict.fromkeys(note for contender in contenders for note in contender.evaluation.notes):
         warn(note)

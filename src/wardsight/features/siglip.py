@@ -1,6 +1,7 @@
 """Pictures and sentences as unit vectors in one space, by SigLIP 2."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from functools import partial
 
@@ -13,6 +14,8 @@ from wardsight.datasets import cache
 from wardsight.runtime.engine import Network
 from wardsight.runtime.origins import Torch, pretrained
 from wardsight.runtime.weights import SIGLIP
+
+log = logging.getLogger(__name__)
 
 DIMENSIONS, SIDE, TOKENS = 768, 224, 64
 AT_ONCE = 16
@@ -37,6 +40,8 @@ def embed_sentences(sentences: Sequence[str]) -> Floats:
     }
     known = {text: stored["vector"] for text, name in names.items() if (stored := cache.recall(name))}
     if missing := [text for text in names if text not in known]:
+        if len(missing) > AT_ONCE:
+            log.info("Encoding %d sentences (once)", len(missing))
         for text, vector in zip(missing, _encode(missing), strict=True):
             known[text] = vector
             cache.keep(names[text], {"vector": vector})

@@ -37,8 +37,8 @@ class Alarms:
             if blind and (
                 time.monotonic() - health.sighted >= rules.offline_seconds or Cause("offline", name) in standing
             ):
-                cause = f" ({health.cause})" if health.cause else ""
-                now[Cause("offline", name)] = f"{name} is not being watched: it is {health.state}{cause}"
+                why = f" ({health.cause})" if health.cause else ""
+                now[Cause("offline", name)] = f"{name} is not being watched: it is {health.state}{why}"
             for zone in map(post.room.zone_at, post.room.down_for(rules.floor_seconds)):
                 now[Cause("floor", name, zone)] = f"Someone is on the floor in {zone}"
         for cause in now.keys() - standing.keys():

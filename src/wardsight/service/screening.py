@@ -36,8 +36,11 @@ class Screened(BaseModel):
     support: FluSupport
 
 
-def add_evidence(db: Db, outside: Outside) -> None:
+def add_evidence(db: Db, outside: Outside, in_view: bool) -> None:
     key = outside.camera, min(max(outside.person, 0), 2**62)
+    if in_view:  # someone who has only just come is not yet stored
+        stay = *key, outside.camera, time.time()
+        db.execute("INSERT OR IGNORE INTO stays (camera, person, zone, end) VALUES (?, ?, ?, ?)", stay)
     if not (row := db.execute("SELECT evidence FROM stays WHERE (camera, person) = (?, ?)", key).fetchone()):
         raise InputError(f"person: {outside.camera} has seen no person {outside.person}")
     given, merged = asdict(Evidence(**outside.model_dump(exclude={"camera", "person"}))), json.loads(row[0] or "{}")

@@ -91,8 +91,9 @@ def flu_support(request: Request, ward: TheWard) -> list[Screened]:
 
 @router.post("/api/evidence", status_code=204)
 def post_evidence(ward: TheWard, user: Reporter, evidence: Outside) -> None:
+    latest = next((post.room.latest for post in ward.posts if post.camera.name == evidence.camera), None)
     with ward.database.writing() as db:
-        add_evidence(db, evidence)
+        add_evidence(db, evidence, in_view=bool(latest and evidence.person in latest[1].ids.tolist()))
         audit(db, user.name, f"posted evidence at {evidence.camera}")
 
 
