@@ -19,7 +19,7 @@ from wardsight.recipes.catalogue import recipe_named
 from wardsight.recipes.recipe import Fitted, Recipe
 from wardsight.recognition.decisions import Classes
 from wardsight.recognition.model import CUES, Linear, Model
-from wardsight.settings import Strict, read_text
+from wardsight.settings import Strict, first_problem, read_text
 
 VERSION = 3
 BUILTIN = Path(__file__).parents[1] / "builtin" / "model"
@@ -87,8 +87,7 @@ def read_manifest(folder: Path) -> Manifest:
             raise InputError(f"{path}: model format {version} needs a newer wardsight; this one reads up to {VERSION}")
         return Manifest.model_validate(_from_version_1(stored) if version == 1 else stored)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{path}: damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise InputError(f"{path}: damaged at {first_problem(error, 'no such field')}") from None
     except (ValueError, RecursionError):
         raise InputError(f"{path}: not valid JSON") from None
 
