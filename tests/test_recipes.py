@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 import wardsight
 from wardsight import InputError, Protocol
 from wardsight.api.models import warm_up
-from wardsight.datasets import footage, survey
+from wardsight.datasets import survey, takes
 from wardsight.networks import training
 from wardsight.recipes.catalogue import NAMES, recipe_named
 from wardsight.recipes.folder import load_model, read_manifest
@@ -142,7 +142,7 @@ def test_shuffled_labels_score_at_chance(recipe, rows, table, tmp_path):
 
 def test_a_second_run_decodes_nothing(model, labels, monkeypatch):
     first = wardsight.evaluate(labels, model=model)
-    monkeypatch.delattr(footage, "open_recording")
+    monkeypatch.delattr(takes, "open_recording")
     monkeypatch.delattr(survey, "Decoder")
     assert wardsight.evaluate(labels, model=model).predictions == first.predictions
 
