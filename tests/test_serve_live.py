@@ -91,7 +91,7 @@ def test_a_removed_camera_is_withdrawn_from_home_assistant(mosquitto, sample, tm
     with mosquitto.up():
         for name in ("Old", "New"):
             with Served(tmp_path, f"[[cameras]]\nname = '{name}'\nsource = '{sample}'\n{mosquitto.table}"):
-                wait_until(lambda name=name: f"{name} advice" in announced() and len(announced()) == 6)
+                wait_until(lambda name=name: f"{name} advice" in announced() and len(announced()) == 7)
     assert not any("Old" in each for each in announced())
 
 
