@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 
 import wardsight
 from wardsight import InputError, Protocol
-from wardsight.api.models import warm_up
+from wardsight.api.inputs import warm_up
 from wardsight.datasets import survey, takes
 from wardsight.networks import training
 from wardsight.recipes.catalogue import NAMES, recipe_named

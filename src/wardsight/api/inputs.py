@@ -50,6 +50,12 @@ def watcher_in(folder: Folder | None) -> Model:
     return model
 
 
+def warm_up(model: Model) -> None:
+    """Load every network now. Otherwise each loads when first needed."""
+    for network in (*model.picture_networks, *model.networks()):
+        network.load()
+
+
 def names_in(names: Sequence[str]) -> list[str]:
     """From a list, or from text with commas or semicolons between them."""
     return [name.strip() for name in (re.split("[,;]", names) if isinstance(names, str) else names) if name.strip()]

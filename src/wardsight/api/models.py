@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from wardsight.api.inputs import Folder, model_in
+from wardsight.api.inputs import Folder, model_in, warm_up
 from wardsight.decide.doings import Namer
 from wardsight.decide.vocabulary import read_vocabulary
 from wardsight.features import siglip
-from wardsight.recognition.model import Model
 from wardsight.runtime.weights import PRETRAINED, Weights
 
 
@@ -31,9 +30,3 @@ def models(*, download: bool = True, model: Folder | None = None) -> list[Stored
             network.prepare()
         Namer(read_vocabulary())  # its sentences, and the everyday sights, take half a minute to encode
     return [Stored(weights, weights.folder, not weights.missing()) for weights in PRETRAINED]
-
-
-def warm_up(model: Model) -> None:
-    """Load every network now. Otherwise each loads when first needed."""
-    for network in (*model.picture_networks, *model.networks()):
-        network.load()

@@ -9,8 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from wardsight.api.flu import BAYESIAN, flu_network
-from wardsight.api.inputs import Folder, watcher_in
-from wardsight.api.models import warm_up
+from wardsight.api.inputs import Folder, warm_up, watcher_in
 from wardsight.decide.vocabulary import read_vocabulary
 from wardsight.errors import InputError
 from wardsight.features import siglip

@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from wardsight.api.flu import BAYESIAN, flu_network
-from wardsight.api.inputs import Folder, Locations, folder_of, raise_all, sources_of, watcher_in
+from wardsight.api.inputs import Folder, Locations, folder_of, raise_all, sources_of, warm_up, watcher_in
 from wardsight.api.jobs import Job
-from wardsight.api.models import warm_up
 from wardsight.datasets.samples import CLIP_SUFFIXES
 from wardsight.errors import InputError
 from wardsight.events.records import Event, Record, Summary

@@ -25,10 +25,9 @@ def classify(
 ) -> None:
     """Give each clip or picture one label."""
     from wardsight.api.classify import classify
+    from wardsight.api.inputs import names_in
 
-    rows = Rows(
-        {"Label": max([10, *map(len, (labels or "").split(","))]), "Confidence": 10, "Runner-up": 16, "Source": 0}
-    )
+    rows = Rows({"Label": max([10, *map(len, names_in(labels or ""))]), "Confidence": 10, "Runner-up": 16, "Source": 0})
     with progress_bar() as show:
         labelled = classify(
             paths, model=model, labels=labels, explain=explain, device=device, progress=partial(show, "Classifying")

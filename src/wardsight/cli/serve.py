@@ -18,11 +18,12 @@ def serve(
 ) -> None:
     """Run a site: many cameras, a store, alerts, a dashboard, MQTT and an HTTP API."""
     from wardsight.api.serve import serve
+    from wardsight.service.site import SAMPLE_DATA
 
     def ready(address: str, password: str | None) -> None:
         if password:
             messages.print(plain(f"Sign in as admin with the password {password}", "bold"))
-            again = "wardsight site user admin --role admin" + " --data runs/sample-site" * (site is None)
+            again = "wardsight site user admin --role admin" + f" --data {SAMPLE_DATA}" * (site is None)
             messages.print(plain(f"It is shown only now. `{again}` makes a new one."))
         messages.print(plain(f"Dashboard: {address}"))
 

@@ -27,6 +27,7 @@ from wardsight.recognition.decisions import THRESHOLD
 from wardsight.settings import Strict, read_settings
 
 SAMPLE = Path(__file__).parents[1] / "builtin" / "site.toml"
+SAMPLE_DATA = Path("runs/sample-site")
 MOST_CAMERAS, MOST_ZONES = 64, 32
 
 
@@ -215,4 +216,4 @@ class Site(Strict):
 def read_site(path: Path | None) -> Site:
     """Without a file, the sample site, which keeps its data in the current folder."""
     site = read_settings(Site, path or SAMPLE)
-    return site if path else site.model_copy(update={"data": Path("runs/sample-site")})
+    return site if path else site.model_copy(update={"data": SAMPLE_DATA})
