@@ -42,6 +42,13 @@ def test_version_1_tracks_open(tmp_path):
     assert people.poses[0, 32].tolist() == [5, 6, 7, 0.5]
 
 
+def test_released_tracks_give_the_events_that_they_gave_then():
+    path = Path(__file__).with_name("released") / "tracks-1.tracks"
+    [cough, wave], frames = wardsight.watch(path), list(read_tracks(path))
+    assert (cough.label, wave.label, cough.start_utc.isoformat()[:19]) == ("cough", "wave", "2027-01-04T09:00:01")
+    assert (len(frames), sum(people.dropped for people in frames)) == (69, 1)
+
+
 def test_tracks_cut_short_are_read_as_far_as_they_go(sample, tmp_path):
     (tmp_path / "a.tracks").write_bytes(sample.read_bytes()[:-9000])
     *records, summary = wardsight.watch_records(tmp_path / "a.tracks")
@@ -60,7 +67,7 @@ def test_damaged_tracks_never_crash(sample, tmp_path_factory, draw):
         assert np.isfinite(next(wardsight.classify(path)).confidence)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_released_model_gives_the_events_that_it_gave_then(sample, version):
     model = Path(__file__).with_name("released") / f"model-{version}"
     found = [[e.label, e.start, e.end, e.confidence] for e in wardsight.watch(sample, model=model)]
