@@ -10,8 +10,8 @@ import numpy as np
 from common import DATA, SYMPTOMS, idf1, read_mot, rows, wardsight
 from scipy.stats import chi2
 
-from wardsight.people.trackfile import read_tracks
 from wardsight.recipes.folder import BUILTIN, MANIFEST
+from wardsight.sources.trackfile import read_tracks
 
 MANIFEST_OF_BUILTIN = json.loads((BUILTIN / MANIFEST).read_text())
 

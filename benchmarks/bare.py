@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from common import rows
 
-from wardsight.media.quality import Sight, fault_in
-from wardsight.media.sources import Source
-from wardsight.media.video import open_recording
+from wardsight.sources.quality import ImageQuality, fault_in
+from wardsight.sources.source import Source
+from wardsight.sources.video import open_recording
 
 RNG = np.random.default_rng(0)
 
@@ -16,7 +16,7 @@ def pictures_in(row):
 
 
 def fault_after(pictures):
-    sight = Sight()
+    sight = ImageQuality()
     for tick, picture in enumerate(pictures):
         sight.see(np.clip(picture + RNG.normal(0, 1.5, picture.shape[:2])[..., None], 0, 255).astype(np.uint8), tick)
     return sight.fault

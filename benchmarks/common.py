@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from wardsight.people.boxes import iou
+from wardsight.core.boxes import iou
 
 DATA = Path(os.environ.get("WARDSIGHT_DATA", "../shared/data")).resolve()
 COMMAND = str(Path(sys.executable).with_name("wardsight"))

@@ -12,13 +12,13 @@ import cv2
 import numpy as np
 from common import DATA, idf1, read_mot, rows, wardsight
 
-from wardsight.media.sources import Source
-from wardsight.media.video import open_recording
-from wardsight.people.pose import find_pose
-from wardsight.people.tracker import Tracker
+from wardsight.perception.pose import find_pose
+from wardsight.perception.tracker import Tracker
 from wardsight.runtime.engine import Network
 from wardsight.runtime.origins import Tflite
 from wardsight.runtime.weights import BLAZEPOSE
+from wardsight.sources.source import Source
+from wardsight.sources.video import open_recording
 
 SCENES, TICKS, WIDTH, HEIGHT = 12, 90, 640, 480
 EMPTY_AT_FIRST = ["adl-13", "adl-14", "adl-17", "adl-20", "adl-22", "adl-23"]

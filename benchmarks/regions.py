@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from common import DATA, wardsight
 
-from wardsight.people.boxes import iou
-from wardsight.people.trackfile import read_tracks
+from wardsight.core.boxes import iou
+from wardsight.sources.trackfile import read_tracks
 
 KTH, CARS = sorted((DATA / "kth").glob("*.mp4")), DATA / "scenes/cars.mp4"
 

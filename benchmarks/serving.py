@@ -17,8 +17,8 @@ import numpy as np
 from common import COMMAND, DATA, rows, wardsight
 from prometheus_client.parser import text_string_to_metric_families
 
-from wardsight.service.site import SAMPLE
-from wardsight.service.store.database import DAY, HOUR, Database
+from wardsight.site.config import SAMPLE
+from wardsight.site.store.database import DAY, HOUR, Database
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import outbreaks

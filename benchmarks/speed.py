@@ -17,9 +17,9 @@ from pathlib import Path
 import av
 from common import DATA, rows, wardsight
 
-from wardsight.media.sources import Source
-from wardsight.media.video import open_recording
-from wardsight.people.trackfile import read_tracks
+from wardsight.sources.source import Source
+from wardsight.sources.trackfile import read_tracks
+from wardsight.sources.video import open_recording
 
 FOLDER = Path(sys.argv[1])
 PEER = ["ultralytics", "torch==2.14.1", "torchvision==0.29.1", "transformers", "openvino", "nncf"]

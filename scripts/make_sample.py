@@ -5,9 +5,9 @@ from contextlib import closing
 import numpy as np
 from train_builtin import BUILTIN, DATA
 
-from wardsight.datasets.footage import footage_of
-from wardsight.people.people import People
-from wardsight.people.trackfile import TrackWriter
+from wardsight.core.people import People
+from wardsight.sources.trackfile import TrackWriter
+from wardsight.training.clip_features import clip_features_of
 
 SIZE = (1280, 290)
 SCENE = [  # the clip, its first tick, and how far it is moved to the right
@@ -19,7 +19,7 @@ SCENE = [  # the clip, its first tick, and how far it is moved to the right
 ]
 
 if __name__ == "__main__":
-    tracks = [next(footage_of(DATA / file)).tracks[1] for file, _, _ in SCENE]
+    tracks = [next(clip_features_of(DATA / file)).tracks[1] for file, _, _ in SCENE]
     with closing(TrackWriter(BUILTIN.with_name("sample.tracks"))) as writer:
         for tick in range(max(start + len(track) for track, (_, start, _) in zip(tracks, SCENE, strict=True))):
             shown = [

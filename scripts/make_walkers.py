@@ -5,12 +5,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from wardsight.datasets.footage import footage_of
-from wardsight.datasets.survey import read_samples, survey
-from wardsight.people.finders import POSES
-from wardsight.people.trackfile import TrackWriter
+from wardsight.perception.finders import POSES
 from wardsight.recipes.default.walkers import WALKERS
 from wardsight.runtime.progress import silent
+from wardsight.sources.trackfile import TrackWriter
+from wardsight.training.clip_features import clip_features_of
+from wardsight.training.datasets.survey import read_samples, survey
 
 DATA = Path(os.environ.get("WARDSIGHT_DATA", "../shared/data"))
 
@@ -19,7 +19,7 @@ if __name__ == "__main__":
     tick = number = 0
     with closing(TrackWriter(WALKERS)) as writer:
         for sample in survey(clips, silent, opening_test=False).samples:
-            for footage in footage_of(sample.file, sample.digest, POSES, ("plain", "night")):
+            for footage in clip_features_of(sample.file, sample.digest, POSES, ("plain", "night")):
                 for people in footage.people():
                     poses = people.poses.round(1)
                     poses[..., 2] = poses[..., 2].round()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wardsight.decide.trend import BASELINE, CAP, RECENT, trend_of
+from wardsight.symptoms.trend import BASELINE, CAP, RECENT, trend_of
 
 SPAN = BASELINE + RECENT
 

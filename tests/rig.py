@@ -17,8 +17,8 @@ from pathlib import Path
 import httpx
 from paho.mqtt.client import CallbackAPIVersion, Client
 
-from wardsight.service.store import accounts
-from wardsight.service.store.database import Database
+from wardsight.site.store import accounts
+from wardsight.site.store.database import Database
 
 PASSWORD = "hunter2secret"
 

@@ -6,14 +6,14 @@ from PIL import Image
 
 import wardsight
 from wardsight import InputError
-from wardsight.decide.advice import Activity, Situation, advice_for
-from wardsight.decide.occupancy import Occupancy
-from wardsight.decide.vocabulary import read_vocabulary
-from wardsight.media.frame import Frame
-from wardsight.media.quality import Sight, fault_in
-from wardsight.media.sources import Source
-from wardsight.media.video import open_recording
-from wardsight.people.people import People
+from wardsight.core.frame import Frame
+from wardsight.core.people import People
+from wardsight.room.advice import Activity, Situation, advice_for
+from wardsight.room.occupancy import Occupancy
+from wardsight.room.vocabulary import read_vocabulary
+from wardsight.sources.quality import ImageQuality, fault_in
+from wardsight.sources.source import Source
+from wardsight.sources.video import open_recording
 
 RNG = np.random.default_rng(0)
 ROOM = np.kron(RNG.integers(40, 220, (12, 16, 1)), np.ones((20, 20, 3))).astype(np.uint8)
@@ -69,7 +69,7 @@ def test_someone_on_the_floor_and_a_frozen_picture_both_defer(data, ffmpeg, tmp_
 
 
 def test_a_bare_floor_is_blank_until_something_has_crossed_it_and_again_once_the_lens_is_covered():
-    floor, sight, faults = RNG.integers(118, 123, ROOM.shape, np.uint8), Sight(), []
+    floor, sight, faults = RNG.integers(118, 123, ROOM.shape, np.uint8), ImageQuality(), []
     crossed = np.hstack([floor[:, :120], ROOM[:, 120:200], floor[:, 200:]])
     for tick, pixels in enumerate([floor, crossed, floor, floor // 2]):
         sight.see(pixels, tick)
@@ -78,14 +78,14 @@ def test_a_bare_floor_is_blank_until_something_has_crossed_it_and_again_once_the
 
 
 def test_a_cover_that_slips_aside_and_back_is_no_bare_floor():
-    cover, sight = RNG.integers(118, 123, ROOM.shape, np.uint8), Sight()
+    cover, sight = RNG.integers(118, 123, ROOM.shape, np.uint8), ImageQuality()
     for tick, pixels in enumerate([cover, np.hstack([ROOM[:, :100], cover[:, 100:]]), cover]):
         sight.see(pixels, tick)
     assert sight.fault == "blank"
 
 
 def test_a_lens_that_slowly_fogs_is_blank():
-    sight = Sight()
+    sight = ImageQuality()
     for tick, share in enumerate(np.geomspace(1, 0.005, 200)):
         sight.see((ROOM * share + 120 * (1 - share) + RNG.random(ROOM.shape)).astype(np.uint8), tick)
     assert sight.fault == "blank"
@@ -117,7 +117,7 @@ def test_faults_of_a_picture(pixels, fault):
 
 @pytest.mark.parametrize(("noise", "frozen"), [(0, True), (3, False)])
 def test_a_still_room_is_told_from_a_frozen_picture_by_its_noise(noise, frozen):
-    sight = Sight()
+    sight = ImageQuality()
     for tick in range(120):
         sight.see(ROOM + RNG.integers(0, noise + 1, ROOM.shape, np.uint8), tick)
     assert sight.pulse.frozen == frozen

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.feature import graycomatrix, graycoprops
 
-from wardsight.features.handmade import GREYS, HOG, MIRRORED, described
-from wardsight.media.frame import Frame
-from wardsight.people.regions import RegionTracker
-from wardsight.people.segmentation import hsi, uniform_bar
+from wardsight.actions.features.handmade import GREYS, HOG, MIRRORED, described
+from wardsight.core.frame import Frame
+from wardsight.perception.regions import RegionTracker
+from wardsight.perception.segmentation import hsi, uniform_bar
 
 
 @given(st.tuples(*[st.integers(0, 255)] * 3).filter(lambda colour: len(set(colour)) > 1))

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from wardsight import InputError
-from wardsight.datasets import cache, ntu
-from wardsight.datasets.survey import read_samples, survey
+from wardsight.runtime import array_cache
 from wardsight.runtime.progress import silent
+from wardsight.training.datasets import ntu
+from wardsight.training.datasets.survey import read_samples, survey
 
 
 def folder_of(root, *names):
@@ -107,26 +108,26 @@ def size_of(folder):
 def test_the_cache_stays_within_its_limit_and_keeps_what_is_used(small_cache):
     (folder_of(small_cache, "features/1/outdated.tracks") / "features/1/outdated.tracks").write_bytes(bytes(900_000))
     for number in range(100):
-        cache.keep(str(number), {"values": np.full(30_000, number, np.uint8)})
-        assert cache.recall("0")["values"][0] == 0
+        array_cache.keep(str(number), {"values": np.full(30_000, number, np.uint8)})
+        assert array_cache.recall("0")["values"][0] == 0
         assert size_of(small_cache) <= 1_000_000
-    assert (cache.holds("99"), cache.holds("1"), size_of(small_cache / "features/1")) == (True, False, 0)
+    assert (array_cache.holds("99"), array_cache.holds("1"), size_of(small_cache / "features/1")) == (True, False, 0)
 
 
 def test_a_damaged_entry_is_a_missing_one(small_cache):
-    cache.keep("a", {"values": np.arange(1000)})
+    array_cache.keep("a", {"values": np.arange(1000)})
     [path] = small_cache.rglob("a.*")
     path.write_bytes(path.read_bytes()[:500])
-    assert cache.recall("a") is None
+    assert array_cache.recall("a") is None
 
 
 def test_parallel_and_killed_runs_never_read_part_of_an_entry(small_cache):
     script = """
 import itertools, sys, numpy as np
-from wardsight.datasets import cache
+from wardsight.runtime import array_cache
 for turn in itertools.islice(itertools.count(), int(sys.argv[1])):
-    cache.keep(str(turn % 20), {"values": np.full(90_000, turn % 20, np.uint8)})
-    found = cache.recall(str(turn * 7 % 20))
+    array_cache.keep(str(turn % 20), {"values": np.full(90_000, turn % 20, np.uint8)})
+    found = array_cache.recall(str(turn * 7 % 20))
     assert found is None or found["values"].tobytes() == bytes([turn * 7 % 20]) * 90_000
 """
     endless, *others = (subprocess.Popen([sys.executable, "-c", script, str(turns)]) for turns in (10**9, 1500, 1500))

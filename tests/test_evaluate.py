@@ -9,8 +9,9 @@ import pytest
 
 import wardsight
 from wardsight import InputError, Protocol
-from wardsight.datasets import survey, takes
 from wardsight.recipes.restcn import recipe as restcn
+from wardsight.training import clip_extractor
+from wardsight.training.datasets import survey
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +44,7 @@ def test_clips_that_the_model_trained_on_are_flagged(scored):
 
 
 def test_its_answers_are_those_of_classify_and_a_second_run_decodes_nothing(scored, monkeypatch):
-    monkeypatch.delattr(takes, "open_recording")
+    monkeypatch.delattr(clip_extractor, "open_recording")
     monkeypatch.delattr(survey, "Decoder")
     rows = wardsight.evaluate(scored[0]).predictions[::3]
     for row, result in zip(rows, wardsight.classify([row.sample.file for row in rows]), strict=True):

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import wardsight
 from wardsight import InputError
-from wardsight.people.trackfile import TrackWriter, read_tracks
 from wardsight.recipes.folder import BUILTIN, load_model, read_manifest
+from wardsight.sources.trackfile import TrackWriter, read_tracks
 
 
 @pytest.fixture

@@ -15,13 +15,14 @@ from hypothesis import strategies as st
 
 import wardsight
 from wardsight import InputError
-from wardsight.datasets.footage import Footage
-from wardsight.datasets.table import MAX_ROWS, read_table
-from wardsight.decide import tables, vocabulary
-from wardsight.features.graphs import graph_beside
-from wardsight.people.finders import POSES
+from wardsight.actions.features.graphs import graph_beside
+from wardsight.perception.finders import POSES
 from wardsight.recipes.folder import load_model
-from wardsight.service.site import read_site
+from wardsight.room import vocabulary
+from wardsight.site.config import read_site
+from wardsight.symptoms import flu_tables
+from wardsight.training.clip_features import ClipFeatures
+from wardsight.training.datasets.table import MAX_ROWS, read_table
 
 SITE = """name = "Ward 3"
 threshold = 0.6
@@ -43,7 +44,7 @@ GRAPH = {
 }
 READERS = {
     "site": ("site.toml", SITE, read_site),
-    "flu": ("flu.toml", tables.BUILTIN.read_text(), tables.read_tables),
+    "flu": ("flu.toml", flu_tables.BUILTIN.read_text(), flu_tables.read_tables),
     "vocabulary": ("words.toml", vocabulary.BUILTIN.read_text(), vocabulary.read_vocabulary),
     "graph": ("a.graph.json", json.dumps(GRAPH), lambda path: graph_beside(path.with_name("a.jpg"))),
 }
@@ -120,7 +121,7 @@ def test_outsize_tracks_are_refused(tmp_path):
     years = tracks_of(tmp_path / "years.tracks", (0, 1), (1, 1), (2**31 - 1, 1))
     assert not list(wardsight.watch(years, out=tmp_path / "out"))
     with pytest.raises(InputError, match="person-hours"):
-        Footage(years, "", POSES)
+        ClipFeatures(years, "", POSES)
 
 
 def model_with(folder, manifest=lambda stored: None, weights=lambda tensors: None):

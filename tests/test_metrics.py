@@ -12,12 +12,12 @@ from sklearn.calibration import calibration_curve
 from statsmodels.stats.contingency_tables import mcnemar
 
 from wardsight import Costs
-from wardsight.assess.comparison import ranked
-from wardsight.assess.evaluation import evaluation_of
-from wardsight.assess.predictions import Prediction, Predictions
-from wardsight.assess.timed import Candidate, TimedVideo, event_figures
-from wardsight.datasets.samples import Sample
+from wardsight.evaluation.comparison import ranked
+from wardsight.evaluation.evaluation import evaluation_of
+from wardsight.evaluation.predictions import Prediction, Predictions
+from wardsight.evaluation.timed import Candidate, TimedVideo, event_figures
 from wardsight.reports import assessment
+from wardsight.training.datasets.samples import Sample
 
 NAMES = ["other", "a", "b", "c", "d"]
 

@@ -4,12 +4,12 @@ import safetensors.torch
 import torch
 
 from wardsight import InputError
-from wardsight.features.motion import SIDE, differences, group_ticks, motion_image
-from wardsight.networks.backbones import backbone, split
-from wardsight.networks.inflated import EarlyLayers, late_layers
-from wardsight.networks.restcn import ResTCN, distilled_loss
-from wardsight.networks.training import Schedule, train
+from wardsight.actions.features.motion import SIDE, differences, group_ticks, motion_image
+from wardsight.actions.networks.backbones import backbone, split
+from wardsight.actions.networks.inflated import EarlyLayers, late_layers
+from wardsight.actions.networks.restcn import ResTCN, distilled_loss
 from wardsight.runtime.run import Run
+from wardsight.training.loop import Schedule, train
 
 
 @pytest.mark.parametrize(

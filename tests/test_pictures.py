@@ -10,13 +10,13 @@ from PIL import Image
 
 import wardsight
 from wardsight import InputError, Protocol
-from wardsight.datasets.pictures import Picture
-from wardsight.datasets.survey import read_samples
-from wardsight.features.graphs import graph_beside
-from wardsight.features.relations import graph_of, related
-from wardsight.features.words import DIMENSIONS
-from wardsight.networks.gat import GraphNetwork
+from wardsight.actions.features.graphs import graph_beside
+from wardsight.actions.features.relations import graph_of, related
+from wardsight.actions.features.words import DIMENSIONS
+from wardsight.actions.networks.gat import GraphNetwork
+from wardsight.perception.picture import Picture
 from wardsight.recipes.folder import read_manifest
+from wardsight.training.datasets.survey import read_samples
 
 CLASSES = {"cycling": "class a", "sleeping": "class b", "using_laptop": "class c"}
 

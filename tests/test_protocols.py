@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wardsight import InputError, Protocol
-from wardsight.datasets.folds import inner_folds
-from wardsight.datasets.samples import Sample
-from wardsight.datasets.survey import on_both_sides
+from wardsight.training.datasets.folds import inner_folds
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.datasets.survey import on_both_sides
 
 PLANS = [
     Protocol("folds"),

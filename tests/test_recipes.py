@@ -13,11 +13,11 @@ from safetensors.numpy import load_file
 import wardsight
 from wardsight import InputError, Protocol
 from wardsight.api.inputs import warm_up
-from wardsight.datasets import survey, takes
-from wardsight.networks import training
 from wardsight.recipes.catalogue import NAMES, recipe_named
 from wardsight.recipes.folder import load_model, read_manifest
 from wardsight.runtime.weights import RESNET
+from wardsight.training import clip_extractor, loop
+from wardsight.training.datasets import survey
 
 QUICK = {
     "default": {"steps": 200, "members": 2, "width": 48},
@@ -142,7 +142,7 @@ def test_shuffled_labels_score_at_chance(recipe, rows, table, tmp_path):
 
 def test_a_second_run_decodes_nothing(model, labels, monkeypatch):
     first = wardsight.evaluate(labels, model=model)
-    monkeypatch.delattr(takes, "open_recording")
+    monkeypatch.delattr(clip_extractor, "open_recording")
     monkeypatch.delattr(survey, "Decoder")
     assert wardsight.evaluate(labels, model=model).predictions == first.predictions
 
@@ -150,7 +150,7 @@ def test_a_second_run_decodes_nothing(model, labels, monkeypatch):
 @pytest.mark.parametrize("recipe", ["restcn", pytest.param("hybridhr", marks=pytest.mark.slow)])
 def test_a_stopped_training_goes_on_and_ends_as_an_unbroken_one(recipe, labels, tmp_path, monkeypatch):
     settings, steps = HASTY[recipe] | {"steps": 24}, []
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
 
     def follow(stage, done, total):
         if stage.startswith(("Training", "Tuning")) and done:

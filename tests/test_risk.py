@@ -12,10 +12,10 @@ from scipy.stats import poisson
 import wardsight
 from wardsight import Costs, InputError, flu_support, three_node_flu
 from wardsight.api.flu import flu_network
-from wardsight.assess.causal import causal_network, influences
-from wardsight.assess.risk import reliability_bias, risk_bias
-from wardsight.decide.flu import Evidence
-from wardsight.decide.tables import BUILTIN
+from wardsight.evaluation.causal import causal_network, influences
+from wardsight.evaluation.risk import reliability_bias, risk_bias
+from wardsight.symptoms.flu import Evidence
+from wardsight.symptoms.flu_tables import BUILTIN
 
 HOUR = 3600
 

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from wardsight.media.frame import Frame
-from wardsight.people.detector import Detections
-from wardsight.people.people import People
-from wardsight.service import room
-from wardsight.service.site import Camera
+from wardsight.core.frame import Frame
+from wardsight.core.people import People
+from wardsight.perception.detector import Detections
+from wardsight.site import room
+from wardsight.site.config import Camera
 
 LYING, STANDING = [20, 70, 60, 85], [30, 20, 45, 85]
 BED = {"name": "Bed", "polygon": [(0, 0.5), (0.7, 0.5), (0.7, 1), (0, 1)], "bed": True}

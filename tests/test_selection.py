@@ -7,14 +7,14 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from wardsight.classifiers import fitting
-from wardsight.classifiers.stored import FLOOR, Classifier, Name
+from wardsight.actions.classifiers import FLOOR, Classifier, Name
 from wardsight.fusion.probabilities import fused
 from wardsight.selection import swarms
 from wardsight.selection.entropy import EntropySelector, JointEntropyPCA
 from wardsight.selection.fitness import SubsetErrors
 from wardsight.selection.search import SwarmSelector
 from wardsight.selection.serial import SerialFusion
+from wardsight.training import estimators
 
 SWARMS = [
     swarms.grey_wolf, swarms.bee_colony, swarms.particle_swarm, swarms.bat, swarms.bees, swarms.cuckoo,
@@ -120,7 +120,7 @@ def test_each_classifier_learns_and_is_stored_as_plain_arrays(name, labels):
         600, 12, n_informative=6, n_classes=len(labels), n_clusters_per_class=1, class_sep=2, random_state=0
     )
     X, truths = X.astype(np.float32), np.array(labels)[y]
-    tensors = fitting.fit_classifier(name, X[:400], truths[:400], 4, seed=0).tensors()
+    tensors = estimators.fit_classifier(name, X[:400], truths[:400], 4, seed=0).tensors()
     assert all(values.dtype.kind in "fi" for values in tensors.values())
     assert np.mean(Classifier.stored(tensors, 12, 4)(X[400:]).argmax(1) == truths[400:]) > 0.88
     with pytest.raises(ValueError, match=r"reshape"):
@@ -136,6 +136,6 @@ def test_each_classifier_learns_and_is_stored_as_plain_arrays(name, labels):
 )
 def test_stored_forms_give_scikit_learn_s_probabilities(name, reference):
     X, truths = planted(0, features=20)
-    classifier = fitting.fit_classifier(name, X[:160], truths[:160], 4, seed=0)
+    classifier = estimators.fit_classifier(name, X[:160], truths[:160], 4, seed=0)
     expected = reference.fit(classifier.prepared(X[:160]), truths[:160]).predict_proba(classifier.prepared(X[160:]))
     assert np.exp(classifier(X[160:])) - FLOOR == pytest.approx(expected, abs=1e-4)

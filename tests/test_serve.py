@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 from rig import PASSWORD, Served, free_port, signed_in, token_for, wait_until
 
-from wardsight.service.web.guard import BURST
+from wardsight.site.web.guard import BURST
 
 NAMES = ("<script>alert(1)</script>", "=1+1", "a/#")
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wardsight import InputError
-from wardsight.service.site import read_site
-from wardsight.service.status import id_of
+from wardsight.site.config import read_site
+from wardsight.site.status import id_of
 
 CAMERA = '[[cameras]]\nname = "Hall"\nsource = "rtsp://nurse:hunter2@camera/live"\n'
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wardsight.api.inputs import sources_of
-from wardsight.media.sources import VIDEO_SUFFIXES, Source
+from wardsight.sources.source import VIDEO_SUFFIXES, Source
 
 
 @pytest.mark.parametrize(

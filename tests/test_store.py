@@ -8,10 +8,10 @@ import pytest
 
 import wardsight
 from wardsight import Event, InputError
-from wardsight.service.site import Retention
-from wardsight.service.store import accounts, alerts, events, messages, snippets, tallies, upkeep
-from wardsight.service.store.database import DAY, HOUR, Database, moment
-from wardsight.service.store.events import Selection
+from wardsight.site.config import Retention
+from wardsight.site.store import accounts, alerts, events, messages, snippets, tallies, upkeep
+from wardsight.site.store.database import DAY, HOUR, Database, moment
+from wardsight.site.store.events import Selection
 
 NOW = time.time() // HOUR * HOUR
 

@@ -13,8 +13,8 @@ import pytest
 from rig import PASSWORD, serving, wait_until
 
 import wardsight
-from wardsight.media.sources import Source
-from wardsight.media.video import open_recording, open_video
+from wardsight.sources.source import Source
+from wardsight.sources.video import open_recording, open_video
 
 pytestmark = pytest.mark.live
 

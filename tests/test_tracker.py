@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from wardsight.media.frame import Frame
-from wardsight.media.sources import Source
-from wardsight.media.video import open_recording
-from wardsight.people import tracker
-from wardsight.people.tracker import Tracker
+from wardsight.core.frame import Frame
+from wardsight.perception import tracker
+from wardsight.perception.tracker import Tracker
+from wardsight.sources.source import Source
+from wardsight.sources.video import open_recording
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 import wardsight
-from wardsight.datasets import takes
 from wardsight.recipes.default.walkers import WALKERS
 from wardsight.recipes.folder import read_manifest
+from wardsight.training import clip_extractor
 
 NAMES = {"wave": "greeting", "drink": "taking fluids"}
 
@@ -91,7 +91,7 @@ def test_a_second_run_decodes_nothing_and_gives_the_same_model_and_test_rows_are
     rows = [f"{clip},{label},train" for label in NAMES for clip in clips[label][:2]]
     (tmp_path / "labels.csv").write_text("\n".join(["file,label,split", *rows, "unread.mp4,secret,test"]))
     results = [wardsight.train(tmp_path, tmp_path / "a", steps=30)]
-    monkeypatch.delattr(takes, "open_recording")
+    monkeypatch.delattr(clip_extractor, "open_recording")
     results.append(wardsight.train(tmp_path, tmp_path / "b", steps=30))
     assert [result.errors for result in results] == [[], []]
     assert read_manifest(tmp_path / "a") == read_manifest(tmp_path / "b")

@@ -1,7 +1,7 @@
 import numpy as np
 from outbreaks import SPAN, false_alerts_a_month, share_flagged, simulated
 
-from wardsight.decide.trend import trend_of
+from wardsight.symptoms.trend import trend_of
 
 
 def test_a_tripled_rate_is_flagged_within_a_day_and_a_steady_one_seldom():

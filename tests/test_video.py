@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from wardsight import InputError
-from wardsight.media.frame import clock
-from wardsight.media.sources import Source
-from wardsight.media.video import open_recording
+from wardsight.core.frame import clock
+from wardsight.sources.source import Source
+from wardsight.sources.video import open_recording
 
 
 def frames_of(path):

@@ -16,13 +16,13 @@ import numpy as np
 import pytest
 
 import wardsight
-from wardsight.events.presence import Presence
-from wardsight.people.trackfile import TrackWriter, read_tracks
+from wardsight.actions.bouts import bouts_in
+from wardsight.actions.crop_buffer import CropBuffer
+from wardsight.actions.recogniser import Recogniser
+from wardsight.core.window import whole_tracks
+from wardsight.pipeline.presence import Presence
 from wardsight.recipes.folder import BUILTIN, load_model
-from wardsight.recognition.recogniser import Recogniser
-from wardsight.windows.bouts import bouts_in
-from wardsight.windows.looks import Looks
-from wardsight.windows.window import whole_tracks
+from wardsight.sources.trackfile import TrackWriter, read_tracks
 
 
 def test_the_sample_plays(run, sample):
@@ -135,7 +135,9 @@ def test_watching_finds_the_bouts_that_training_would(sample):
     whole = {
         (person, bout.start, bout.stop): bout.pooled
         for person, track in whole_tracks(frames).items()
-        for bout in bouts_in(track.start, model.score(track, Looks(None, 0)), model.classes.kinds, model.classes.fall)
+        for bout in bouts_in(
+            track.start, model.score(track, CropBuffer(None, 0)), model.classes.kinds, model.classes.fall
+        )
     }
     assert len(streamed) == len(whole) > 2
     for verdict in streamed:

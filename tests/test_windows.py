@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wardsight.features.skeleton import skeleton_features
-from wardsight.people import boxes, joints
-from wardsight.people.trackfile import read_tracks
-from wardsight.windows.augment import varied
-from wardsight.windows.bouts import LONGEST, BoutFinder, bouts_in
-from wardsight.windows.staging import busy_hands, going_down
-from wardsight.windows.window import Sighting, Window, whole_tracks
+from wardsight.actions.bouts import LONGEST, BoutFinder, bouts_in
+from wardsight.actions.features.skeleton import skeleton_features
+from wardsight.core import boxes, joints
+from wardsight.core.window import Sighting, Window, whole_tracks
+from wardsight.sources.trackfile import read_tracks
+from wardsight.training.augment import varied
+from wardsight.training.synthetic import busy_hands, going_down
 
 KINDS, FALL = np.array([0, 1, 1, 3, 4]), 4  # other, two classes that look alike, one more, and a fall
 

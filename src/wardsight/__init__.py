@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
-from wardsight.errors import InputError, WardsightError
+from wardsight.core.errors import InputError, WardsightError
 
 if TYPE_CHECKING:
     from wardsight.api.advise import advise
@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from wardsight.api.serve import serve
     from wardsight.api.train import train
     from wardsight.api.watch import watch, watch_records
-    from wardsight.assess.comparison import Contender
-    from wardsight.assess.evaluation import Evaluation
-    from wardsight.assess.protocols import Protocol
-    from wardsight.assess.risk import Costs
-    from wardsight.decide.advice import Advice
-    from wardsight.decide.flu import FluSupport, three_node_flu
-    from wardsight.events.records import Event, Gap, Summary, Visit
+    from wardsight.core.records import Event, Gap, Summary, Visit
+    from wardsight.evaluation.comparison import Contender
+    from wardsight.evaluation.evaluation import Evaluation
+    from wardsight.evaluation.protocols import Protocol
+    from wardsight.evaluation.risk import Costs
+    from wardsight.room.advice import Advice
+    from wardsight.symptoms.flu import FluSupport, three_node_flu
 
 # Imported on first use, which keeps `wardsight --help` quick.
 _HOMES = {
@@ -39,13 +39,13 @@ _HOMES = {
     "api.serve": ("serve",),
     "api.train": ("train",),
     "api.watch": ("watch", "watch_records"),
-    "assess.comparison": ("Contender",),
-    "assess.evaluation": ("Evaluation",),
-    "assess.protocols": ("Protocol",),
-    "assess.risk": ("Costs",),
-    "decide.advice": ("Advice",),
-    "decide.flu": ("FluSupport", "three_node_flu"),
-    "events.records": ("Event", "Gap", "Summary", "Visit"),
+    "evaluation.comparison": ("Contender",),
+    "evaluation.evaluation": ("Evaluation",),
+    "evaluation.protocols": ("Protocol",),
+    "evaluation.risk": ("Costs",),
+    "room.advice": ("Advice",),
+    "symptoms.flu": ("FluSupport", "three_node_flu"),
+    "core.records": ("Event", "Gap", "Summary", "Visit"),
 }
 
 __all__ = [

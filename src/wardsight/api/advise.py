@@ -7,25 +7,24 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from wardsight.actions.decisions import THRESHOLD
+from wardsight.actions.model import Model
 from wardsight.api.inputs import Folder, Locations, each_in_order, sources_of, watcher_in
-from wardsight.arrays import Pixels
-from wardsight.datasets.samples import CLIP_SUFFIXES
-from wardsight.decide.advice import Advice, Basis, Situation, advice_for
-from wardsight.decide.doings import Namer
-from wardsight.decide.lookout import Lookout, situation_in
-from wardsight.decide.occupancy import Polygon
-from wardsight.decide.vocabulary import read_vocabulary
-from wardsight.errors import InputError
-from wardsight.events.records import Event, Summary
-from wardsight.events.watching import Watcher
-from wardsight.media.frame import Frame
-from wardsight.media.pictures import frame_of, read_picture
-from wardsight.media.sources import PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
-from wardsight.people.finders import POSES
-from wardsight.people.people import People
-from wardsight.recognition.decisions import THRESHOLD
-from wardsight.recognition.model import Model
+from wardsight.core.arrays import Pixels
+from wardsight.core.errors import InputError
+from wardsight.core.frame import Frame
+from wardsight.core.people import People
+from wardsight.core.records import Event, Summary
+from wardsight.perception.finders import POSES
+from wardsight.pipeline.watching import Watcher
+from wardsight.room.activities import ActivityClassifier
+from wardsight.room.advice import Advice, Basis, Situation, advice_for
+from wardsight.room.lookout import Lookout, situation_in
+from wardsight.room.occupancy import Polygon
+from wardsight.room.vocabulary import read_vocabulary
 from wardsight.runtime.devices import running_on
+from wardsight.sources.pictures import frame_of, read_picture
+from wardsight.sources.source import CLIP_SUFFIXES, PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
 
 Box = Sequence[float]
 
@@ -51,7 +50,10 @@ def advise(
     if trained.finder is not POSES:
         raise InputError(f"{model}: this model does not find people who keep still, so advice cannot rest on it")
     polygons = [_polygon(door) for door in doors]
-    name, stop = Namer(read_vocabulary(None if vocabulary is None else Path(vocabulary))), threading.Event()
+    name, stop = (
+        ActivityClassifier(read_vocabulary(None if vocabulary is None else Path(vocabulary))),
+        threading.Event(),
+    )
     name.vocabulary.check_events(trained.classes.names, vocabulary)
 
     def basis(source: Source) -> Basis:

@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wardsight.actions.model import Model
 from wardsight.api.inputs import Folder, Locations, check_writable, each_in_order, model_in, names_in, sources_of
-from wardsight.datasets.pictures import Picture
-from wardsight.datasets.samples import CLIP_SUFFIXES
-from wardsight.errors import InputError
-from wardsight.events.classifying import classify_clip, classify_picture, pictures_of
-from wardsight.media.sources import PICTURE_SUFFIXES, Source
+from wardsight.core.errors import InputError
+from wardsight.perception.picture import Picture
+from wardsight.pipeline.classifying import classify_clip, classify_picture, pictures_of
 from wardsight.recipes.siglip.model import in_words
-from wardsight.recognition.model import Model
 from wardsight.reports.explained import write_sheet
 from wardsight.runtime.devices import running_on
+from wardsight.sources.source import CLIP_SUFFIXES, PICTURE_SUFFIXES, Source
 
 log = logging.getLogger(__name__)
 

@@ -7,25 +7,25 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from wardsight.actions.model import Model
 from wardsight.api.inputs import Folder, check_writable, names_in
 from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
-from wardsight.assess.comparison import Contender, ranked
-from wardsight.assess.evaluation import evaluation_of
-from wardsight.assess.experiment import Experiment
-from wardsight.assess.protocols import Protocol
-from wardsight.assess.risk import Costs
-from wardsight.datasets.pictures import Picture
-from wardsight.datasets.samples import Sample
-from wardsight.errors import InputError
-from wardsight.events.classifying import classify_clip
-from wardsight.media.sources import PICTURE_SUFFIXES, Source
+from wardsight.core.errors import InputError
+from wardsight.core.settings import setting_name
+from wardsight.evaluation.comparison import Contender, ranked
+from wardsight.evaluation.evaluation import evaluation_of
+from wardsight.evaluation.experiment import Experiment
+from wardsight.evaluation.protocols import Protocol
+from wardsight.evaluation.risk import Costs
+from wardsight.perception.picture import Picture
+from wardsight.pipeline.classifying import classify_clip
 from wardsight.recipes.recipe import Recipe
-from wardsight.recognition.model import Model
 from wardsight.reports import assessment
 from wardsight.runtime.cluster import spread_over
 from wardsight.runtime.devices import running_on
 from wardsight.runtime.progress import Progress, in_parallel, silent
-from wardsight.settings import setting_name
+from wardsight.sources.source import PICTURE_SUFFIXES, Source
+from wardsight.training.datasets.samples import Sample
 
 TIMED_CLIPS = 12
 

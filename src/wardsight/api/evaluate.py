@@ -5,20 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from wardsight.actions.model import Model
 from wardsight.api.inputs import Folder, check_writable, folder_of
 from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
-from wardsight.assess.evaluation import Evaluation, evaluation_of
-from wardsight.assess.predictions import Predictions, predict
-from wardsight.assess.protocols import Protocol, Split
-from wardsight.assess.risk import Costs
-from wardsight.datasets.samples import Sample
-from wardsight.errors import InputError
+from wardsight.core.errors import InputError
+from wardsight.evaluation.evaluation import Evaluation, evaluation_of
+from wardsight.evaluation.predictions import Predictions, predict
+from wardsight.evaluation.protocols import Protocol, Split
+from wardsight.evaluation.risk import Costs
 from wardsight.recipes.folder import FINGERPRINT, load_model, read_manifest
-from wardsight.recognition.model import Model
 from wardsight.reports import assessment
 from wardsight.runtime.cluster import spread_over
 from wardsight.runtime.devices import running_on
 from wardsight.runtime.progress import Progress, silent
+from wardsight.training.datasets.samples import Sample
 
 
 def evaluate(

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from wardsight.api.inputs import Folder, folder_of
-from wardsight.decide.flu import Evidence, FluNetwork, FluSupport, ThreeNode
-from wardsight.decide.tables import read_tables
-from wardsight.errors import InputError
+from wardsight.core.errors import InputError
 from wardsight.recipes.folder import read_manifest
+from wardsight.symptoms.flu import Evidence, FluNetwork, FluSupport, ThreeNode
+from wardsight.symptoms.flu_tables import read_tables
 
 BAYESIAN, THREE_NODE = "bayesian", "three-node"
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from wardsight.errors import InputError
-from wardsight.media.sources import Location, Source, find_sources
+from wardsight.actions.model import Model
+from wardsight.core.errors import InputError
 from wardsight.recipes.folder import BUILTIN, load_model
-from wardsight.recognition.model import Model
 from wardsight.runtime.threads import FILES_AT_ONCE
+from wardsight.sources.source import Location, Source, find_sources
 
 T = TypeVar("T")
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from wardsight.actions.model import Model
 from wardsight.api.inputs import watcher_in
-from wardsight.events.records import Record, Summary
-from wardsight.events.watching import Watcher
-from wardsight.media.frame import FPS, Frame
-from wardsight.media.sources import Source
-from wardsight.people.people import People
-from wardsight.recognition.model import Model
+from wardsight.core.frame import FPS, Frame
+from wardsight.core.people import People
+from wardsight.core.records import Record, Summary
+from wardsight.pipeline.watching import Watcher
 from wardsight.reports.traces import Traces, Wanted, paths_of
 from wardsight.runtime.cluster import Cluster, StoppedError
+from wardsight.sources.source import Source
 
 Advance = Callable[[float, float | None], None]
 """Called with the seconds done, and the source's length if it has one."""

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from wardsight.api.inputs import Folder, names_in
-from wardsight.assess.experiment import Experiment
-from wardsight.datasets.samples import Sample, noun_for, of_one_kind
-from wardsight.datasets.survey import Survey, read_samples, survey
-from wardsight.errors import InputError, listed
-from wardsight.media.sources import Source
+from wardsight.core.errors import InputError, listed
+from wardsight.evaluation.experiment import Experiment
 from wardsight.recipes.catalogue import FOR_PICTURES, recipe_named
 from wardsight.recipes.recipe import Recipe
 from wardsight.runtime.progress import Progress, silent
 from wardsight.runtime.run import Run
+from wardsight.sources.source import Source
+from wardsight.training.datasets.samples import Sample, noun_for, of_one_kind
+from wardsight.training.datasets.survey import Survey, read_samples, survey
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wardsight.api.inputs import Folder, model_in, warm_up
-from wardsight.decide.doings import Namer
-from wardsight.decide.vocabulary import read_vocabulary
-from wardsight.features import siglip
+from wardsight.perception import siglip
+from wardsight.room.activities import ActivityClassifier
+from wardsight.room.vocabulary import read_vocabulary
 from wardsight.runtime.weights import PRETRAINED, Weights
 
 
@@ -28,5 +28,5 @@ def models(*, download: bool = True, model: Folder | None = None) -> list[Stored
         warm_up(trained)
         for network in (siglip.PICTURES, siglip.TEXT):
             network.prepare()
-        Namer(read_vocabulary())  # its sentences, and the everyday sights, take half a minute to encode
+        ActivityClassifier(read_vocabulary())  # its sentences, and the everyday sights, take half a minute to encode
     return [Stored(weights, weights.folder, not weights.missing()) for weights in PRETRAINED]

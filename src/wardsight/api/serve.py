@@ -8,22 +8,22 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from wardsight.actions.model import Model
 from wardsight.api.flu import BAYESIAN, flu_network
 from wardsight.api.inputs import Folder, warm_up, watcher_in
-from wardsight.decide.vocabulary import read_vocabulary
-from wardsight.errors import InputError
-from wardsight.features import siglip
-from wardsight.media.sources import TRACKS_SUFFIX
-from wardsight.recognition.model import Model
-from wardsight.recognition.reading import NEEDS_PIXELS
+from wardsight.core.errors import InputError
+from wardsight.perception import siglip
+from wardsight.pipeline.reading import NEEDS_PIXELS
+from wardsight.room.vocabulary import read_vocabulary
 from wardsight.runtime.devices import running_on
-from wardsight.service.screening import Screening
-from wardsight.service.site import Site, read_site
-from wardsight.service.store import accounts
-from wardsight.service.store.database import Database, audit
-from wardsight.service.ward import Ward
-from wardsight.service.web.app import app_for
-from wardsight.service.web.server import listening, serving
+from wardsight.site.config import SiteConfig, read_site
+from wardsight.site.screening import Screening
+from wardsight.site.site import Site
+from wardsight.site.store import accounts
+from wardsight.site.store.database import Database, audit
+from wardsight.site.web.app import app_for
+from wardsight.site.web.server import listening, serving
+from wardsight.sources.source import TRACKS_SUFFIX
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def serve(
     ):
         database.resume()
         _load_networks(settings, model)
-        ward = Ward(settings, database, model, words)
+        ward = Site(settings, database, model, words)
         with serving(app_for(ward, screening), settings.http, listener) as address, ward.running():
             (ready or _print)(address, _first_password(database))
             (stop or threading.Event()).wait()
@@ -68,7 +68,7 @@ def _alone(folder: Path) -> Iterator[None]:
         yield
 
 
-def _load_networks(site: Site, model: Model) -> None:
+def _load_networks(site: SiteConfig, model: Model) -> None:
     saved = [camera.name for camera in site.cameras if camera.source.suffix == TRACKS_SUFFIX]
     if saved and model.needs_pixels:
         raise InputError(f"{saved[0]}: {NEEDS_PIXELS}")

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wardsight.actions.training_record import Training
 from wardsight.api.inputs import Folder, check_writable, folder_of
 from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
-from wardsight.datasets.samples import Sample, classes_of, noun_for
-from wardsight.errors import InputError
-from wardsight.recipes.account import Training
+from wardsight.core.errors import InputError
 from wardsight.recipes.catalogue import recipe_named
-from wardsight.recipes.clips import check_counts
 from wardsight.recipes.default.model import DefaultModel
 from wardsight.recipes.folder import MANIFEST, load_model, read_manifest, save_model
 from wardsight.recipes.recipe import Fitted
@@ -19,6 +17,8 @@ from wardsight.runtime.cluster import spread_over
 from wardsight.runtime.devices import running_on
 from wardsight.runtime.progress import Progress
 from wardsight.runtime.run import Run
+from wardsight.training.clips import check_counts
+from wardsight.training.datasets.samples import Sample, classes_of, noun_for
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,13 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
+from wardsight.actions.decisions import THRESHOLD
 from wardsight.api.flu import BAYESIAN, flu_network
 from wardsight.api.inputs import Folder, Locations, folder_of, raise_all, sources_of, warm_up, watcher_in
 from wardsight.api.jobs import Job
-from wardsight.datasets.samples import CLIP_SUFFIXES
-from wardsight.errors import InputError
-from wardsight.events.records import Event, Record, Summary
-from wardsight.media.sources import Source
+from wardsight.core.errors import InputError
+from wardsight.core.records import Event, Record, Summary
 from wardsight.recipes.folder import read_manifest
-from wardsight.recognition.decisions import THRESHOLD
 from wardsight.reports.outputs import Outputs
 from wardsight.reports.page import Report
 from wardsight.reports.screening import Screening
@@ -23,6 +21,7 @@ from wardsight.reports.traces import Wanted
 from wardsight.runtime.cluster import files_at_once, spread_over
 from wardsight.runtime.devices import running_on
 from wardsight.runtime.threads import merged
+from wardsight.sources.source import CLIP_SUFFIXES, Source
 
 log = logging.getLogger(__name__)
 

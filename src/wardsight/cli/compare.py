@@ -7,7 +7,7 @@ import typer
 
 from wardsight.cli import learning
 from wardsight.cli.console import Device, Json, Ray, messages, plain, print_json, results, table, warn
-from wardsight.errors import InputError
+from wardsight.core.errors import InputError
 from wardsight.reports.wording import COMPARED, compared
 
 
@@ -35,7 +35,7 @@ def compare(
     """Train and test methods side by side, on the same splits."""
     from wardsight.api.compare import compare
     from wardsight.api.inputs import names_in
-    from wardsight.assess.protocols import Protocol
+    from wardsight.evaluation.protocols import Protocol
 
     setting, _, values = (vary or "").partition("=")
     if vary and not names_in(values):

@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from wardsight.errors import InputError
+from wardsight.core.errors import InputError
 
 if TYPE_CHECKING:
     from rich.table import Table

@@ -21,8 +21,8 @@ from wardsight.cli.console import (
 from wardsight.reports.wording import between, decimal, percent
 
 if TYPE_CHECKING:
-    from wardsight.assess.cohorts import Change
-    from wardsight.assess.evaluation import Evaluation
+    from wardsight.evaluation.cohorts import Change
+    from wardsight.evaluation.evaluation import Evaluation
 
 
 def evaluate(
@@ -51,8 +51,8 @@ def evaluate(
 ) -> None:
     """Measure how far to trust a model or a recipe: accuracy, calibration, cohorts and risk."""
     from wardsight.api.evaluate import evaluate
-    from wardsight.assess.protocols import Protocol
-    from wardsight.assess.risk import Costs
+    from wardsight.evaluation.protocols import Protocol
+    from wardsight.evaluation.risk import Costs
 
     plan, overview = (
         Protocol(protocol, folds, cohort, repeats, test_share, mix_people, without_test),

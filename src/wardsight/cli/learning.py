@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wardsight.cli.console import complain, messages, plain, progress_bar, table
-from wardsight.errors import InputError, listed
+from wardsight.core.errors import InputError, listed
 
 if TYPE_CHECKING:
-    from wardsight.datasets.survey import Survey
+    from wardsight.training.datasets.survey import Survey
 
 log = logging.getLogger(__name__)
 

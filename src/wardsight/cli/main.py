@@ -8,7 +8,7 @@ import typer
 
 from wardsight.cli import advise, classify, compare, evaluate, models, recipes, serve, site, train, watch
 from wardsight.cli.console import complain, show_logs
-from wardsight.errors import InputError, WardsightError
+from wardsight.core.errors import InputError, WardsightError
 
 app = typer.Typer(
     help="Per-person coughs, sneezes, falls and your own activities, from ordinary cameras.",

@@ -18,7 +18,7 @@ def serve(
 ) -> None:
     """Run a site: many cameras, a store, alerts, a dashboard, MQTT and an HTTP API."""
     from wardsight.api.serve import serve
-    from wardsight.service.site import SAMPLE_DATA
+    from wardsight.site.config import SAMPLE_DATA
 
     def ready(address: str, password: str | None) -> None:
         if password:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from wardsight.cli.console import messages, plain, results, table, warn
-from wardsight.errors import InputError
-from wardsight.files import whole_file
+from wardsight.core.errors import InputError
+from wardsight.core.files import whole_file
 
 if TYPE_CHECKING:
-    from wardsight.service.store.database import Database
+    from wardsight.site.store.database import Database
 
 app = typer.Typer(help="Look after a site's users and data.", no_args_is_help=True)
 
@@ -30,7 +30,7 @@ DATA = Path("wardsight-data")
 
 @contextmanager
 def _opened(folder: Path, action: str = "") -> "Iterator[Database]":
-    from wardsight.service.store.database import NAME, Database, audit
+    from wardsight.site.store.database import NAME, Database, audit
 
     if not (folder / NAME).is_file():
         raise InputError(f"{folder}: holds no {NAME}; name the site's data folder with --data")
@@ -55,7 +55,7 @@ def user(
     data: Data = DATA,
 ) -> None:
     """Add a user, or make one anew, and print their random password or token."""
-    from wardsight.service.store.accounts import grant, users
+    from wardsight.site.store.accounts import grant, users
 
     with _opened(data, f"made {name} a {role}") as database, database.writing() as db:
         for earlier in users(db):
@@ -68,7 +68,7 @@ def user(
 @app.command()
 def users(data: Data = DATA) -> None:
     """List the users."""
-    from wardsight.service.store.accounts import users
+    from wardsight.site.store.accounts import users
 
     with _opened(data) as database, database.reading() as db:
         results.print(table(("User", "Role"), [(each.name, each.role) for each in users(db)]))
@@ -77,7 +77,7 @@ def users(data: Data = DATA) -> None:
 @app.command()
 def remove(name: Name, data: Data = DATA) -> None:
     """Remove a user, and end their sessions."""
-    from wardsight.service.store.accounts import remove_user
+    from wardsight.site.store.accounts import remove_user
 
     with _opened(data, f"removed {name}") as database, database.writing() as db:
         if not remove_user(db, name):
@@ -87,7 +87,7 @@ def remove(name: Name, data: Data = DATA) -> None:
 @app.command()
 def backup(file: Path, data: Data = DATA) -> None:
     """Copy the whole store to a new file."""
-    from wardsight.service.store.upkeep import back_up
+    from wardsight.site.store.upkeep import back_up
 
     with _opened(data, "made a backup") as database:
         back_up(database, _unused(file))
@@ -96,8 +96,8 @@ def backup(file: Path, data: Data = DATA) -> None:
 @app.command()
 def export(file: Path, since: Time = None, until: Time = None, data: Data = DATA) -> None:
     """Write the events to a new CSV file."""
-    from wardsight.service.store.events import Selection
-    from wardsight.service.store.upkeep import events_csv
+    from wardsight.site.store.events import Selection
+    from wardsight.site.store.upkeep import events_csv
 
     chosen = Selection(since=since and since.astimezone(), until=until and until.astimezone())
     with (
@@ -112,7 +112,7 @@ def export(file: Path, since: Time = None, until: Time = None, data: Data = DATA
 @app.command()
 def reviews(folder: Path, data: Data = DATA) -> None:
     """Write the reviewed events' poses to a new folder, as a data set for `train --adapt`."""
-    from wardsight.service.store.snippets import reviewed_files
+    from wardsight.site.store.snippets import reviewed_files
 
     with (
         _opened(data, "exported reviews") as database,
@@ -132,7 +132,7 @@ def erase(
     data: Data = DATA,
 ) -> None:
     """Erase the events, poses and counts of a camera, of a time, or of both. It cannot be undone."""
-    from wardsight.service.store.upkeep import erase
+    from wardsight.site.store.upkeep import erase
 
     if not (camera or since or until):
         raise InputError("say what to erase: --camera, --since or --until")

@@ -9,7 +9,7 @@ from wardsight.cli.console import Device, ModelFolder, Ray, messages, plain, res
 from wardsight.cli.learning import ClassList, Data, Overview, Seed, Set, settings_of, stages
 
 if TYPE_CHECKING:
-    from wardsight.recipes.account import Training
+    from wardsight.actions.training_record import Training
 
 
 def train(

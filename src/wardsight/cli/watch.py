@@ -23,7 +23,7 @@ from wardsight.cli.rows import Rows
 from wardsight.cli.stopping import stopping
 
 if TYPE_CHECKING:
-    from wardsight.events.records import Summary
+    from wardsight.core.records import Summary
 
 _STYLES = {"fall": "bold red", "cough": "yellow", "sneeze": "yellow"}
 
@@ -53,8 +53,8 @@ def watch(
 ) -> None:
     """Report who did what, and when. Ctrl-C ends the run and completes its files."""
     from wardsight.api.watch import watch_records
-    from wardsight.events.records import Event, Summary
-    from wardsight.media.frame import clock
+    from wardsight.core.frame import clock
+    from wardsight.core.records import Event, Summary
 
     rows = Rows({"Start": 9, "End": 9, "Person": 6, "Event": 10, "Confidence": 10, "Source": 0})
     counts, summaries, shares = Counter[str](), list[Summary](), dict[str, float]()
@@ -107,7 +107,7 @@ def watch(
 
 
 def _totals(counts: Counter[str], summaries: "list[Summary]") -> str:
-    from wardsight.media.frame import clock
+    from wardsight.core.frame import clock
 
     seconds, people, in_view, unreadable, dropped = (
         sum(getattr(summary, name) for summary in summaries)

@@ -8,7 +8,7 @@ from scipy.special import log_softmax, logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wardsight.arrays import Floats, Ints, Tensors
+from wardsight.core.arrays import Floats, Ints, Tensors
 
 Belief = Literal["paper", "rogova"]
 

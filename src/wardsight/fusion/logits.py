@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from wardsight.arrays import Floats, Ints
+from wardsight.core.arrays import Floats, Ints
 
 
 class LogitFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
-from wardsight.arrays import Floats
+from wardsight.core.arrays import Floats
 
 
 def fused(members: Sequence[Floats], rule: Literal["sum", "product"]) -> Floats:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from wardsight.arrays import Ints, Tensors
+from wardsight.core.arrays import Ints, Tensors
 from wardsight.runtime.weights import BACKBONES
 
 Backbone = Annotated[str, Field(pattern=r"^\w[\w.]*$")]
@@ -23,7 +23,7 @@ MAX_ACTIVATIONS = 1 << 24
 def check_stored(tensors: Tensors, *names: str) -> None:
     """Raises `ValueError` if a model folder names a backbone far larger than its weights, before that is built."""
     if unpinned := [name for name in names if name not in BACKBONES]:
-        from wardsight.networks.backbones import size_of
+        from wardsight.actions.networks.backbones import size_of
 
         if max(map(size_of, unpinned)) > 2 * sum(values.size for values in tensors.values()):
             raise ValueError

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from wardsight.errors import InputError
+from wardsight.core.errors import InputError
 from wardsight.recipes.recipe import Recipe
 
 NAMES = ("default", "restcn", "flunet", "hybridhr", "classic", "siglip", "scenefusion")

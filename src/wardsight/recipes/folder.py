@@ -11,15 +11,16 @@ import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, Field, ValidationError
 
-from wardsight.datasets.samples import OTHER, Sample
-from wardsight.errors import InputError
-from wardsight.files import whole_file
-from wardsight.recipes.account import Training
+from wardsight.actions.decisions import Classes
+from wardsight.actions.model import CUES, Linear, Model
+from wardsight.actions.training_record import Training
+from wardsight.core.errors import InputError
+from wardsight.core.files import whole_file
+from wardsight.core.labels import OTHER
+from wardsight.core.settings import Strict, first_problem, read_text
 from wardsight.recipes.catalogue import recipe_named
 from wardsight.recipes.recipe import Fitted, Recipe
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import CUES, Linear, Model
-from wardsight.settings import Strict, first_problem, read_text
+from wardsight.training.datasets.samples import Sample
 
 VERSION = 3
 BUILTIN = Path(__file__).parents[1] / "builtin" / "model"

@@ -6,15 +6,15 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from wardsight.arrays import Tensors
-from wardsight.datasets.samples import Sample
-from wardsight.errors import InputError
-from wardsight.recipes.account import Training
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Model
+from wardsight.actions.decisions import Classes
+from wardsight.actions.model import Model
+from wardsight.actions.training_record import Training
+from wardsight.core.arrays import Tensors
+from wardsight.core.errors import InputError
+from wardsight.core.settings import Strict, first_problem
 from wardsight.runtime.run import Run
 from wardsight.runtime.weights import Weights
-from wardsight.settings import Strict, first_problem
+from wardsight.training.datasets.samples import Sample
 
 S = TypeVar("S", bound=Strict)
 

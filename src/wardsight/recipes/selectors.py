@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from wardsight.arrays import Floats, Ints
-from wardsight.settings import Strict
+from wardsight.core.arrays import Floats, Ints
+from wardsight.core.settings import Strict
 
 Selector = Literal[
     "grey-wolf", "bee-colony", "particle-swarm", "bat", "bees", "cuckoo", "moth-flame", "entropy", "serial",

@@ -8,16 +8,16 @@ from typing import Literal, TypeVar
 
 import cv2
 
-from wardsight.arrays import Pixels
-from wardsight.datasets.footage import footage_of
-from wardsight.datasets.samples import Sample
-from wardsight.errors import InputError
-from wardsight.media.frame import Frame
-from wardsight.people.finders import FRAME, POSES, REGIONS, Finder
+from wardsight.actions import crops
+from wardsight.core.arrays import Pixels
+from wardsight.core.errors import InputError
+from wardsight.core.frame import Frame
+from wardsight.core.settings import Strict
+from wardsight.core.window import Sighting
+from wardsight.perception.finders import FRAME, POSES, REGIONS, Finder
 from wardsight.runtime.weights import BACKBONES, BLAZEPOSE, DETR, Weights
-from wardsight.settings import Strict
-from wardsight.windows import crops
-from wardsight.windows.window import Sighting
+from wardsight.training.clip_features import clip_features_of
+from wardsight.training.datasets.samples import Sample
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def with_subject_for(samples: Sequence[Sample], settings: S) -> S:
     readable = []
     for sample in sorted(samples, key=lambda sample: sample.recording)[:8]:
         with suppress(InputError):
-            [footage] = footage_of(sample.file, sample.digest, POSES)
+            [footage] = clip_features_of(sample.file, sample.digest, POSES)
             readable.append(any(track.posed.mean() > 0.5 for track in footage.tracks.values()))
     if sum(readable) >= len(readable) / 2:
         return settings

@@ -8,12 +8,12 @@ import av
 import cv2
 import numpy as np
 
-from wardsight.arrays import Pixels
-from wardsight.events.records import Event
-from wardsight.media.frame import FPS, Frame, analysis_size
-from wardsight.people import joints
-from wardsight.people.people import People
-from wardsight.windows.bouts import LONGEST
+from wardsight.actions.bouts import LONGEST
+from wardsight.core import joints
+from wardsight.core.arrays import Pixels
+from wardsight.core.frame import FPS, Frame, analysis_size
+from wardsight.core.people import People
+from wardsight.core.records import Event
 
 DELAY = LONGEST + 6 * FPS
 """Ticks for which frames wait, compressed, since an event is known only after its end."""

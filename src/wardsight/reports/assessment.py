@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from wardsight.assess import spread
-from wardsight.assess.comparison import Contender
-from wardsight.assess.evaluation import Evaluation
-from wardsight.assess.predictions import Prediction
-from wardsight.assess.protocols import Split
-from wardsight.datasets.samples import Sample
-from wardsight.files import whole_file
+from wardsight.core.files import whole_file
+from wardsight.evaluation import spread
+from wardsight.evaluation.comparison import Contender
+from wardsight.evaluation.evaluation import Evaluation
+from wardsight.evaluation.predictions import Prediction
+from wardsight.evaluation.protocols import Split
 from wardsight.reports import html
 from wardsight.reports.tables import write_table
 from wardsight.reports.wording import COMPARED, compared
+from wardsight.training.datasets.samples import Sample
 
 FIGURES, PREDICTIONS, SPLITS = "figures.json", "predictions.csv", "splits.csv"
 NAMES = (html.NAME, FIGURES, PREDICTIONS, SPLITS)
@@ -24,7 +24,7 @@ WORST = 24
 
 
 def write(evaluation: Evaluation, folder: Path) -> None:
-    from wardsight.reports import plots  # matplotlib takes half a second to import
+    from wardsight.reports import plots
 
     _write_tables(
         evaluation.to_json(), [_prediction_row(row) for row in evaluation.predictions], evaluation.splits, folder

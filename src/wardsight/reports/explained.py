@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from wardsight.arrays import Pixels
+from wardsight.core.arrays import Pixels
 
 HEIGHT, CAPTION, ACROSS = 240, 26, 4
 

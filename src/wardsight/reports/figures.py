@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wardsight.arrays import Bools, Floats
-from wardsight.people import joints
+from wardsight.core import joints
+from wardsight.core.arrays import Bools, Floats
 
 MAX_FRAMES = 40
 _HEAD = [joints.NOSE, *joints.EARS]

@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from wardsight.files import whole_file
-from wardsight.media.frame import clock
+from wardsight.core.files import whole_file
+from wardsight.core.frame import clock
 from wardsight.reports.figures import animation
 from wardsight.reports.wording import between, decimal, percent
 

@@ -15,10 +15,10 @@ from typing import Annotated, Any, Literal, TextIO
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
-from wardsight.errors import InputError
-from wardsight.events.records import Event, Gap, Record, Summary, Visit
-from wardsight.files import whole_file
-from wardsight.media.sources import Source
+from wardsight.core.errors import InputError
+from wardsight.core.files import whole_file
+from wardsight.core.records import Event, Gap, Record, Summary, Visit
+from wardsight.sources.source import Source
 
 NAME = ".unfinished"
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from wardsight.arrays import Floats
-from wardsight.media.frame import FPS
-from wardsight.people.people import People
+from wardsight.core.arrays import Floats
+from wardsight.core.frame import FPS
+from wardsight.core.people import People
 
 BRIDGED = 2 * FPS
 """Someone hidden for up to this many ticks gets interpolated boxes."""

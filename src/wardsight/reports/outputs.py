@@ -7,12 +7,12 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from wardsight.errors import InputError
-from wardsight.events.records import Event, Record, Summary
-from wardsight.media.sources import Source
+from wardsight.core.errors import InputError
+from wardsight.core.records import Event, Record, Summary
 from wardsight.reports import html, tables, traces
 from wardsight.reports.journal import Journal
 from wardsight.reports.page import Report
+from wardsight.sources.source import Source
 
 log = logging.getLogger(__name__)
 

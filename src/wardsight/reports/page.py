@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from wardsight.datasets.samples import FALL, SYMPTOMS
-from wardsight.events.records import Event, Gap, Record, Summary, Visit
+from wardsight.core.labels import FALL, SYMPTOMS
+from wardsight.core.records import Event, Gap, Record, Summary, Visit
 from wardsight.reports.figures import animation
 from wardsight.reports.html import write_page
 from wardsight.reports.screening import Screening

@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from wardsight.arrays import Floats
-from wardsight.assess.bootstrap import Interval
-from wardsight.assess.metrics import Bin
-from wardsight.assess.timed import EventFigures
+from wardsight.core.arrays import Floats
+from wardsight.evaluation.bootstrap import Interval
+from wardsight.evaluation.metrics import Bin
+from wardsight.evaluation.timed import EventFigures
 
 BLUE, RED, GREY = "#2f6fde", "#d6293e", "#8794a1"
 _STYLE = {

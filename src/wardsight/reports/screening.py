@@ -3,9 +3,9 @@
 from collections import OrderedDict
 from dataclasses import dataclass, replace
 
-from wardsight.datasets.samples import SYMPTOMS
-from wardsight.decide.flu import MOST_EVENTS, Evidence, FluNetwork, FluSupport, ThreeNode
-from wardsight.events.records import Event, Visit
+from wardsight.core.labels import SYMPTOMS
+from wardsight.core.records import Event, Visit
+from wardsight.symptoms.flu import MOST_EVENTS, Evidence, FluNetwork, FluSupport, ThreeNode
 
 MAX_PEOPLE, SHOWN = 5000, 50
 

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 
-from wardsight.events.records import Event
-from wardsight.files import whole_file
+from wardsight.core.files import whole_file
+from wardsight.core.records import Event
 
 NAMES = ("events.jsonl", "events.csv")
 _COLUMNS = ("source", "person", "label", "start", "end", "confidence", "x1", "y1", "x2", "y2", "start_utc", "end_utc")

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from wardsight.events.records import Event, Record, Summary
-from wardsight.media.frame import Frame
-from wardsight.media.sources import TRACKS_SUFFIX
-from wardsight.people.people import People
-from wardsight.people.trackfile import TrackWriter
+from wardsight.core.frame import Frame
+from wardsight.core.people import People
+from wardsight.core.records import Event, Record, Summary
 from wardsight.reports.annotated import AnnotatedVideo
 from wardsight.reports.mot import MotWriter
+from wardsight.sources.source import TRACKS_SUFFIX
+from wardsight.sources.trackfile import TrackWriter
 
 SUFFIXES = (TRACKS_SUFFIX, ".mot.txt", ".annotated.mp4")
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wardsight.assess.comparison import Contender
+    from wardsight.evaluation.comparison import Contender
 
 UNDEFINED = "n/a"
 COMPARED = ("Method", "Accuracy", "95% interval", "Behind", "p", "Features", "Training", "Clips a second")

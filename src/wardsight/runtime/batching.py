@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from wardsight.arrays import Floats
+from wardsight.core.arrays import Floats
 
 BYTES = 16_000_000
 """The most input in one batch: 80 poses, or 17 pictures for the detector."""

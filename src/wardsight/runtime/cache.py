@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from wardsight.files import whole_file
+from wardsight.core.files import whole_file
 
 
 def cache_folder() -> Path:

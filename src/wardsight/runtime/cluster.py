@@ -10,7 +10,7 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from wardsight.errors import InputError, WardsightError
+from wardsight.core.errors import InputError, WardsightError
 from wardsight.runtime import devices
 from wardsight.runtime.threads import FILES_AT_ONCE
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wardsight.errors import InputError
+from wardsight.core.errors import InputError
 
 CPU = "cpu"
 REHEARSAL = "cpu:0"

@@ -14,8 +14,8 @@ import openvino as ov
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from wardsight.arrays import Floats
-from wardsight.errors import InputError
+from wardsight.core.arrays import Floats
+from wardsight.core.errors import InputError
 from wardsight.runtime import devices
 from wardsight.runtime.cache import cache_folder, made_once
 from wardsight.runtime.origins import Origin

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from wardsight.errors import WardsightError
-from wardsight.files import whole_file
+from wardsight.core.errors import WardsightError
+from wardsight.core.files import whole_file
 from wardsight.runtime.cache import cache_folder
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from wardsight.arrays import Bools
+from wardsight.core.arrays import Bools
 
 
 class Supervised(BaseEstimator):  # type: ignore[misc]

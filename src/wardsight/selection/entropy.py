@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wardsight.arrays import Bools, Floats, Ints
+from wardsight.core.arrays import Bools, Floats, Ints
 from wardsight.selection.base import Supervised
 
 BINS = 32

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from wardsight.arrays import Bools, Floats, Ints
+from wardsight.core.arrays import Bools, Floats, Ints
 
 SHARPNESS = 3.0
 

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from wardsight.arrays import Bools, Floats, Ints
+from wardsight.core.arrays import Bools, Floats, Ints
 from wardsight.selection import swarms
 from wardsight.selection.base import SupervisedSelector
 from wardsight.selection.fitness import SubsetErrors

@@ -10,7 +10,7 @@ from math import gamma, pi, sin
 
 import numpy as np
 
-from wardsight.arrays import Floats, Ints
+from wardsight.core.arrays import Floats, Ints
 
 Moves = Generator[Floats, Floats, None]
 Swarm = Callable[[Floats, Floats, int, np.random.Generator], Moves]

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from copy import copy
 
-from wardsight.datasets.samples import Sample, classes_of
-from wardsight.datasets.views import VIEWS
 from wardsight.recipes.classic.model import LENS, ClassicModel, finder_with
 from wardsight.recipes.classic.recipe import ClassicSettings
 from wardsight.recipes.classic.sorter import fit_sorter
-from wardsight.recipes.clips import check_counts, prepare
-from wardsight.recipes.encoded import encode, located_by_looks
 from wardsight.recipes.framewise.fit import fit_framewise
-from wardsight.recipes.heldout import account_of
 from wardsight.recipes.recipe import Fitted
 from wardsight.runtime.run import Run
+from wardsight.training.clips import check_counts, prepare
+from wardsight.training.datasets.samples import Sample, classes_of
+from wardsight.training.encoded import encode, located_by_looks
+from wardsight.training.heldout import account_of
+from wardsight.training.views import VIEWS
 
 
 def fit(samples: Sequence[Sample], settings: ClassicSettings, run: Run) -> Fitted:

@@ -7,20 +7,20 @@ from functools import partial
 import cv2
 import numpy as np
 
-from wardsight.arrays import Floats, Ints, Pixels, Tensors, under
-from wardsight.classifiers.stored import Classifier
-from wardsight.features.handmade import FEATURES, HEIGHT, MIRRORED, WIDTH, described
-from wardsight.media.frame import Frame
-from wardsight.people import boxes
-from wardsight.people.finders import REGIONS, Finder
-from wardsight.people.people import People
-from wardsight.people.regions import RegionTracker
-from wardsight.people.segmentation import Segmenter
+from wardsight.actions.classifiers import Classifier
+from wardsight.actions.crop_buffer import CropEncoder
+from wardsight.actions.crops import around, in_pixels
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.handmade import FEATURES, HEIGHT, MIRRORED, WIDTH, described
+from wardsight.core import boxes
+from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, under
+from wardsight.core.frame import Frame
+from wardsight.core.people import People
+from wardsight.core.window import Window
+from wardsight.perception.finders import REGIONS, Finder
+from wardsight.perception.regions import RegionTracker
+from wardsight.perception.segmentation import Segmenter
 from wardsight.recipes.framewise.model import FramewiseModel, summed_up
-from wardsight.recognition.decisions import Classes
-from wardsight.windows.crops import around, in_pixels
-from wardsight.windows.looks import Lens
-from wardsight.windows.window import Window
 
 TRAVEL = 3
 
@@ -31,7 +31,7 @@ def crop_of(pixels: Pixels, box: Floats) -> Pixels:
     return np.asarray(cv2.resize(square[:, HEIGHT // 8 : -HEIGHT // 8], (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
 
 
-LENS = Lens("handmade-1", lambda frame, seen: crop_of(frame.pixels, in_pixels(frame, seen.box)), described)
+LENS = CropEncoder("handmade-1", lambda frame, seen: crop_of(frame.pixels, in_pixels(frame, seen.box)), described)
 
 
 def finder_with(sorter: Classifier) -> Finder:

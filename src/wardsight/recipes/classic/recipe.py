@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from wardsight.arrays import Tensors, part_of
-from wardsight.classifiers.stored import Classifier
-from wardsight.datasets.samples import Sample
-from wardsight.features.handmade import FEATURES
+from wardsight.actions.classifiers import Classifier
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.handmade import FEATURES
+from wardsight.core.arrays import Tensors, part_of
 from wardsight.recipes.classic.model import TRAVEL, ClassicModel
 from wardsight.recipes.framewise.model import width_of
 from wardsight.recipes.framewise.settings import FramewiseSettings
 from wardsight.recipes.recipe import Fitted, Recipe
 from wardsight.recipes.selectors import Selector
-from wardsight.recognition.decisions import Classes
 from wardsight.runtime.run import Run
+from wardsight.training.datasets.samples import Sample
 
 
 class ClassicSettings(FramewiseSettings):

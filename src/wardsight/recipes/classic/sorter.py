@@ -10,24 +10,25 @@ import cv2
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from wardsight.arrays import Floats, Ints, Pixels
-from wardsight.classifiers.fitting import fit_classifier
-from wardsight.classifiers.stored import Classifier
-from wardsight.datasets.folds import inner_folds
-from wardsight.datasets.footage import footage_of, prominence
-from wardsight.datasets.samples import OTHER, Sample
-from wardsight.errors import InputError
-from wardsight.features.handmade import FEATURES, HEIGHT, MIRRORED, WIDTH, described
-from wardsight.media.frame import FPS, Frame
-from wardsight.people import boxes
-from wardsight.people.finders import REGIONS
+from wardsight.actions.classifiers import Classifier
+from wardsight.actions.crop_buffer import CropEncoder
+from wardsight.actions.crops import in_pixels
+from wardsight.actions.features.handmade import FEATURES, HEIGHT, MIRRORED, WIDTH, described
+from wardsight.core import boxes
+from wardsight.core.arrays import Floats, Ints, Pixels
+from wardsight.core.errors import InputError
+from wardsight.core.frame import FPS, Frame
+from wardsight.core.labels import OTHER
+from wardsight.core.window import Sighting
+from wardsight.perception.finders import REGIONS
 from wardsight.recipes.classic.model import crop_of
 from wardsight.runtime.progress import in_parallel
 from wardsight.runtime.run import Run
 from wardsight.selection.entropy import JointEntropyPCA
-from wardsight.windows.crops import in_pixels
-from wardsight.windows.looks import Lens
-from wardsight.windows.window import Sighting
+from wardsight.training.clip_features import clip_features_of, prominence
+from wardsight.training.datasets.folds import inner_folds
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.estimators import fit_classifier
 
 CLIPS, FRAMES = 100, 4
 """At most this many clips are read, and this many frames of each."""
@@ -63,7 +64,7 @@ def fit_sorter(samples: Sequence[Sample], run: Run) -> tuple[Classifier, dict[st
 def _regions_of(sample: Sample) -> Floats:
     """(frames, crops, features) from the frames in which the main region has a person's shape and its usual height."""
     try:
-        [footage] = footage_of(sample.file, sample.digest, REGIONS)
+        [footage] = clip_features_of(sample.file, sample.digest, REGIONS)
     except InputError:  # it is named once the clips are read for their actions
         return np.zeros(0)
     first, last = (round(seconds * FPS) for seconds in sample.around) if sample.around else (0, footage.ticks)
@@ -125,6 +126,6 @@ def _worn(crop: Pixels, rng: np.random.Generator) -> Pixels:
     return np.clip(shown, 0, 255).astype(np.uint8)
 
 
-_LENS = Lens(
+_LENS = CropEncoder(
     "handmade-sorter-1", _crops, lambda groups: np.array([described([[crop] for crop in crops]) for [crops] in groups])
 )

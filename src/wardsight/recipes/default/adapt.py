@@ -13,22 +13,22 @@ from scipy.special import softmax
 from torch import nn
 from torch.nn import functional
 
-from wardsight.arrays import Bools, Floats, Tensors, part_of, under
-from wardsight.datasets.folds import inner_folds
-from wardsight.datasets.footage import Footage, footage_of
-from wardsight.datasets.samples import Sample
-from wardsight.errors import InputError
-from wardsight.features.skeleton import skeleton_features
-from wardsight.media.frame import FPS
-from wardsight.networks.shape import Shape
-from wardsight.networks.training import Schedule, beside, train
-from wardsight.people.finders import POSES
+from wardsight.actions.features.skeleton import skeleton_features
+from wardsight.actions.networks.shape import Shape
+from wardsight.core.arrays import Bools, Floats, Tensors, part_of, under
+from wardsight.core.errors import InputError
+from wardsight.core.frame import FPS
+from wardsight.core.window import Window
+from wardsight.perception.finders import POSES
+from wardsight.pipeline.reading import Reading
 from wardsight.recipes.default.model import DefaultModel, ensemble_of
 from wardsight.recipes.default.walkers import WALKERS
-from wardsight.recognition.reading import Reading
 from wardsight.runtime.progress import in_parallel, tracked
 from wardsight.runtime.run import Run
-from wardsight.windows.window import Window
+from wardsight.training.clip_features import ClipFeatures, clip_features_of
+from wardsight.training.datasets.folds import inner_folds
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.loop import Schedule, beside, train
 
 FOLDS, STEPS, LEAST = 4, 150, 4
 INVENTED, REHEARSED = 60, 1500
@@ -52,7 +52,7 @@ class _Lesson:
     """inside, outside: the states of the ticks that show the label, and of the rest."""
 
     sample: Sample
-    footage: Footage
+    footage: ClipFeatures
     label: int
     inside: Floats
     outside: Floats
@@ -109,7 +109,7 @@ def adapt(base: DefaultModel, shape: Shape, samples: Sequence[Sample], run: Run)
     return Adapted(model, len(lessons), float(before), float(after))
 
 
-def _reading(model: DefaultModel, footage: Footage) -> Reading:
+def _reading(model: DefaultModel, footage: ClipFeatures) -> Reading:
     return Reading(model, [(None, people) for people in footage.people()])
 
 
@@ -119,7 +119,7 @@ def _right(model: DefaultModel, lesson: _Lesson) -> bool:
 
 def _lesson(sample: Sample, head: _Head, model: DefaultModel) -> _Lesson | None:
     """Where the labels do not say who acts or when, the model's likeliest bout does."""
-    [footage] = footage_of(sample.file, sample.digest, POSES)
+    [footage] = clip_features_of(sample.file, sample.digest, POSES)
     likeliest = _reading(model, footage).likeliest(sample.span)
     if not (footage.tracks and (likeliest or sample.span)):
         return None
@@ -135,7 +135,7 @@ def _lesson(sample: Sample, head: _Head, model: DefaultModel) -> _Lesson | None:
 
 def _rehearsal(head: _Head, lessons: Sequence[_Lesson], rng: np.random.Generator) -> Floats:
     """A state lies near the direction of its class's weights, which is all that is known of a class with no review."""
-    tracks = list(Footage(WALKERS, WALKERS.stem, POSES).tracks.values())[::4]
+    tracks = list(ClipFeatures(WALKERS, WALKERS.stem, POSES).tracks.values())[::4]
     real = np.concatenate([*(head.states(track)[track.posed] for track in tracks), *(each.outside for each in lessons)])
     real = rng.permutation(real)[:REHEARSED]
     directions = head.weight - head.weight.mean(0)

@@ -11,32 +11,32 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from wardsight.arrays import Floats
-from wardsight.datasets.samples import Sample
-from wardsight.datasets.views import VIEWS
-from wardsight.errors import InputError
-from wardsight.features.appearance import LENS
-from wardsight.features.skeleton import FEATURES, skeleton_features
-from wardsight.networks.learnt import halved
-from wardsight.networks.shape import Shape
-from wardsight.networks.tcn import TCN, Ensemble, tick_loss
-from wardsight.networks.training import Schedule, beside, train
-from wardsight.people.finders import POSES
-from wardsight.recipes.batches import Batch, Batches, echoed
-from wardsight.recipes.calibration import fit_calibration
-from wardsight.recipes.clips import Clip, prepare
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.appearance import LENS
+from wardsight.actions.features.skeleton import FEATURES, skeleton_features
+from wardsight.actions.model import Linear, evidence_of
+from wardsight.actions.networks.learnt import halved
+from wardsight.actions.networks.shape import Shape
+from wardsight.actions.networks.tcn import TCN, Ensemble, tick_loss
+from wardsight.core.arrays import Floats
+from wardsight.core.errors import InputError
+from wardsight.perception.finders import POSES
 from wardsight.recipes.default.heads import fit_naming
 from wardsight.recipes.default.model import DefaultModel, ensemble_of
 from wardsight.recipes.default.naming import Naming
 from wardsight.recipes.default.trials import Trial, trials_of, with_looks
 from wardsight.recipes.default.walkers import walkers_for
-from wardsight.recipes.examples import Example, examples_of
-from wardsight.recipes.heldout import Judged, account_of, held_out
-from wardsight.recipes.locating import TickLogits, located
 from wardsight.recipes.recipe import Fitted
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Linear, evidence_of
 from wardsight.runtime.run import Run
+from wardsight.training.batches import Batch, Batches, echoed
+from wardsight.training.calibration import fit_calibration
+from wardsight.training.clips import Clip, prepare
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.examples import Example, examples_of
+from wardsight.training.heldout import Judged, account_of, held_out
+from wardsight.training.locating import TickLogits, located
+from wardsight.training.loop import Schedule, beside, train
+from wardsight.training.views import VIEWS
 
 
 def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) -> Fitted:

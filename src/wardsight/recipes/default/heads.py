@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wardsight.arrays import Floats, Ints
+from wardsight.actions.decisions import Classes
+from wardsight.core.arrays import Floats, Ints
 from wardsight.fusion.logits import LogitFusion
-from wardsight.recipes.calibration import as_linear, balancing
 from wardsight.recipes.default.naming import Naming, Opinion, visual_classes
 from wardsight.recipes.default.trials import Trial
-from wardsight.recipes.linear import logistic_head
-from wardsight.recognition.decisions import Classes
+from wardsight.training.calibration import as_linear, balancing
+from wardsight.training.linear import logistic_head
 
 LOOSENESS = 0.003
 """The heads' inverse regularisation."""

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 
 from scipy.special import softmax
 
-from wardsight.arrays import Floats, Tensors, part_of, under
-from wardsight.features import appearance
-from wardsight.features.skeleton import FEATURES, skeleton_features
-from wardsight.features.summary import summary_of
-from wardsight.networks.learnt import Learnt
-from wardsight.networks.shape import Shape
+from wardsight.actions.bouts import Bout
+from wardsight.actions.crop_buffer import CropBuffer
+from wardsight.actions.crops import telling_ticks
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features import appearance
+from wardsight.actions.features.skeleton import FEATURES, skeleton_features
+from wardsight.actions.features.summary import summary_of
+from wardsight.actions.model import Linear, Model, while_present
+from wardsight.actions.networks.learnt import TrainedNetwork
+from wardsight.actions.networks.shape import Shape
+from wardsight.core.arrays import Floats, Tensors, part_of, under
+from wardsight.core.window import Window
 from wardsight.recipes.default.naming import Deferred, Naming
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Linear, Model, while_present
 from wardsight.runtime.engine import Network
-from wardsight.windows.bouts import Bout
-from wardsight.windows.crops import telling_ticks
-from wardsight.windows.looks import Looks
-from wardsight.windows.window import Window
 
 if TYPE_CHECKING:
     from torch import nn
@@ -36,7 +36,7 @@ class DefaultModel(Model):
         self,
         classes: Classes,
         reach: int,
-        skeleton: Learnt,
+        skeleton: TrainedNetwork,
         naming: Naming,
         calibration: Linear | None = None,
     ) -> None:
@@ -44,18 +44,18 @@ class DefaultModel(Model):
         self.reach, self._skeleton, self.naming = reach, skeleton, naming
         self.lens = appearance.LENS if naming.by_looks else None
 
-    def score(self, window: Window, looks: Looks) -> Floats:
+    def score(self, window: Window, looks: CropBuffer) -> Floats:
         return tick_scores(window, self._skeleton)
 
-    def judge(self, bout: Bout, window: Window, looks: Looks) -> Floats:
+    def judge(self, bout: Bout, window: Window, looks: CropBuffer) -> Floats:
         sum_up, look = partial(summary_of, bout, window), _looking(looks, telling_ticks(bout, looks.ticks))
         return self.naming.refined(super().judge(bout, window, looks), bout.pooled, sum_up, look)
 
-    def judge_still(self, window: Window, looks: Looks) -> Floats:
+    def judge_still(self, window: Window, looks: CropBuffer) -> Floats:
         [scores] = self.score(window, looks)
         return self.naming.refined(softmax(scores), scores, None, _looking(looks, looks.ticks))
 
-    def blind(self, skeleton: Learnt | None = None) -> "DefaultModel":
+    def blind(self, skeleton: TrainedNetwork | None = None) -> "DefaultModel":
         """As it is on saved tracks, and with another skeleton network if one is given."""
         naming = replace(self.naming, by_looks=None)
         return DefaultModel(self.classes, self.reach, skeleton or self._skeleton, naming, self.calibration)
@@ -77,18 +77,18 @@ class DefaultModel(Model):
         return DefaultModel(classes, shape.reach, skeleton, Naming.stored(classes, tensors))
 
 
-def _looking(looks: Looks, ticks: list[int]) -> Deferred | None:
+def _looking(looks: CropBuffer, ticks: list[int]) -> Deferred | None:
     return partial(looks.of, [(tick,) for tick in ticks]) if ticks else None
 
 
-def ensemble_of(classes: Classes, shape: Shape, tensors: Tensors) -> Learnt:
+def ensemble_of(classes: Classes, shape: Shape, tensors: Tensors) -> TrainedNetwork:
     def build() -> "nn.Module":
-        from wardsight.networks.tcn import TCN, Ensemble
+        from wardsight.actions.networks.tcn import TCN, Ensemble
 
         return Ensemble(TCN(FEATURES, len(classes), shape) for _ in range(shape.members))
 
     design = shape.model_dump_json(include=set(Shape.model_fields))
-    return Learnt("skeleton", design, build, (2, -1, FEATURES), tensors)
+    return TrainedNetwork("skeleton", design, build, (2, -1, FEATURES), tensors)
 
 
 def tick_scores(window: Window, network: Callable[[Floats], Floats]) -> Floats:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wardsight.arrays import Floats, Tensors
-from wardsight.features import appearance, summary
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Linear
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features import appearance, summary
+from wardsight.actions.model import Linear
+from wardsight.core.arrays import Floats, Tensors
 
 WORTH_A_LOOK = 0.3
 SETTLED = 0.7

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from wardsight.datasets.samples import Sample
-from wardsight.networks.shape import Shape
+from wardsight.actions.networks.shape import Shape
 from wardsight.recipes.default.model import DefaultModel
 from wardsight.recipes.recipe import Fitted, Recipe
 from wardsight.runtime.run import Run
 from wardsight.runtime.weights import BLAZEPOSE, DETR, XCLIP
+from wardsight.training.datasets.samples import Sample
 
 
 class DefaultSettings(Shape):

@@ -8,22 +8,22 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from wardsight.arrays import Floats
-from wardsight.datasets.footage import Footage
-from wardsight.datasets.takes import Wanted
-from wardsight.features.appearance import LENS
-from wardsight.features.summary import summary_of
-from wardsight.networks.tcn import TCN
-from wardsight.recipes.clips import Clip
+from wardsight.actions.bouts import Bout, bouts_in
+from wardsight.actions.crop_buffer import key_of
+from wardsight.actions.crops import telling_ticks
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.appearance import LENS
+from wardsight.actions.features.summary import summary_of
+from wardsight.actions.networks.tcn import TCN
+from wardsight.core.arrays import Floats
+from wardsight.core.window import Window
 from wardsight.recipes.default.model import tick_scores
 from wardsight.recipes.default.naming import visual_classes
-from wardsight.recipes.examples import Example
-from wardsight.recognition.decisions import Classes
 from wardsight.runtime.progress import Progress, in_parallel, tracked
-from wardsight.windows.bouts import Bout, bouts_in
-from wardsight.windows.crops import telling_ticks
-from wardsight.windows.looks import key_of
-from wardsight.windows.window import Window
+from wardsight.training.clip_extractor import Wanted
+from wardsight.training.clip_features import ClipFeatures
+from wardsight.training.clips import Clip
+from wardsight.training.examples import Example
 
 ENOUGH = 1200
 """Bouts for the appearance head. It gets no further views of the clips once it has so many."""
@@ -34,7 +34,7 @@ class Trial:
     """truth: the class, or None where the labels do not tell. looks: (crops, dimensions) if they were taken."""
 
     clip: Clip
-    view: Footage
+    view: ClipFeatures
     person: int
     bout: Bout
     window: Window
@@ -71,14 +71,14 @@ def _scores(network: TCN, track: Window) -> Floats:
 
 def with_looks(trials: Sequence[Trial], classes: Classes, progress: Progress) -> list[Trial]:
     """Add looks to the trials that the appearance head learns from or is measured on."""
-    visual, by_view = visual_classes(classes), defaultdict[Footage, list[int]](list)
+    visual, by_view = visual_classes(classes), defaultdict[ClipFeatures, list[int]](list)
     plain = sum(not trial.view.view and trial.truth in visual for trial in trials)
     for index, trial in enumerate(trials):
         needed = trial.truth in visual and trial.clip.views.index(trial.view) * plain < ENOUGH
         if len(visual) > 1 and trial.view.has_pixels and (needed or not trial.view.view):
             by_view[trial.view].append(index)
 
-    def look(view: Footage) -> dict[int, Trial]:
+    def look(view: ClipFeatures) -> dict[int, Trial]:
         wanted = {index: _telling(trials[index]) for index in by_view[view]}
         found = view.encoded(LENS, {group for groups in wanted.values() for group in groups})
         looks = {index: [found[key_of(*group)] for group in groups] for index, groups in wanted.items() if groups}

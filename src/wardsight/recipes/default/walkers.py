@@ -7,11 +7,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from wardsight.datasets.footage import Footage
-from wardsight.datasets.samples import OTHER, Sample
-from wardsight.media.frame import FPS
-from wardsight.people.finders import POSES
-from wardsight.recipes.clips import Clip
+from wardsight.core.frame import FPS
+from wardsight.core.labels import OTHER
+from wardsight.perception.finders import POSES
+from wardsight.training.clip_features import ClipFeatures
+from wardsight.training.clips import Clip
+from wardsight.training.datasets.samples import Sample
 
 WALKERS = Path(__file__).parents[2] / "builtin" / "walkers.tracks"
 ENOUGH = 50
@@ -23,6 +24,6 @@ def walkers_for(clips: Sequence[Clip], folds: int) -> list[Clip]:
     labels = [clip.sample.label for clip in clips]
     if labels.count(OTHER) >= ENOUGH or any(re.search(r"\b(walk|stand|run|pac(e|ing))", label) for label in labels):
         return []
-    footage = Footage(WALKERS, WALKERS.stem, POSES)
+    footage = ClipFeatures(WALKERS, WALKERS.stem, POSES)
     share = footage.ticks / FPS / folds
     return [Clip(Sample(WALKERS, OTHER, around=(k * share, (k + 1) * share)), 0, k, [footage]) for k in range(folds)]

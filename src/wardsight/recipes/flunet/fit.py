@@ -12,30 +12,30 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from wardsight.arrays import Floats, Ints
-from wardsight.classifiers.fitting import fit_classifier
-from wardsight.datasets.folds import groups_of
-from wardsight.datasets.samples import Sample
-from wardsight.datasets.views import VIEWS
-from wardsight.features.motion import GROUP, SIDE
-from wardsight.networks.backbones import backbone
-from wardsight.networks.learnt import halved
-from wardsight.networks.streams import Stream
-from wardsight.networks.training import Schedule, beside, mixed_precision, train
-from wardsight.recipes.clips import prepare
-from wardsight.recipes.encoded import Encodings, encode, located_by_looks
-from wardsight.recipes.examples import Example
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.motion import GROUP, SIDE
+from wardsight.actions.networks.backbones import backbone
+from wardsight.actions.networks.learnt import halved
+from wardsight.actions.networks.streams import Stream
+from wardsight.core.arrays import Floats, Ints
 from wardsight.recipes.flunet.design import SUMS, stream_of
 from wardsight.recipes.flunet.model import FluNetModel, Streams, deep_input, flat_input
 from wardsight.recipes.flunet.recipe import FluNetSettings
 from wardsight.recipes.flunet.windows import Labelled, Windows, groups_in
-from wardsight.recipes.heldout import account_of, calibrated
 from wardsight.recipes.recipe import Fitted
 from wardsight.recipes.subjects import finder_for
-from wardsight.recognition.decisions import Classes
 from wardsight.runtime.engine import precision
 from wardsight.runtime.progress import tracked
 from wardsight.runtime.run import Run
+from wardsight.training.clips import prepare
+from wardsight.training.datasets.folds import groups_of
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.encoded import Encodings, encode, located_by_looks
+from wardsight.training.estimators import fit_classifier
+from wardsight.training.examples import Example
+from wardsight.training.heldout import account_of, calibrated
+from wardsight.training.loop import Schedule, beside, mixed_precision, train
+from wardsight.training.views import VIEWS
 
 FOLDS, WINDOWS, MOST_WINDOWS = 5, 5, 4000
 """The dense layers learn from `WINDOWS` for each clip."""

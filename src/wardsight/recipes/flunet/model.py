@@ -8,21 +8,21 @@ import cv2
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
-from wardsight.arrays import Floats, Pixels, Tensors, part_of, under
-from wardsight.classifiers.stored import Classifier
-from wardsight.features.motion import GROUP, SIDE, group_ticks, motion_image
+from wardsight.actions.classifiers import Classifier
+from wardsight.actions.crop_buffer import CropBuffer
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.motion import GROUP, SIDE, group_ticks, motion_image
+from wardsight.actions.model import Model, while_present
+from wardsight.actions.networks.learnt import TrainedNetwork
+from wardsight.core.arrays import Floats, Pixels, Tensors, part_of, under
+from wardsight.core.frame import Frame
+from wardsight.core.people import People
+from wardsight.core.window import Window, sightings
 from wardsight.fusion.probabilities import fused
-from wardsight.media.frame import Frame
-from wardsight.networks.learnt import Learnt
-from wardsight.people.people import People
 from wardsight.recipes.backbones import stored_shape
 from wardsight.recipes.flunet.design import SUMS, Design
 from wardsight.recipes.subjects import finder_for
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Model, while_present
 from wardsight.runtime.engine import Network
-from wardsight.windows.looks import Looks
-from wardsight.windows.window import Window, sightings
 
 Rule = Literal["2-d", "3-d", "sum", "product", "selection"]
 Groups = Sequence[Floats | None]
@@ -46,10 +46,10 @@ def deep_input(groups: Groups, mirrored: bool, shape: Sequence[int]) -> Floats:
 @dataclass(frozen=True)
 class Streams:
     design: Design
-    flat_trunk: Learnt
-    deep_trunk: Learnt
-    flat: Learnt
-    deep: Learnt
+    flat_trunk: TrainedNetwork
+    deep_trunk: TrainedNetwork
+    flat: TrainedNetwork
+    deep: TrainedNetwork
 
     def inputs(self, groups: Groups, mirrored: bool = False) -> tuple[Floats, Floats]:
         """Of the tuned networks, as batches of one."""
@@ -86,7 +86,7 @@ class FluNetModel(Model):
         self.finder, self.lens = finder_for(design.subject), design.lens(streams.deep_trunk)
         self.reach = (design.frames + GROUP - self.hop) // 2
 
-    def score(self, window: Window, looks: Looks) -> Floats:
+    def score(self, window: Window, looks: CropBuffer) -> Floats:
         groups = self._groups(window.start, looks)
         if all(group is None for group in groups):
             return while_present(10 * self.classes.nothing, window)
@@ -106,7 +106,7 @@ class FluNetModel(Model):
                 return fused([flat[:count], deep[:count]], self._rule)
         return (flat if self._rule == "2-d" else deep)[:count]
 
-    def _groups(self, start: int, looks: Looks) -> Groups:
+    def _groups(self, start: int, looks: CropBuffer) -> Groups:
         first, kept = -(-start // GROUP), set(looks.ticks)
         wanted = [group_ticks(first + place, kept) for place in range(self._streams.design.frames // GROUP)]
         rows = iter(looks.of([ticks for ticks in wanted if ticks]))
@@ -124,7 +124,7 @@ class FluNetModel(Model):
     def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
         import torch
 
-        looks, start = Looks(self.lens, person), tick - self._streams.design.frames // 2
+        looks, start = CropBuffer(self.lens, person), tick - self._streams.design.frames // 2
         for frame, people in steps:
             if frame.tick > start + self._streams.design.frames + GROUP:
                 break

@@ -5,18 +5,18 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from wardsight.arrays import Tensors, part_of
-from wardsight.classifiers.stored import Classifier
-from wardsight.datasets.samples import Sample
+from wardsight.actions.classifiers import Classifier
+from wardsight.actions.decisions import Classes
+from wardsight.core.arrays import Tensors, part_of
 from wardsight.recipes.backbones import Backbone, OwnWeights, check_stored
 from wardsight.recipes.flunet.design import DEEP_UNITS, FLAT_UNITS, Design
 from wardsight.recipes.flunet.model import FluNetModel, Rule, Streams
 from wardsight.recipes.recipe import Fitted, Recipe
 from wardsight.recipes.selectors import SELECTING, Selecting, Selector
 from wardsight.recipes.subjects import Subject, pretrained_for, with_subject_for
-from wardsight.recognition.decisions import Classes
 from wardsight.runtime.run import Run
 from wardsight.runtime.weights import RESNET
+from wardsight.training.datasets.samples import Sample
 
 
 class FluNetSettings(Selecting):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wardsight.arrays import Floats, Ints
-from wardsight.features.motion import GROUP, group_ticks
-from wardsight.recipes.encoded import Encodings
-from wardsight.recipes.examples import Example
+from wardsight.actions.crop_buffer import Ticks
+from wardsight.actions.features.motion import GROUP, group_ticks
+from wardsight.core.arrays import Floats, Ints
 from wardsight.recipes.flunet.design import SUMS
 from wardsight.recipes.flunet.model import Groups
-from wardsight.windows.looks import Ticks
+from wardsight.training.encoded import Encodings
+from wardsight.training.examples import Example
 
 
 @dataclass(frozen=True)

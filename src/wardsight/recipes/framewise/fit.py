@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wardsight.arrays import Floats, Ints
-from wardsight.classifiers.fitting import fit_classifier
-from wardsight.datasets.folds import groups_of
-from wardsight.recipes.account import HeldOut
-from wardsight.recipes.clips import Clip
-from wardsight.recipes.encoded import Encodings
-from wardsight.recipes.examples import Example
+from wardsight.actions.training_record import HeldOut
+from wardsight.core.arrays import Floats, Ints
 from wardsight.recipes.framewise.model import FramewiseModel
 from wardsight.recipes.framewise.settings import FramewiseSettings
-from wardsight.recipes.heldout import calibrated
 from wardsight.runtime.progress import tracked
 from wardsight.runtime.run import Run
+from wardsight.training.clips import Clip
+from wardsight.training.datasets.folds import groups_of
+from wardsight.training.encoded import Encodings
+from wardsight.training.estimators import fit_classifier
+from wardsight.training.examples import Example
+from wardsight.training.heldout import calibrated
 
 MOST_ROWS = 7000
 """A support vector machine's time and memory grow with the square of this."""

@@ -4,12 +4,12 @@ from abc import abstractmethod
 
 import numpy as np
 
-from wardsight.arrays import Floats, Ints, Tensors, under
-from wardsight.classifiers.stored import Classifier
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Model, while_present
-from wardsight.windows.looks import Looks
-from wardsight.windows.window import BRIDGED, Window
+from wardsight.actions.classifiers import Classifier
+from wardsight.actions.crop_buffer import CropBuffer
+from wardsight.actions.decisions import Classes
+from wardsight.actions.model import Model, while_present
+from wardsight.core.arrays import Floats, Ints, Tensors, under
+from wardsight.core.window import BRIDGED, Window
 
 
 class FramewiseModel(Model):
@@ -25,7 +25,7 @@ class FramewiseModel(Model):
     def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
         """(views, frames, features) for the classifier, at these places among a person's encoded ticks."""
 
-    def score(self, window: Window, looks: Looks) -> Floats:
+    def score(self, window: Window, looks: CropBuffer) -> Floats:
         ticks = np.array([tick for tick in looks.ticks if window.start <= tick < window.stop], int)
         if not (len(ticks) and self.classifier):
             return while_present(10 * self.classes.nothing, window)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from wardsight.classifiers.stored import Name
+from wardsight.actions.classifiers import Name
 from wardsight.recipes.selectors import Selecting
 
 

@@ -14,23 +14,23 @@ from optuna.distributions import BaseDistribution, FloatDistribution
 from torch import nn
 from torch.nn import functional
 
-from wardsight.arrays import Floats, Ints
-from wardsight.datasets.samples import Sample
-from wardsight.datasets.views import VIEWS
-from wardsight.networks.backbones import backbone, split
-from wardsight.networks.learnt import halved
-from wardsight.networks.streams import Pooled
-from wardsight.networks.training import Schedule, beside, train
-from wardsight.recipes.clips import prepare
-from wardsight.recipes.encoded import Encodings, encode, located_by_looks
-from wardsight.recipes.examples import Example
+from wardsight.actions.networks.backbones import backbone, split
+from wardsight.actions.networks.learnt import halved
+from wardsight.actions.networks.streams import Pooled
+from wardsight.core.arrays import Floats, Ints
 from wardsight.recipes.framewise.fit import fit_framewise
-from wardsight.recipes.heldout import account_of
 from wardsight.recipes.hybridhr.model import HybridModel
 from wardsight.recipes.hybridhr.recipe import HybridSettings
 from wardsight.recipes.recipe import Fitted
 from wardsight.recipes.subjects import finder_for
 from wardsight.runtime.run import Run
+from wardsight.training.clips import prepare
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.encoded import Encodings, encode, located_by_looks
+from wardsight.training.examples import Example
+from wardsight.training.heldout import account_of
+from wardsight.training.loop import Schedule, beside, train
+from wardsight.training.views import VIEWS
 
 ROWS, JUDGING_BATCHES = 48, 10
 USUAL = {"rate": 1e-3, "momentum": 0.9, "decay": 0.05, "dropout": 0.3}

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wardsight.arrays import Floats, Ints, Pixels, Tensors, under
-from wardsight.classifiers.stored import Classifier
-from wardsight.networks.learnt import Learnt
+from wardsight.actions.classifiers import Classifier
+from wardsight.actions.crop_buffer import CropEncoder
+from wardsight.actions.decisions import Classes
+from wardsight.actions.networks.learnt import TrainedNetwork
+from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, under
+from wardsight.core.window import Window
 from wardsight.recipes.framewise.model import FramewiseModel, summed_up
 from wardsight.recipes.subjects import Subject, cutter_for, finder_for
-from wardsight.recognition.decisions import Classes
 from wardsight.runtime.engine import Network
-from wardsight.windows.looks import Lens
-from wardsight.windows.window import Window
 
 if TYPE_CHECKING:
     from torch import nn
@@ -30,34 +30,36 @@ class Design:
     tuned: int
 
     def halves(self) -> "tuple[nn.Module, nn.Module]":
-        from wardsight.networks.backbones import backbone, split
+        from wardsight.actions.networks.backbones import backbone, split
 
         return split(backbone(self.backbone), self.side, self.tuned)
 
-    def trunk(self, tensors: Tensors) -> Learnt:
+    def trunk(self, tensors: Tensors) -> TrainedNetwork:
         design = f"{self.backbone} {self.side} {self.tuned}"
-        return Learnt("trunk", design, lambda: self.halves()[0], (-1, self.side, self.side, 3), tensors, exact=False)
+        return TrainedNetwork(
+            "trunk", design, lambda: self.halves()[0], (-1, self.side, self.side, 3), tensors, exact=False
+        )
 
-    def end(self, classes: Classes, shape: Sequence[int], tensors: Tensors) -> Learnt:
+    def end(self, classes: Classes, shape: Sequence[int], tensors: Tensors) -> TrainedNetwork:
         """shape: of one crop's activations."""
 
         def build() -> "nn.Module":
             import torch
 
-            from wardsight.networks.streams import Pooled
+            from wardsight.actions.networks.streams import Pooled
 
             return Pooled(self.halves()[1], torch.zeros(1, *shape), 0, len(classes))
 
-        return Learnt("hybridhr", repr(self), build, (-1, *shape), tensors)
+        return TrainedNetwork("hybridhr", repr(self), build, (-1, *shape), tensors)
 
-    def lens(self, trunk: Learnt) -> Lens:
+    def lens(self, trunk: TrainedNetwork) -> CropEncoder:
         def encode(groups: Sequence[Sequence[Pixels]]) -> Floats:
             """(crops, 2, ...) with each crop's mirror image."""
             activations = trunk(np.array([view for [crop] in groups for view in (crop, crop[:, ::-1])], np.float32))
             return activations.reshape(len(groups), 2, *activations.shape[1:])
 
         name = f"{trunk.network.name}-{self.subject}"
-        return Lens(name, cutter_for(self.subject, self.side), encode, networks=(trunk.network,))
+        return CropEncoder(name, cutter_for(self.subject, self.side), encode, networks=(trunk.network,))
 
 
 class HybridModel(FramewiseModel):
@@ -68,8 +70,8 @@ class HybridModel(FramewiseModel):
         classes: Classes,
         design: Design,
         moment: int,
-        trunk: Learnt,
-        end: Learnt,
+        trunk: TrainedNetwork,
+        end: TrainedNetwork,
         classifier: Classifier | None = None,
     ) -> None:
         super().__init__(classes, moment, classifier)

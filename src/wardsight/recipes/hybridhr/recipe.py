@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from wardsight.arrays import Tensors, part_of
-from wardsight.classifiers.stored import Classifier
-from wardsight.datasets.samples import Sample
+from wardsight.actions.classifiers import Classifier
+from wardsight.actions.decisions import Classes
+from wardsight.core.arrays import Tensors, part_of
 from wardsight.recipes.backbones import ALL_STAGES, Backbone, OwnWeights, check_stored, stored_shape
 from wardsight.recipes.framewise.model import width_of
 from wardsight.recipes.framewise.settings import FramewiseSettings
@@ -15,9 +15,9 @@ from wardsight.recipes.hybridhr.model import Design, HybridModel
 from wardsight.recipes.recipe import Fitted, Recipe
 from wardsight.recipes.selectors import Selector
 from wardsight.recipes.subjects import Subject, pretrained_for, with_subject_for
-from wardsight.recognition.decisions import Classes
 from wardsight.runtime.run import Run
 from wardsight.runtime.weights import EFFICIENTNET
+from wardsight.training.datasets.samples import Sample
 
 
 class HybridSettings(FramewiseSettings):

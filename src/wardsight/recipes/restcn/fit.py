@@ -10,22 +10,22 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from wardsight.datasets.samples import Sample
-from wardsight.datasets.views import VIEWS
-from wardsight.features.skeleton import FEATURES, coco_features
-from wardsight.networks.learnt import halved
-from wardsight.networks.restcn import ResTCN, distilled_loss
-from wardsight.networks.tcn import Ensemble
-from wardsight.networks.training import Schedule, beside, train
-from wardsight.people.finders import POSES
-from wardsight.recipes.batches import ROWS, Batch, Batches, echoed
-from wardsight.recipes.clips import prepare
-from wardsight.recipes.heldout import account_of, calibrated
-from wardsight.recipes.locating import by_discriminant, located
+from wardsight.actions.features.skeleton import FEATURES, coco_features
+from wardsight.actions.networks.learnt import halved
+from wardsight.actions.networks.restcn import ResTCN, distilled_loss
+from wardsight.actions.networks.tcn import Ensemble
+from wardsight.perception.finders import POSES
 from wardsight.recipes.recipe import Fitted
 from wardsight.recipes.restcn.model import ResTcnModel, network_of
 from wardsight.recipes.restcn.recipe import ResTcnSettings
 from wardsight.runtime.run import Run
+from wardsight.training.batches import ROWS, Batch, Batches, echoed
+from wardsight.training.clips import prepare
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.heldout import account_of, calibrated
+from wardsight.training.locating import by_discriminant, located
+from wardsight.training.loop import Schedule, beside, train
+from wardsight.training.views import VIEWS
 
 
 def fit(samples: Sequence[Sample], settings: ResTcnSettings, run: Run) -> Fitted:

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from wardsight.arrays import Floats, Tensors, under
-from wardsight.features.skeleton import FEATURES, coco_features
-from wardsight.networks.learnt import Learnt
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Model, while_present
+from wardsight.actions.crop_buffer import CropBuffer
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.skeleton import FEATURES, coco_features
+from wardsight.actions.model import Model, while_present
+from wardsight.actions.networks.learnt import TrainedNetwork
+from wardsight.core.arrays import Floats, Tensors, under
+from wardsight.core.window import Window
 from wardsight.runtime.engine import Network
-from wardsight.windows.looks import Looks
-from wardsight.windows.window import Window
 
 if TYPE_CHECKING:
     from torch import nn
@@ -22,11 +22,11 @@ class ResTcnModel(Model):
 
     reach = 25
 
-    def __init__(self, classes: Classes, network: Learnt, head: int = -1) -> None:
+    def __init__(self, classes: Classes, network: TrainedNetwork, head: int = -1) -> None:
         super().__init__(classes)
         self._network, self._head = network, head
 
-    def score(self, window: Window, looks: Looks) -> Floats:
+    def score(self, window: Window, looks: CropBuffer) -> Floats:
         return while_present(self._network(coco_features([window, window.mirrored()]))[self._head].mean(0), window)
 
     def parts(self) -> dict[str, Model]:
@@ -39,11 +39,11 @@ class ResTcnModel(Model):
         return under("network", self._network.tensors)
 
 
-def network_of(classes: Classes, widths: list[int], tensors: Tensors, members: int = 2) -> Learnt:
+def network_of(classes: Classes, widths: list[int], tensors: Tensors, members: int = 2) -> TrainedNetwork:
     def build() -> "nn.Module":
-        from wardsight.networks.restcn import ResTCN
-        from wardsight.networks.tcn import Ensemble
+        from wardsight.actions.networks.restcn import ResTCN
+        from wardsight.actions.networks.tcn import Ensemble
 
         return Ensemble(ResTCN(FEATURES, len(classes), widths) for _ in range(members))
 
-    return Learnt("restcn", str(widths), build, (2, ResTcnModel.hop + 2 * ResTcnModel.reach, FEATURES), tensors)
+    return TrainedNetwork("restcn", str(widths), build, (2, ResTcnModel.hop + 2 * ResTcnModel.reach, FEATURES), tensors)

@@ -5,14 +5,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from wardsight.arrays import Tensors, part_of
-from wardsight.datasets.samples import Sample
+from wardsight.actions.decisions import Classes
+from wardsight.core.arrays import Tensors, part_of
+from wardsight.core.settings import Strict
 from wardsight.recipes.recipe import Fitted, Recipe
 from wardsight.recipes.restcn.model import ResTcnModel, network_of
-from wardsight.recognition.decisions import Classes
 from wardsight.runtime.run import Run
 from wardsight.runtime.weights import BLAZEPOSE, DETR
-from wardsight.settings import Strict
+from wardsight.training.datasets.samples import Sample
 
 
 class ResTcnSettings(Strict):

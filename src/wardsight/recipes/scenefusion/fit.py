@@ -12,25 +12,24 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from wardsight.arrays import Bools, Floats, Ints, Tensors
-from wardsight.datasets.pictures import Picture
-from wardsight.datasets.samples import Sample
-from wardsight.features import words
-from wardsight.features.relations import graph_of
+from wardsight.actions.features import words
+from wardsight.actions.features.relations import graph_of
+from wardsight.actions.networks.backbones import Pooled, backbone
+from wardsight.actions.networks.gat import Batch, Data, GraphNetwork
+from wardsight.actions.networks.learnt import halved
+from wardsight.core.arrays import Bools, Floats, Ints, Tensors
 from wardsight.fusion.evidence import EvidenceFusion
-from wardsight.networks.backbones import Pooled, backbone
-from wardsight.networks.gat import Batch, Data, GraphNetwork
-from wardsight.networks.learnt import halved
-from wardsight.networks.training import Schedule, beside, train
-from wardsight.recipes.calibration import balancing
-from wardsight.recipes.linear import logistic_head
 from wardsight.recipes.recipe import Fitted
 from wardsight.recipes.scenefusion.members import Encoder, GraphMember, PixelMember, data_of, square
 from wardsight.recipes.scenefusion.model import EVERYONE, NAMES, TEAMS, SceneFusionModel
 from wardsight.recipes.scenefusion.recipe import SceneFusionSettings
-from wardsight.recipes.stills import Stills, read_stills
 from wardsight.runtime.progress import in_parallel
 from wardsight.runtime.run import Run
+from wardsight.training.calibration import balancing
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.linear import logistic_head
+from wardsight.training.loop import Schedule, beside, train
+from wardsight.training.stills import Stills, picture_of, read_stills
 
 FOLDS, PAPER_FOLDS = 5, 9
 ROWS, PAPER_ROWS = 96, 24
@@ -53,7 +52,7 @@ def fit(samples: Sequence[Sample], settings: SceneFusionSettings, run: Run) -> F
         encoders = [Encoder.of(name, _tuned(name, stills, labels, rounds[0], schedule, run)) for name in backbones]
 
     def encode(sample: Sample) -> list[Floats]:
-        picture = Picture.of(sample)
+        picture = picture_of(sample)
         return [encoder(picture) for encoder in encoders]
 
     features = list(
@@ -140,6 +139,6 @@ def _tuned(name: str, stills: Stills, labels: Ints, rows: Bools, schedule: Sched
 
 def _varied(sample: Sample, rng: np.random.Generator) -> Floats:
     """Cropped, and mirrored half of the time."""
-    pixels = Picture.of(sample).pixels
+    pixels = picture_of(sample).pixels
     top, bottom, left, right = (rng.uniform(0, 0.15, 4) * np.repeat(pixels.shape[:2], 2)).astype(int)
     return square(pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right][:, :: rng.choice([-1, 1])].copy())

@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from PIL import Image
 
-from wardsight.arrays import Floats, Pixels, Tensors, part_of, under
-from wardsight.datasets.pictures import Picture, Reader
-from wardsight.features import words
-from wardsight.features.graphs import SceneGraph
-from wardsight.features.relations import graph_of
-from wardsight.networks.backbones import Pooled, backbone
-from wardsight.networks.gat import Batch, Data, GraphNetwork, as_data
-from wardsight.networks.learnt import Learnt, halved
-from wardsight.recognition.model import Linear
+from wardsight.actions.features import words
+from wardsight.actions.features.graphs import SceneGraph
+from wardsight.actions.features.relations import graph_of
+from wardsight.actions.model import Linear
+from wardsight.actions.networks.backbones import Pooled, backbone
+from wardsight.actions.networks.gat import Batch, Data, GraphNetwork, as_data
+from wardsight.actions.networks.learnt import TrainedNetwork, halved
+from wardsight.core.arrays import Floats, Pixels, Tensors, part_of, under
+from wardsight.perception.picture import Picture, Reader
 from wardsight.runtime.engine import Network
 from wardsight.runtime.origins import Torch
 
@@ -39,7 +39,7 @@ class Encoder:
         if not tuned:
             return Encoder(_frozen(name), {})
         return Encoder(
-            Learnt(name, "pooled", lambda: Pooled(backbone(name)), _SHAPE, tuned, exact=False).network, tuned
+            TrainedNetwork(name, "pooled", lambda: Pooled(backbone(name)), _SHAPE, tuned, exact=False).network, tuned
         )
 
     def __call__(self, picture: Picture) -> Floats:

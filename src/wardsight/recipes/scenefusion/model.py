@@ -4,16 +4,16 @@ from itertools import combinations
 
 import numpy as np
 
-from wardsight.arrays import Floats, Ints, Pixels, Tensors, part_of, under, unit
-from wardsight.datasets.pictures import Picture
-from wardsight.features.drawn import drawn
-from wardsight.features.relations import graph_of
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.drawn import drawn
+from wardsight.actions.features.relations import graph_of
+from wardsight.actions.model import Model
+from wardsight.actions.picture_model import PictureModel
+from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, part_of, under, unit
 from wardsight.fusion.evidence import EvidenceFusion
+from wardsight.perception.picture import Picture
 from wardsight.recipes.scenefusion.members import GraphMember, PixelMember
 from wardsight.recipes.scenefusion.recipe import SceneFusionSettings
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Model
-from wardsight.recognition.pictures import PictureModel
 from wardsight.runtime.engine import Network
 
 Team = tuple[int, ...]

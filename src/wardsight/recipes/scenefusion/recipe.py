@@ -5,15 +5,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from wardsight.arrays import Tensors
-from wardsight.datasets.samples import Sample
+from wardsight.actions.decisions import Classes
+from wardsight.actions.model import Model
+from wardsight.core.arrays import Tensors
+from wardsight.core.settings import Strict
 from wardsight.recipes.backbones import Backbone
 from wardsight.recipes.recipe import Fitted, Recipe
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Model
 from wardsight.runtime.run import Run
 from wardsight.runtime.weights import BACKBONES, BLAZEPOSE, CONVNEXT, DETR, MINILM, SWIN, Weights
-from wardsight.settings import Strict
+from wardsight.training.datasets.samples import Sample
 
 
 class SceneFusionSettings(Strict):

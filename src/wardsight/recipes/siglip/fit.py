@@ -11,16 +11,17 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp
 
-from wardsight.arrays import Floats, Ints
-from wardsight.datasets.samples import Sample
-from wardsight.features.siglip import DIMENSIONS, PICTURES
+from wardsight.actions.model import Linear
+from wardsight.actions.zero_shot import READER, Words
+from wardsight.core.arrays import Floats, Ints
 from wardsight.fusion.logits import LogitFusion
-from wardsight.recipes.calibration import balancing
+from wardsight.perception.siglip import DIMENSIONS, PICTURES
 from wardsight.recipes.recipe import Fitted
-from wardsight.recipes.siglip.model import READER, SiglipModel, Words
-from wardsight.recipes.stills import read_stills
-from wardsight.recognition.model import Linear
+from wardsight.recipes.siglip.model import SiglipModel
 from wardsight.runtime.run import Run
+from wardsight.training.calibration import balancing
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.stills import read_stills
 
 FOLDS = 5
 SHRINKAGES = (1.0, 0.5)

@@ -1,49 +1,19 @@
 """A model of activities in words, with or without a head that has learnt from pictures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp
 
-from wardsight.arrays import Floats, Tensors
-from wardsight.datasets.pictures import Picture, Reader
-from wardsight.datasets.samples import OTHER, clean_label
-from wardsight.errors import InputError
-from wardsight.features import siglip
-from wardsight.recipes.siglip.prompts import background_for, label_vectors
-from wardsight.recognition.decisions import Classes
-from wardsight.recognition.model import Linear, Model
-from wardsight.recognition.pictures import PictureModel
+from wardsight.actions.decisions import Classes
+from wardsight.actions.model import Linear, Model
+from wardsight.actions.picture_model import PictureModel
+from wardsight.actions.zero_shot import READER, Words
+from wardsight.core.arrays import Floats, Tensors
+from wardsight.core.errors import InputError
+from wardsight.core.labels import OTHER, clean_label
+from wardsight.perception import siglip
+from wardsight.perception.picture import Picture
 from wardsight.runtime.engine import Network
-
-SCALE = 110.0
-"""From cosines to logits."""
-MARGIN = 3.0
-"""The lead, in logits, that the everyday sights need for the answer to be `other`."""
-MOST_LABELS = 500
-
-READER = Reader(siglip.PICTURES.name, siglip.embed_picture)
-
-
-@dataclass(frozen=True)
-class Words:
-    """labels, background: a vector in each row."""
-
-    labels: Floats
-    background: Floats
-    margin: float = MARGIN
-
-    @staticmethod
-    def of(classes: Classes) -> "Words":
-        if len(classes) - 1 > MOST_LABELS:
-            raise InputError(f"{len(classes) - 1} labels are over the limit of {MOST_LABELS}")
-        return Words(label_vectors(classes.names[1:]), background_for(classes.names[1:]))
-
-    def __call__(self, vectors: Floats) -> Floats:
-        """(pictures, classes) log probabilities."""
-        other = logsumexp(SCALE * vectors @ self.background.T, axis=1) - self.margin
-        return log_softmax(np.column_stack([other, SCALE * vectors @ self.labels.T]), axis=1)
 
 
 class SiglipModel(PictureModel):

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from wardsight.datasets.samples import Sample
+from wardsight.core.settings import Strict
 from wardsight.recipes.recipe import Fitted, Recipe
 from wardsight.recipes.siglip.model import SiglipModel
 from wardsight.runtime.run import Run
 from wardsight.runtime.weights import SIGLIP
-from wardsight.settings import Strict
+from wardsight.training.datasets.samples import Sample
 
 
 class SiglipSettings(Strict):

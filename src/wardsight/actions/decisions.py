@@ -1,0 +1,54 @@
+"""From class probabilities to a label, or to an event."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wardsight.actions.bouts import Bout
+from wardsight.core.arrays import Floats, Ints
+from wardsight.core.labels import FALL, SYMPTOMS
+
+THRESHOLD = 0.5
+"""The probability from which a bout is an event, unless the user chooses another."""
+
+
+class Classes:
+    """names: `other` first. kinds: a number for each, shared by those that are decided together."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = tuple(names)
+        first_symptom = next((index for index, name in enumerate(names) if name in SYMPTOMS), 0)
+        self.kinds: Ints = np.array([first_symptom if name in SYMPTOMS else i for i, name in enumerate(names)])
+        self.fall = names.index(FALL) if FALL in names else None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def nothing(self) -> Floats:
+        """The probabilities when there is nobody to judge."""
+        return np.eye(len(self))[0]
+
+    def decide(self, probabilities: Floats, threshold: float = THRESHOLD) -> tuple[str, float] | None:
+        """The label and confidence of the event that a bout amounts to, if any."""
+        totals = np.bincount(self.kinds, probabilities)
+        kind = totals[1:].argmax() + 1
+        if totals[kind] < threshold:
+            return None
+        return self.names[np.where(self.kinds == kind, probabilities, -1).argmax()], float(totals[kind])
+
+    def label(self, probabilities: Floats) -> str:
+        """A clip's label. It is `other` only if that is likelier than all the actions together."""
+        return self.names[0 if probabilities[0] > 0.5 else probabilities[1:].argmax() + 1]
+
+    def named(self, probabilities: Floats) -> dict[str, float]:
+        return {self.names[index]: round(float(probabilities[index]), 3) for index in np.argsort(-probabilities)}
+
+
+def of_clip(judged: Sequence[tuple[Bout, Floats]], otherwise: Floats) -> Floats:
+    """A clip's probabilities from its bouts': it holds an action if its surest bout does, named by their vote."""
+    if not judged:
+        return otherwise
+    votes = np.sum([probabilities[1:] * bout.activity.sum() for bout, probabilities in judged], axis=0) + 1e-30
+    nothing = min(probabilities[0] for _, probabilities in judged)
+    return np.concatenate([[nothing], (1 - nothing) * votes / votes.sum()])

@@ -1,0 +1,66 @@
+"""A scene graph, and its JSON file."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from wardsight.core.errors import InputError
+from wardsight.core.settings import MAX_BYTES, first_problem, read_text
+
+CONFIDENT = 0.5
+"""Objects and relations count only above this score."""
+SUFFIX = ".graph.json"
+
+Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=80)]
+
+
+class _Scored(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    score: float = Field(default=1, ge=0, le=1)
+
+
+class Thing(_Scored):
+    """box: x1, y1, x2, y2 as shares of the picture's width and height. It is only drawn."""
+
+    name: Word
+    box: tuple[float, float, float, float] | None = None
+
+
+class Relation(_Scored):
+    """subject, object: places in the graph's objects."""
+
+    subject: int = Field(ge=0)
+    predicate: Word
+    object: int = Field(ge=0)
+
+
+class SceneGraph(BaseModel):
+    objects: list[Thing] = Field(max_length=500)
+    relations: list[Relation] = Field(default=[], max_length=5000)
+
+    @model_validator(mode="after")
+    def _related_objects_exist(self) -> Self:
+        if any(max(each.subject, each.object) >= len(self.objects) for each in self.relations):
+            raise ValueError(f"a relation points past the {len(self.objects)} objects, which count from 0")
+        return self
+
+    def confident(self) -> "SceneGraph":
+        kept = [place for place, thing in enumerate(self.objects) if thing.score > CONFIDENT]
+        moved = {old: new for new, old in enumerate(kept)}
+        relations = [
+            each.model_copy(update={"subject": moved[each.subject], "object": moved[each.object]})
+            for each in self.relations
+            if each.score > CONFIDENT and each.subject in moved and each.object in moved
+        ]
+        return SceneGraph(objects=[self.objects[place] for place in kept], relations=relations)
+
+
+def graph_beside(picture: Path) -> SceneGraph | None:
+    """The user's own graph of `NAME.jpg`, if there is a `NAME.graph.json`."""
+    if not (path := picture.with_suffix(SUFFIX)).exists():
+        return None
+    try:
+        return SceneGraph.model_validate_json(read_text(path, MAX_BYTES, "a graph")).confident()
+    except ValidationError as error:
+        raise InputError(f"{path}: {first_problem(error, '')}") from None

@@ -1,0 +1,135 @@
+"""A picture's scene graph, from detected boxes and poses. Rules stand in for a pretrained model of relations."""
+
+import itertools
+
+import numpy as np
+
+from wardsight.actions.features.graphs import CONFIDENT, Relation, SceneGraph, Thing, graph_beside
+from wardsight.core import boxes, joints
+from wardsight.core.arrays import Floats, Pixels
+from wardsight.perception import detector
+from wardsight.perception.picture import Picture, Reader
+from wardsight.perception.pose import Pose, find_pose
+from wardsight.perception.posture import posture_of
+
+MOST_THINGS, MOST_POSES = 16, 3
+RIDDEN = {"bicycle", "motorcycle", "horse", "skateboard", "surfboard", "skis", "snowboard"}
+SEATS = {"chair", "couch", "bench", "bed", "toilet"}
+SURFACES = SEATS | {"dining table"}
+REACH = 0.15
+"""Metres within which a hand is at something."""
+
+
+def graph_of(picture: Picture) -> SceneGraph:
+    own = picture.file and graph_beside(picture.file)
+    return own or SceneGraph.model_validate_json(picture.read_by(_READER).tobytes())
+
+
+def scene_graph(pixels: Pixels) -> SceneGraph:
+    found, names = detector.detect_things(pixels, CONFIDENT)
+    names, xyxy = names[:MOST_THINGS], found.xyxy[:MOST_THINGS]
+    people = [place for place in np.argsort(-boxes.area(xyxy)).tolist() if names[place] == "person"]
+    poses = {place: pose for place in people[:MOST_POSES] if (pose := find_pose(pixels, xyxy[place]))}
+    return related(names, xyxy, found.scores, poses, (pixels.shape[1], pixels.shape[0]))
+
+
+def related(
+    names: list[str], xyxy: Floats, scores: Floats, poses: dict[int, Pose], size: tuple[int, int]
+) -> SceneGraph:
+    """poses: by the place of each person who has one."""
+    things: list[Thing] = []
+    relations: list[Relation] = []
+
+    def add(name: str, box: Floats, score: float) -> int:
+        things.append(Thing(name=name, box=tuple((box / np.tile(size, 2)).round(3).tolist()), score=round(score, 3)))
+        return len(things) - 1
+
+    def link(one: int, predicate: str, other: int) -> None:
+        score = min(things[one].score, things[other].score)
+        relations.append(Relation(subject=one, predicate=predicate, object=other, score=score))
+
+    postures = {place: "" for place, name in enumerate(names) if name == "person"}
+    postures |= {place: posture_of(pose.joints, pose.metre) for place, pose in poses.items()}
+    for place, name in enumerate(names):
+        add(f"{postures.get(place, '')} {name}", xyxy[place], float(scores[place]))
+    for one, other in itertools.permutations(range(len(names)), 2):
+        pair = xyxy[one], xyxy[other]
+        if one in postures and other not in postures:
+            predicate = _handling(names[other], *pair, postures[one], poses.get(one))
+        elif one in postures:
+            predicate = _company(*pair, poses.get(one)) if one < other or one in poses else None
+        else:
+            predicate = "on" if names[other] in SURFACES and other not in postures and _rests_on(*pair) else None
+        if predicate:
+            link(one, predicate, other)
+    for person, pose in poses.items():
+        for predicate, name, point in _gestures(pose):
+            box = np.tile(point, 2) + np.array([-1, -1, 1, 1]) * 0.06 * pose.metre
+            link(person, predicate, add(name, box, float(scores[person])))
+    return SceneGraph(objects=things, relations=relations)
+
+
+def _hands(pose: Pose | None) -> Floats:
+    """(hands, 2) for those that are seen."""
+    if not pose:
+        return np.zeros((0, 2))
+    hands = (pose.joints[joints.WRISTS] + pose.joints[joints.INDEXES]) / 2
+    return hands[hands[:, 3] >= joints.SEEN, :2]
+
+
+def _touches(pose: Pose | None, box: Floats) -> bool:
+    hands = _hands(pose)
+    return bool(pose and (np.linalg.norm(hands - np.clip(hands, box[:2], box[2:]), axis=1) < REACH * pose.metre).any())
+
+
+def _rests_on(box: Floats, support: Floats) -> bool:
+    return bool(boxes.covered(box, support) > 0.3 and boxes.centre(box)[1] < support[3])
+
+
+def _near(box: Floats, other: Floats) -> bool:
+    return bool(boxes.shared_area(boxes.grown(box, 0.15), other) > 0)
+
+
+def _handling(name: str, person: Floats, thing: Floats, posture: str, pose: Pose | None) -> str | None:
+    below = boxes.nested(person, thing) > 0.3 and thing[3] > boxes.centre(person)[1]
+    if name in RIDDEN and below:
+        return "riding"
+    if name in SEATS and below and posture != "standing":
+        width, height = boxes.extent(person)
+        return "lying on" if posture == "lying" or (not posture and width > 1.4 * height) else "sitting on"
+    if name == "tie" and boxes.covered(thing, person) > 0.8:
+        return "wearing"
+    small = boxes.area(thing) < 0.4 * boxes.area(person)
+    if _touches(pose, thing) or (small and not len(_hands(pose)) and boxes.covered(thing, person) > 0.8):
+        return "holding" if small else "touching"
+    return "next to" if _near(person, thing) else None
+
+
+def _company(person: Floats, other: Floats, pose: Pose | None) -> str | None:
+    alike = 0.4 < boxes.area(person) / (boxes.area(other) + 1) < 2.5
+    if alike and (boxes.nested(person, other) > 0.5 or _touches(pose, boxes.grown(other, -0.1))):
+        return "touching"
+    return "next to" if _near(person, other) else None
+
+
+def _gestures(pose: Pose) -> list[tuple[str, str, Floats]]:
+    """Parts of the body that are doing something, each with its relation to the person and its place."""
+    hands, xy, reach = _hands(pose), pose.joints[:, :2], REACH * pose.metre
+    mouth, found = xy[joints.MOUTH].mean(0), []
+    for hand in hands:
+        to_ear, to_mouth = np.linalg.norm(xy[joints.EARS] - hand, axis=1).min(), np.linalg.norm(mouth - hand)
+        if min(to_ear, to_mouth) < reach:
+            found.append(("touching", "ear" if to_ear < to_mouth else "mouth", hand))
+        elif hand[1] < xy[joints.SHOULDERS, 1].min():
+            found.append(("raising", "raised arm", hand))
+        elif abs(hand[0] - xy[joints.SHOULDERS, 0].mean()) > 3 * reach:
+            found.append(("reaching with", "outstretched arm", hand))
+    if len(hands) == 2 and np.linalg.norm(hands[0] - hands[1]) < reach:
+        found.append(("has", "hands together", hands.mean(0)))
+    ankles = pose.joints[joints.ANKLES]
+    if (ankles[:, 3] >= joints.SEEN).all() and np.linalg.norm(ankles[0, :2] - ankles[1, :2]) > 3 * reach:
+        found.append(("has", "striding legs", ankles[:, :2].mean(0)))
+    return found
+
+
+_READER = Reader("graph-1", lambda pixels: np.frombuffer(scene_graph(pixels).model_dump_json().encode(), np.uint8))

@@ -1,0 +1,126 @@
+"""Any timm model, cut into early layers that stay frozen and late ones that are tuned."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import timm
+import torch
+from torch import nn
+from torch.nn import functional
+
+from wardsight.core.errors import InputError, WardsightError
+from wardsight.runtime.weights import BACKBONES
+
+_CONTAINERS, _HEADS = ("blocks", "stages", "layers"), ("global_pool", "head", "fc", "classifier")
+
+
+def backbone(name: str, pretrained: bool = False, weights: Path | None = None) -> Any:
+    """Without its classifier. weights: the user's own, as a safetensors file, in place of the pretrained ones."""
+    if not timm.is_model(name) or ":" in name:
+        raise InputError(f"{name}: timm has no model of this name")
+    pinned = BACKBONES.get(name)
+    try:
+        model = timm.create_model(name, pretrained=pretrained and not (pinned or weights), num_classes=0)
+    except Exception as error:  # the hub's client lets its HTTP library's own errors through
+        raise WardsightError(f"{name}: could not get its pretrained weights ({type(error).__name__})") from error
+    if file := weights or (pinned.fetch() / "model.safetensors" if pretrained and pinned else None):
+        load_own(model, file)
+    return model.eval()
+
+
+def size_of(name: str) -> int:
+    """The number of its parameters, none of which is allocated."""
+    with torch.device("meta"):
+        return sum(parameter.numel() for parameter in backbone(name).parameters())
+
+
+def load_own(module: nn.Module, file: Path) -> None:
+    """Tensors that the module has no place for, such as a classifier's, are ignored."""
+    try:
+        missing, _ = module.load_state_dict(safetensors.torch.load_file(file), strict=False)
+    except (OSError, safetensors.SafetensorError):
+        raise InputError(f"{file}: is not a readable safetensors file") from None
+    except RuntimeError:
+        raise InputError(f"{file}: its tensors have other shapes than the network's") from None
+    if missing:
+        raise InputError(f"{file}: lacks the tensor {missing[0]}")
+
+
+class Trunk(nn.Module):
+    """(pictures, height, width, 3) values from 0 to 255, to the activations of the last frozen layer."""
+
+    def __init__(self, layers: Sequence[nn.Module], settings: dict[str, Any]) -> None:
+        super().__init__()
+        self.layers, self._mean, self._spread = nn.Sequential(*layers), settings["mean"], settings["std"]
+        self._size = settings["input_size"][1:] if settings.get("fixed_input_size") else None
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        planes = ((pictures / 255 - pictures.new_tensor(self._mean)) / pictures.new_tensor(self._spread)).permute(
+            0, 3, 1, 2
+        )
+        return self.layers(functional.interpolate(planes, self._size, mode="bilinear") if self._size else planes)
+
+
+class Pooled(nn.Module):
+    """Pictures as `Trunk` takes them, to the pooled features of the last stage and of the one before it."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        if not hasattr(model, "forward_intermediates"):
+            raise InputError(f"{model.pretrained_cfg['architecture']}: timm does not give this model's stages")
+        self.scaling, self.model = Trunk([], model.pretrained_cfg), model
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        last, (earlier, _) = self.model.forward_intermediates(self.scaling(pictures), indices=2)
+        earlier = functional.layer_norm(earlier.mean((2, 3)), (int(earlier.shape[1]),))
+        return torch.cat([self.model.forward_head(last, pre_logits=True), earlier], 1)
+
+
+class _Whole(nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, planes: torch.Tensor) -> torch.Tensor:
+        return self.model.forward_features(planes)
+
+
+class _AsMaps(nn.Module):
+    """Whatever a backbone gives, as (pictures, channels, height, width)."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self._last, self._extra = getattr(model, "output_fmt", "") == "NHWC", getattr(model, "num_prefix_tokens", 0)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        if features.ndim == 3:  # tokens
+            tokens = features[:, self._extra :].transpose(1, 2)
+            side = round(int(tokens.shape[2]) ** 0.5)
+            return tokens.unflatten(2, (side, side) if side * side == tokens.shape[2] else (1, -1))
+        return features.permute(0, 3, 1, 2) if self._last else features
+
+
+@torch.no_grad()
+def split(model: Any, side: int, tuned: int) -> tuple[Trunk, nn.Sequential]:
+    """The trunk, and the rest, which ends in feature maps. tuned: how many of the last stages are in the rest.
+
+    A model that is no plain chain of its modules, as transformers are not, counts as one stage that is frozen unless
+    more than one is to be tuned.
+    """
+    chain: list[nn.Module] = []
+    for name, child in model.named_children():
+        if name in _HEADS:
+            break
+        chain += list(child) if name in _CONTAINERS and isinstance(child, nn.Sequential) else [child]
+    planes = Trunk([], model.pretrained_cfg)(torch.linspace(0, 255, side * side * 3).view(1, side, side, 3))
+    try:
+        chained = torch.equal(nn.Sequential(*chain)(planes), model.forward_features(planes))
+    except (RuntimeError, TypeError, ValueError, NotImplementedError):
+        chained = False
+    stages = [place for place, piece in enumerate(chain) if sum(p.ndim > 1 for p in piece.parameters()) > 1]
+    if not chained:
+        chain, stages = [_Whole(model)], [1]
+    cut = 0 if tuned > len(stages) else stages[-tuned] if tuned else len(chain)
+    return Trunk(chain[:cut], model.pretrained_cfg), nn.Sequential(*chain[cut:], _AsMaps(model))

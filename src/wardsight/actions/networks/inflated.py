@@ -1,0 +1,69 @@
+"""A ResNet inflated into time, as I3D inflates Inception: each kernel is repeated along a new axis."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from wardsight.actions.networks.backbones import Trunk
+from wardsight.core.errors import InputError
+
+
+class EarlyLayers(nn.Module):
+    """(groups, 4, height, width, 3) frame differences to (groups, channels, height, width).
+
+    These layers are frozen, so they join only the four differences of a group, and each group can be cached alone.
+    The stem's kernel spans two differences, and the pooling after the first stage two of its outputs.
+    """
+
+    def __init__(self, resnet: Any, stages: int) -> None:
+        super().__init__()
+        self.stem = Trunk([resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool, resnet.layer1], resnet.pretrained_cfg)
+        self.rest = nn.Sequential(*_stages(resnet)[1:stages])
+
+    def forward(self, groups: torch.Tensor) -> torch.Tensor:
+        # A kernel that is repeated over two ticks gives what the plain one gives for their mean.
+        pairs = groups.unflatten(1, (2, 2)).mean(2).flatten(0, 1)
+        return self.rest(self.stem(pairs).unflatten(0, (-1, 2)).amax(1))
+
+
+def late_layers(resnet: Any, frozen: int) -> nn.Sequential:
+    """The stages after the first `frozen`, for (windows, channels, groups, height, width).
+
+    The first wide convolution of each block spans three groups, and the last stage halves their number.
+    """
+    stages = _stages(resnet)[frozen:]
+    for stage in stages:
+        for block in stage:
+            wide = next(
+                layer for layer in block.children() if isinstance(layer, nn.Conv2d) and layer.kernel_size[0] > 1
+            )
+            _inflate(block, wide, halving=stage is stages[-1])
+    return nn.Sequential(*stages)
+
+
+def _stages(resnet: Any) -> list[Any]:
+    if type(resnet).__name__ != "ResNet" or not all(
+        type(b).__name__ in ("BasicBlock", "Bottleneck") for b in resnet.layer1
+    ):
+        raise InputError(f"{resnet.pretrained_cfg['architecture']}: only a plain ResNet can be inflated")
+    return [resnet.layer1, resnet.layer2, resnet.layer3, resnet.layer4]
+
+
+def _inflate(module: nn.Module, wide: nn.Module, halving: bool) -> None:
+    for name, layer in module.named_children():
+        inflated: nn.Module
+        if isinstance(layer, nn.Conv2d):
+            span, (height, width), step = 3 if layer is wide else 1, layer.kernel_size, layer.stride[0]
+            inflated = nn.Conv3d(
+                layer.in_channels, layer.out_channels, (span, height, width), (step if halving else 1, step, step),
+                (span // 2, height // 2, width // 2), groups=layer.groups, bias=False,
+            )  # fmt: skip
+            inflated.load_state_dict({"weight": layer.weight[:, :, None].repeat(1, 1, span, 1, 1) / span})
+        elif isinstance(layer, nn.BatchNorm2d):
+            inflated = nn.BatchNorm3d(layer.num_features)
+            inflated.load_state_dict(layer.state_dict())
+        else:
+            _inflate(layer, wide, halving)
+            continue
+        setattr(module, name, inflated)

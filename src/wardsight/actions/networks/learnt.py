@@ -1,0 +1,85 @@
+"""A network that a recipe has trained, which runs without torch once it has been converted."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from wardsight.core.arrays import Floats, Tensors
+from wardsight.core.errors import InputError
+from wardsight.runtime.engine import Network, precision
+from wardsight.runtime.origins import Torch
+
+if TYPE_CHECKING:
+    from torch import nn
+
+RECENT = 200
+
+
+class TrainedNetwork:
+    """design: names whatever shapes the module besides its tensors. build: makes that module, untrained.
+
+    shape: of its input, in which -1 is any size. exact: as in `Network`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        design: str,
+        build: "Callable[[], nn.Module]",
+        shape: Sequence[int],
+        tensors: Tensors,
+        exact: bool = True,
+    ) -> None:
+        self.tensors, self.shape, self._exact = tensors, shape, exact
+        digest = hashlib.sha256(design.encode())
+        for key in sorted(tensors):
+            digest.update(tensors[key].tobytes())
+        origin = Torch(partial(_restored, name, build, tensors), shape, [10 if n < 0 else n for n in shape], "float32")
+        self.module = origin.module
+        self.network = Network(f"{name}-{digest.hexdigest()[:16]}", origin, exact, portable=False)
+        self._module: nn.Module | None = None
+        self._recent: dict[int, Floats] = {}
+
+    def in_torch(self) -> Self:
+        """Run it as it is. Most networks that `evaluate` trains are never saved, and are not worth converting."""
+        halving = not self._exact and precision() == "bf16"  # once, or mixed precision would at every call
+        self._module = self.module().bfloat16() if halving else self.module()
+        return self
+
+    def __call__(self, batch: Floats) -> Floats:
+        if self._module is None:
+            return self.network(np.asarray(batch, np.float32))[0]
+        import torch
+
+        from wardsight.training.loop import mixed_precision
+
+        # `evaluate` reads each clip once more for each of a model's parts, which all ask this the same.
+        with torch.no_grad(), nullcontext() if self._exact else mixed_precision():
+            if (outputs := self._recent.get(key := hash(batch.tobytes()))) is None:
+                outputs = self._module(torch.from_numpy(np.asarray(batch, np.float32))).float().numpy()
+                self._recent = dict([*self._recent.items(), (key, outputs)][-RECENT:])
+        return outputs
+
+
+def _restored(name: str, build: "Callable[[], nn.Module]", tensors: Tensors) -> "nn.Module":
+    import torch
+
+    module = build()
+    try:
+        module.load_state_dict({key: torch.tensor(values) for key, values in tensors.items()})
+    except RuntimeError:
+        raise InputError(f"the model's weights file does not fit the {name} network in its model.json") from None
+    return module.eval()
+
+
+def halved(module: "nn.Module") -> Tensors:
+    """Its parameters as they are stored: in half precision, but for running statistics, which may not fit that."""
+    trained = dict(module.named_parameters())
+    return {
+        name: (values.half() if name in trained else values).cpu().numpy()
+        for name, values in module.state_dict().items()
+    }

@@ -1,0 +1,98 @@
+"""The frame that every later stage reads."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal, Protocol
+
+import cv2
+import numpy as np
+
+from wardsight.core.arrays import Pixels
+
+FPS = 10
+"""Ticks a second. Every stage counts time in ticks."""
+
+MAX_SIDE = 1280
+"""Larger pictures are shrunk to this longer side for analysis."""
+
+MAX_PIXELS = 8192 * 8192
+"""Larger pictures are refused."""
+
+Fault = Literal["dark", "blank", "frozen", "slow"]
+"""Why pictures cannot be judged: too little light, no detail, one picture over and over, or too few a second."""
+
+
+class Deferred(Protocol):
+    """A decoded picture that is turned into RGB only if asked, since that costs as much as decoding it."""
+
+    shape: tuple[int, ...]
+
+    def pixels(self) -> Pixels: ...
+
+    def grey(self) -> Pixels: ...
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One upright picture with square pixels.
+
+    tick: tenths of a second since the first frame. Ticks rise strictly, and skip where the source has no picture.
+    number: the frame's place among all of the source's frames, from 1, as MOTChallenge files count.
+    size: width and height as displayed, which is what boxes in the output refer to. Like a player's window, it
+        stays the same when the resolution changes midway, so that nobody seems to jump.
+    utc: when a live source delivered the picture.
+    dropped: pictures discarded just before this one because analysis was slower than a live source.
+    keyframe: True if this picture, or one skipped since the last frame, was encoded whole and not as a difference.
+    fault: why the picture cannot be judged, or None if it is usable.
+    """
+
+    image: Pixels | Deferred
+    tick: int
+    number: int
+    size: tuple[int, int]
+    utc: datetime | None = None
+    dropped: int = 0
+    keyframe: bool = False
+    fault: Fault | None = None
+
+    @property
+    def pixels(self) -> Pixels:
+        """(height, width, 3) RGB, C-contiguous."""
+        return self.image if isinstance(self.image, np.ndarray) else self.image.pixels()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of `pixels`."""
+        return self.image.shape
+
+    @property
+    def grey(self) -> Pixels:
+        """A cheap copy in which to look for movement, of `grey_size`."""
+        if not isinstance(self.image, np.ndarray):
+            return self.image.grey()
+        small = cv2.resize(self.image, grey_size(self.shape[1], self.shape[0]), interpolation=cv2.INTER_NEAREST)
+        return np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
+
+
+def clock(seconds: float) -> str:
+    """As a video player shows a time: 0:07.5 or 1:02:07.5."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{tenths / 10:04.1f}"
+
+
+def analysis_size(width: int, height: int) -> tuple[int, int]:
+    zoom = min(1, MAX_SIDE / max(width, height))
+    return max(1, round(width * zoom)), max(1, round(height * zoom))
+
+
+def grey_size(width: int, height: int) -> tuple[int, int]:
+    step = 2 if width * height > 640 * 480 else 1
+    return max(1, width // step), max(1, height // step)
+
+
+def relit(frame: Frame, gamma: float) -> Frame:
+    """Lighter below 1, and darker above it."""
+    if gamma == 1:
+        return frame
+    return replace(frame, image=(255 * np.linspace(0, 1, 256) ** gamma).round().astype(np.uint8)[frame.pixels])

@@ -1,0 +1,48 @@
+"""Who is where in one frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from wardsight.core import boxes, joints
+from wardsight.core.arrays import Bools, Floats, Ints
+from wardsight.core.frame import Frame
+
+
+@dataclass(frozen=True)
+class People:
+    """The n people in one frame. Positions are pixels of the upright picture as displayed.
+
+    tick, number, size, utc, dropped: as in `Frame`.
+    ids: (n,) person numbers, from 1, stable within one source.
+    xyxy: (n, 4) boxes.
+    poses: (n, 33, 4) x, y, depth away from the camera, and confidence. A joint outside the picture has zero
+        confidence, and so has every joint of someone whose pose could not be read.
+    metre: (n,) pixels to a metre at each person's distance; 0 for someone who cannot be judged.
+    """
+
+    tick: int
+    number: int
+    size: tuple[int, int]
+    ids: Ints
+    xyxy: Floats
+    poses: Floats
+    metre: Floats
+    utc: datetime | None = None
+    dropped: int = 0
+
+    @staticmethod
+    def without_poses(frame: Frame, ids: Sequence[int], xyxy: Floats) -> "People":
+        """Subjects that are judged by their pictures alone. Each is taken to be an adult's height."""
+        poses, xyxy = np.zeros((len(ids), joints.COUNT, 4), np.float32), xyxy.astype(np.float32)
+        metre = np.maximum(boxes.extent(xyxy).max(1) / np.float32(1.7), 1)
+        return People(
+            frame.tick, frame.number, frame.size, np.array(ids, np.int32), xyxy, poses, metre, frame.utc, frame.dropped
+        )
+
+    @property
+    def readable(self) -> Bools:
+        """(n,) False for someone present but too small or hidden to judge."""
+        return self.metre > 0

@@ -1,0 +1,109 @@
+"""What watching a source produces. Times are seconds from the source's first frame."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from wardsight.core.arrays import Floats
+from wardsight.core.window import Window
+
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Event:
+    """One bout of one action by one person.
+
+    person: None from a model that judges the picture as a whole.
+    confidence: the probability that the bout is a `label`; for a cough or sneeze, that it is either.
+    scores: probability by class, highest first, without the negligible ones.
+    box: x1, y1, x2, y2 in pixels of the upright picture as displayed.
+    start_utc, end_utc: set for live sources.
+    skeleton: (frames, 33, 3) x, y and confidence at 10 frames a second, from a little before the bout to a little
+        after it. Frames without a pose have zero confidence.
+    context: all that the model saw of the person to judge it.
+    """
+
+    source: str
+    person: int | None
+    label: str
+    start: float
+    end: float
+    confidence: float
+    scores: dict[str, float]
+    box: tuple[int, int, int, int]
+    start_utc: datetime | None = None
+    end_utc: datetime | None = None
+    skeleton: Floats | None = field(default=None, repr=False, compare=False)
+    context: Window | None = field(default=None, repr=False, compare=False)
+
+    def to_json(self) -> dict[str, Any]:
+        """The event as `--json` and `events.jsonl` give it."""
+        fields = ("source", "person", "label", "start", "end", "confidence", "scores")
+        record = {name: getattr(self, name) for name in fields} | {"box": list(self.box)}
+        for name, moment in (("start_utc", self.start_utc), ("end_utc", self.end_utc)):
+            if moment:
+                record[name] = moment.isoformat(timespec="milliseconds")
+        return record
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A stretch of time in which one person was in view. Someone hidden for a while, or staying long, has several.
+
+    unreadable: the parts of it in which they were too small or hidden to judge.
+    """
+
+    source: str
+    person: int
+    start: float
+    end: float
+    unreadable: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A stretch of time in which a source gave no pictures: not watched, which is not the same as quiet."""
+
+    source: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Disconnected:
+    """A live source's connection has ended, or an attempt to connect has failed. It will be tried again.
+
+    cause: why, in words that are safe to show and that do not repeat the source's name.
+    """
+
+    cause: str
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The last record of every source, whether it ended, failed or was stopped.
+
+    seconds: the length of its timeline, gaps included.
+    frames: pictures analysed. dropped: pictures skipped to keep up with a live source.
+    people: person numbers given out.
+    person_seconds, unreadable_seconds: time in view summed over people, and the part that could not be judged.
+    started: the time of a live source's first frame.
+    notes: warnings, such as where a damaged file ends.
+    error: why the source could not be watched. stopped: a recording was left before its end.
+    """
+
+    source: str
+    seconds: float = 0.0
+    frames: int = 0
+    dropped: int = 0
+    people: int = 0
+    person_seconds: float = 0.0
+    unreadable_seconds: float = 0.0
+    started: datetime | None = None
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+    stopped: bool = False
+
+
+Record = Event | Visit | Gap | Summary

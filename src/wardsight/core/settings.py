@@ -1,0 +1,107 @@
+"""Settings that users type: checked against a model, with errors that name the key."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from wardsight.core.errors import InputError
+
+MAX_BYTES = 1 << 20
+
+_HINTS = {
+    r"\xa0": "it holds a non-breaking space, as text pasted from a page does",
+    r"^```": "leave out the line of backticks",
+    r"\r.": "save it with LF or CRLF line ends",
+    r'"[^"]*\\': "put a path with backslashes in single quotes",
+    r"=\s*-?\d+,\d": "write decimals with a point",
+    r"[\u2018\u2019\u201c\u201d]": "use straight quotes",
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
+    r"=\s*[^\s\d\"'\[{]": "put text in quotes",
+}
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_as_typed(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if len(values := {setting_name(str(key)): value for key, value in given.items()}) < len(given):
+            raise ValueError("a key is given twice, in different spellings")
+        return values
+
+
+def setting_name(typed: str) -> str:
+    return re.sub(r"[\s-]+", "_", typed.strip().lower())
+
+
+M = TypeVar("M", bound=Strict)
+
+
+def read_settings(model: type[M], *paths: Path) -> M:
+    """From TOML files, of which each later one overrides the values that it gives."""
+    values: dict[str, Any] = {}
+    for path in paths:
+        try:
+            values = _merged(values, tomllib.loads(text := read_text(path, MAX_BYTES, "settings")))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: is not valid TOML: {error}{_hint(text, str(error))}") from None
+    try:
+        return model.model_validate(values, context={"folder": paths[-1].parent})
+    except ValidationError as error:
+        raise InputError(f"{paths[-1]}: {first_problem(error, 'no such setting', values)}") from None
+
+
+def read_text(path: Path, limit: int, what: str, saved_as: str = "UTF-8") -> str:
+    """limit: in bytes. For messages, what: the kind of file, and saved_as: its format in the user's editor."""
+    try:
+        with path.open("rb") as file:
+            if len(content := file.read(limit + 1)) > limit:
+                raise InputError(f"{path}: is over the limit of {limit:,} bytes for {what}")
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f'{path}: is not UTF-8 text; save it as "{saved_as}"') from None
+
+
+def _hint(text: str, error: str) -> str:
+    """The line itself is not shown, since it may hold a password."""
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    return next((f"; {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, line)), "")
+
+
+def first_problem(error: ValidationError, unknown: str, values: Any = None) -> str:
+    """The key and the cause. unknown: the cause to give for a key that does not exist. values: as they were given."""
+    # A misspelt key is both unknown and missing, and only the first shows the slip.
+    first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    cause = unknown if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
+    if first["type"] == "list_type" and isinstance(first["input"], dict):
+        cause = "there may be several, so write the heading with double brackets"
+    return f"{'.'.join(_named(first['loc'], values))}: {cause}" if first["loc"] else cause
+
+
+def _named(keys: Iterable[int | str], values: Any) -> Iterator[str]:
+    """An item of a list goes by its name, if it has one."""
+    for key in keys:
+        values = values[key] if isinstance(values, list) and isinstance(key, int) else _lookup(values, key)
+        name = _lookup(values, "name") if isinstance(key, int) else None
+        yield f'"{name}"' if isinstance(name, str) else str(key)
+
+
+def _lookup(values: Any, key: int | str) -> Any:
+    return next((v for k, v in values.items() if setting_name(k) == key), None) if isinstance(values, dict) else None
+
+
+def _merged(values: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    known = {setting_name(key): key for key in values}
+    changes = {known.get(setting_name(key), key): each for key, each in changes.items()}
+    both = {key: each for key, each in changes.items() if isinstance(each, dict) and isinstance(values.get(key), dict)}
+    return values | changes | {key: _merged(values[key], each) for key, each in both.items()}

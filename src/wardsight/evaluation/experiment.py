@@ -1,0 +1,83 @@
+"""Fitting a recipe on each split of a protocol, and testing it there."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from time import perf_counter
+from typing import Any
+
+from wardsight.actions.model import Model
+from wardsight.core.errors import InputError
+from wardsight.core.settings import Strict
+from wardsight.evaluation.predictions import Predictions, predict
+from wardsight.evaluation.protocols import Split
+from wardsight.pipeline.reading import NEEDS_PIXELS
+from wardsight.recipes.recipe import Fitted, Recipe
+from wardsight.runtime import array_cache
+from wardsight.runtime.run import Run
+from wardsight.training.clips import check_counts
+from wardsight.training.datasets.samples import Sample, classes_of, noun_for
+
+
+@dataclass
+class Experiment:
+    """A recipe with its settings. Its checkpoints stay until `finish`, so a stopped command repeats no training."""
+
+    recipe: Recipe[Any]
+    settings: Strict
+    run: Run
+    _model: Model | None = None
+    _keys: list[str] = field(default_factory=list)
+
+    def check(self, samples: Sequence[Sample]) -> None:
+        if samples[0].still != self.recipe.pictures:
+            wanted = "pictures" if self.recipe.pictures else "clips"
+            raise InputError(
+                f"{self.recipe.name}: this recipe learns from {wanted}, and these are {noun_for(samples)}s"
+            )
+        if self.recipe.needs_pixels and (blind := next((each for each in samples if not each.has_pixels), None)):
+            raise InputError(f"{blind.file}: {NEEDS_PIXELS}")
+
+    def fit(self, samples: Sequence[Sample], stage: str = "") -> tuple[Fitted, Strict]:
+        """With the settings as they were settled. stage: goes before the name of each of its own."""
+        self.check(samples)
+        settled = self.recipe.suited(samples, self.settings)
+        rows = [(sample.digest, sample.label, sample.subject, sample.span, sample.around) for sample in samples]
+        settings = [(name, value) for name, value in settled if name not in self.recipe.after_networks]
+        job = repr([version("wardsight"), self.recipe.name, settings, self.run.seed, self.run.device, rows])
+        self._keys.append(f"checkpoint-{hashlib.sha256(job.encode()).hexdigest()[:24]}")
+        return self.recipe.fit(samples, settled, replace(self._staged(stage), key=self._keys[-1])), settled
+
+    def tested(
+        self, splits: Sequence[Split], everything: Sequence[Sample], title: str = "", gammas: Sequence[float] = ()
+    ) -> Predictions:
+        """The predictions for every split's test rows, by a model that was fitted on its training rows alone."""
+        for split in splits:
+            try:
+                check_counts(split.train, classes_of(split.train))
+            except InputError as error:
+                raise InputError(f"{error} (in the training rows of {split.name})") from None
+        predictions = Predictions()
+        for number, split in enumerate(splits, 1):
+            stage = title + (f"{split.name} ({number} of {len(splits)}): " if len(splits) > 1 else "")
+            started = perf_counter()
+            fitted, _ = self.fit(split.train, stage)
+            seconds, self._model = perf_counter() - started, fitted.model
+            predictions.extend(Predictions(errors=fitted.errors, seconds=[seconds], facts=[fitted.training.facts]))
+            predictions.extend(
+                predict(fitted.model, split.test, everything, split.name, self._staged(stage).progress, gammas)
+            )
+        return predictions
+
+    def release(self) -> Model | None:
+        """The model that was tested last, which is then no longer held."""
+        model, self._model = self._model, None
+        return model
+
+    def finish(self) -> None:
+        for key in self._keys:
+            array_cache.drop(key)
+
+    def _staged(self, stage: str) -> Run:
+        return replace(self.run, progress=lambda name, done, total: self.run.progress(stage + name, done, total))

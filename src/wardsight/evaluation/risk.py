@@ -1,0 +1,40 @@
+"""Risk, reliability and trust, as the Res-TCN paper defines them. Each works on numbers and on arrays."""
+
+import math
+from dataclasses import dataclass
+from typing import TypeVar
+
+from wardsight.core.arrays import Floats
+from wardsight.core.errors import InputError
+
+N = TypeVar("N", float, Floats)
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a missed action and a false one cost, in any one unit."""
+
+    miss: float = 1.0
+    false_alarm: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not all(0 <= cost < math.inf for cost in (self.miss, self.false_alarm)) or not self.miss + self.false_alarm:
+            raise InputError("the costs of a miss and of a false alarm are numbers from 0, and not both 0")
+
+    def risk(self, sensitivity: N, specificity: N) -> N:
+        return self.miss * (1 - sensitivity) + self.false_alarm * (1 - specificity)
+
+
+def risk_bias(baseline: N, cohort: N) -> N:
+    """From two risks. Positive where the cohort is safer."""
+    return baseline - cohort
+
+
+def reliability_bias(baseline: N, cohort: N) -> N:
+    """From two accuracies. Positive where the cohort is more reliable."""
+    return cohort - baseline
+
+
+def trust(reliability: N, risk: N) -> N:
+    """The paper leaves this function open. This is the penalty that it applies to the probability of flu."""
+    return reliability / (1 + risk)

@@ -1,0 +1,144 @@
+"""The classic method's way to the moving things in a picture: optical flow, and two segmentations multiplied."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from wardsight.core.arrays import Bools, Floats, Pixels
+
+SIDE = 240
+"""Pictures are segmented at no more than this on the longer side."""
+STIRRED = 10
+"""Grey levels by which a pixel must change for its flow to count: flow fills plain areas with guesses."""
+SLOWEST = 0.3
+"""Pixels a tick."""
+FADING = 0.8
+"""The share of a pixel's speed that is remembered a tick later, so that a limb's pause loses nobody."""
+DISTINCT = 28
+"""Grey levels by which a body stands out."""
+_THIN, _TALL = np.ones((5, 1), np.uint8), np.ones((15, 1), np.uint8)
+COMPONENTS, LEVELS = 4, 64
+_JOIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 5))
+
+
+@dataclass(frozen=True)
+class Masks:
+    """Each stage for one frame, at `zoom` of its pixels.
+
+    channel: hue from 0 to 1, or intensity in video without colour. speed: pixels a tick.
+    uniform: where that is high. em: how much each pixel's mixture component belongs to what moves.
+    fused: their product, grown over the rest of the same thing.
+    """
+
+    zoom: float
+    equalised: Pixels
+    channel: Floats
+    speed: Floats
+    uniform: Bools
+    em: Floats
+    fused: Bools
+
+
+class Segmenter:
+    """For the frames of one source, in order."""
+
+    def __init__(self) -> None:
+        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._flow.setFinestScale(1)
+        self._equaliser = cv2.createCLAHE(1.5, (1, 1))  # unlimited, it would turn a plain wall's noise into texture
+        self._before: tuple[Pixels, Floats] | None = None
+
+    def masks(self, pixels: Pixels) -> Masks:
+        zoom = min(1, SIDE / max(pixels.shape[:2]))
+        size = [max(round(side * zoom), 32) for side in pixels.shape[1::-1]]
+        small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        equalised = np.dstack([self._equaliser.apply(plane) for plane in cv2.split(small)]).astype(np.uint8)
+        grey = np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8)
+        speed = self._speed(grey)
+        uniform = speed > max(uniform_bar(float(speed.min()), float(speed.max())), SLOWEST)
+        hue, saturation, intensity = hsi(equalised)
+        coloured = saturation * intensity > 0.04
+        em = _belonging(intensity, uniform)
+        if coloured.mean() > 0.05:
+            em = np.where(coloured, np.maximum(em, _belonging(hue, uniform & coloured, coloured)), em)
+        return Masks(zoom, equalised, np.where(coloured, hue, intensity), speed, uniform, em, _fused(uniform, em, grey))
+
+    def _speed(self, grey: Pixels) -> Floats:
+        speed = np.zeros(grey.shape, np.float32)
+        if self._before and self._before[0].shape == grey.shape:
+            before, earlier = self._before
+            flow = self._flow.calc(grey, before, None)  # type: ignore[call-overload]
+            flow -= np.median(flow[::8, ::8], axis=(0, 1))  # the camera's own
+            stirred = cv2.dilate(cv2.blur(cv2.absdiff(grey, before), (3, 3)), _JOIN) > STIRRED
+            speed = np.maximum(np.hypot(flow[..., 0], flow[..., 1]) * stirred, earlier * FADING)
+        self._before = grey, speed
+        return speed
+
+
+def hsi(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
+    """Hue, saturation and intensity, each from 0 to 1. Grey has a hue of 0."""
+    red, green, blue = (plane.astype(np.float32) / 255 for plane in cv2.split(pixels))
+    intensity = (red + green + blue) / 3
+    saturation = 1 - (np.minimum(np.minimum(red, green), blue) + 1e-6) / (intensity + 1e-6)
+    # This equals the paper's arc cosine, with both differences halved and the turn for blue above green.
+    hue = np.arctan2(3**0.5 * (green - blue), 2 * red - green - blue) / np.float32(2 * np.pi)
+    return hue + (hue < 0), saturation, intensity
+
+
+def uniform_bar(least: float, most: float) -> float:
+    """One standard deviation below the mean of a uniform distribution between these speeds."""
+    mean = (most + least) / 2
+    return mean - max((most**2 + least**2 + most * least) / 3 - mean**2, 0) ** 0.5
+
+
+def _belonging(values: Floats, moving: Bools, among: Bools | None = None) -> Floats:
+    """From 0 to 1, how much commoner each pixel's component is where things move than elsewhere."""
+    levels = np.minimum(values * LEVELS, LEVELS - 1).astype(np.uint8)
+    inside = np.bincount(levels[moving], minlength=LEVELS)
+    outside = np.bincount(levels.ravel() if among is None else levels[among], minlength=LEVELS) - inside
+    inside, outside = inside / max(inside.sum(), 1), outside / max(outside.sum(), 1)
+    shares = _mixture(inside + outside)
+    return (shares @ (inside @ shares / ((inside + outside) @ shares + 1e-9))).astype(np.float32)[levels]
+
+
+def _mixture(histogram: Floats) -> Floats:
+    """(levels, components) responsibilities of a Gaussian mixture, by expectation maximisation on a histogram."""
+    levels, used = np.arange(LEVELS)[:, None], np.flatnonzero(histogram >= 0.01 * histogram.max())
+    means, variances = np.linspace(used[0], used[-1], COMPONENTS), np.full(COMPONENTS, 16.0)
+    weights = np.ones(COMPONENTS)
+    for _ in range(8):
+        logs = np.log(weights) - (np.log(variances) + (levels - means) ** 2 / variances) / 2
+        shares = np.exp(logs - logs.max(1, keepdims=True))
+        shares /= shares.sum(1, keepdims=True)
+        weights = histogram @ shares + 1e-9
+        means = histogram @ (shares * levels) / weights
+        variances = histogram @ (shares * (levels - means) ** 2) / weights + 1
+    return shares
+
+
+def _fused(uniform: Bools, em: Floats, grey: Pixels) -> Bools:
+    """Only the arms of a boxer move. The rest of him joins them, and looks like them or stands out from his sides.
+
+    What runs on sideways, like a skirting board, is background.
+    """
+    wide, smooth = np.ones((1, grey.shape[1] // 8 * 2 + 1), np.uint8), np.asarray(cv2.blur(grey, (3, 3)), np.uint8)
+    alike = (em > 0.65).astype(np.uint8)
+    narrow = cv2.morphologyEx(alike, cv2.MORPH_TOPHAT, wide) > 0
+    sides = cv2.blur(cv2.medianBlur(cv2.resize(smooth, None, None, 1 / 8, 1, cv2.INTER_AREA), 5), (3, 1))
+    distinct = cv2.absdiff(smooth, cv2.resize(sides, grey.shape[::-1])) > DISTINCT
+    distinct &= cv2.morphologyEx(distinct.astype(np.uint8), cv2.MORPH_OPEN, wide[:, ::2]) == 0
+    pieces = (
+        (distinct & _bounded(smooth, wide)) | narrow | (cv2.morphologyEx(alike * uniform, cv2.MORPH_OPEN, _TALL) > 0)
+    )
+    parts = cv2.morphologyEx(cv2.morphologyEx(pieces.astype(np.uint8), cv2.MORPH_CLOSE, _JOIN), cv2.MORPH_OPEN, _THIN)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(parts)
+    moved, areas = np.bincount(labels[uniform], minlength=count), stats[:, cv2.CC_STAT_AREA]
+    whole = (moved >= 0.02 * areas) & (areas < 0.25 * parts.size)
+    return (parts > 0) & (uniform | whole[np.asarray(labels, int)])
+
+
+def _bounded(grey: Pixels, wide: Pixels) -> Bools:
+    """Darker or lighter than what lies on both sides."""
+    hats = (cv2.morphologyEx(grey, hat, wide) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
+    return np.maximum(*hats) > DISTINCT

@@ -1,0 +1,64 @@
+"""Pictures and sentences as unit vectors in one space, by SigLIP 2."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from PIL import Image
+from safetensors import safe_open
+
+from wardsight.core.arrays import Floats, Pixels, unit
+from wardsight.runtime import array_cache
+from wardsight.runtime.engine import Network
+from wardsight.runtime.origins import Torch, pretrained
+from wardsight.runtime.weights import SIGLIP
+
+log = logging.getLogger(__name__)
+
+DIMENSIONS, SIDE, TOKENS = 768, 224, 64
+AT_ONCE = 16
+
+_PICTURE = (1, SIDE, SIDE, 3)
+PICTURES = Network(f"{SIGLIP.name}-pictures-1", Torch(partial(pretrained, "PictureTower", SIGLIP), _PICTURE, _PICTURE))
+TEXT = Network(
+    f"{SIGLIP.name}-text-1",
+    Torch(partial(pretrained, "TextTower", SIGLIP), (-1, TOKENS, DIMENSIONS), (2, TOKENS, DIMENSIONS), "float32"),
+)
+
+
+def embed_picture(pixels: Pixels) -> Floats:
+    square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+    return unit(PICTURES(np.array(square)[None])[0][0])
+
+
+def embed_sentences(sentences: Sequence[str]) -> Floats:
+    """(sentences, `DIMENSIONS`). They are cached, so a second run does not load the text network."""
+    names = {
+        text: f"{TEXT.name}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:32]}" for text in sentences
+    }
+    known = {text: stored["vector"] for text, name in names.items() if (stored := array_cache.recall(name))}
+    if missing := [text for text in names if text not in known]:
+        if len(missing) > AT_ONCE:
+            log.info("Encoding %d sentences (once)", len(missing))
+        for text, vector in zip(missing, _encode(missing), strict=True):
+            known[text] = vector
+            array_cache.keep(names[text], {"vector": vector})
+    return np.array([known[text] for text in sentences])
+
+
+def _encode(sentences: Sequence[str]) -> Floats:
+    from tokenizers import Tokenizer
+
+    folder = SIGLIP.fetch()
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.enable_truncation(TOKENS)
+    tokenizer.enable_padding(length=TOKENS)
+    ids = [each.ids for each in tokenizer.encode_batch([text.encode(errors="replace").decode() for text in sentences])]
+    used, places = np.unique(ids, return_inverse=True)
+    with safe_open(folder / "model.safetensors", "numpy") as weights:
+        table = weights.get_slice("text_model.embeddings.token_embedding.weight")
+        vectors = np.concatenate([table[token : token + 1] for token in used.tolist()])
+    batches = (vectors[places[first : first + AT_ONCE]] for first in range(0, len(ids), AT_ONCE))
+    return unit(np.concatenate([TEXT(batch)[0] for batch in batches]))

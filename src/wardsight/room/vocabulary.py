@@ -1,0 +1,54 @@
+"""The editable list of activities, and how much each soils its place."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+
+from wardsight.core.errors import InputError
+from wardsight.core.labels import SYMPTOMS, clean_label
+from wardsight.core.settings import Strict, read_settings, setting_name
+
+BUILTIN = Path(__file__).with_name("activities.toml")
+
+_Levels = Literal["none", "low", "medium", "high"]
+Level = Annotated[_Levels, BeforeValidator(lambda text: clean_label(text) if isinstance(text, str) else text)]
+Label = Annotated[str, AfterValidator(clean_label)]
+
+
+class Vocabulary(Strict):
+    prioritise_from: Level = "medium"
+    confidence: float = Field(default=0.6, gt=0, le=1)
+    events: dict[Label, Level] = {}
+    """A cough or a sneeze is `high`, unless it is listed here."""
+    activities: dict[Label, Level] = Field(min_length=1)
+
+    @field_validator("events", "activities", mode="before")
+    @classmethod
+    def _each_once(cls, given: object) -> object:
+        names = [clean_label(name) for name in given] if isinstance(given, dict) else []
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"{twice[0]} is listed twice")
+        if settings := [name for name in names if setting_name(name) in cls.model_fields]:
+            raise ValueError(f"{settings[0]} is a setting; move it above the first heading")
+        return given
+
+    def check_events(self, classes: Sequence[str], file: object) -> None:
+        """A misspelt event would never call for cleaning."""
+        if unknown := sorted(self.events.keys() - {*classes, *SYMPTOMS}):
+            raise InputError(f"{file}: events.{unknown[0]}: the model's events are {', '.join(classes[1:])}")
+
+    def soils(self, label: str) -> bool:
+        """Whether the place of this activity or event is to be cleaned first."""
+        rank = get_args(_Levels).index
+        return any(
+            rank(each.get(label, "none")) >= max(rank(self.prioritise_from), 1)
+            for each in (dict.fromkeys(SYMPTOMS, "high") | self.events, self.activities)
+        )
+
+
+def read_vocabulary(path: Path | None = None) -> Vocabulary:
+    """A user's file takes the place of the built-in one."""
+    return read_settings(Vocabulary, path or BUILTIN)

@@ -1,0 +1,1 @@
+"""The rules that raise, repeat and resolve alerts."""

@@ -1,0 +1,147 @@
+"""Events, with their reviews."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from wardsight.core.labels import OTHER, SYMPTOMS
+from wardsight.core.records import Event
+from wardsight.site.store.database import DAY, Db, moment
+from wardsight.symptoms.trend import CAP
+
+Verdict = Literal["confirmed", "relabelled", "dismissed", "cannot tell"]
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+Moment = Annotated[
+    datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=moment(0).tzinfo))
+]
+
+_SELECT = "SELECT *, EXISTS (SELECT 1 FROM snippets WHERE event = id) AS snippet FROM events"
+
+
+class StoredEvent(BaseModel):
+    """source: the camera's name. label: the model's. snippet: its poses are still kept."""
+
+    id: int
+    source: str
+    zone: str
+    person: int | None
+    label: str
+    start_utc: datetime
+    end_utc: datetime
+    confidence: float
+    scores: dict[str, float]
+    box: tuple[int, int, int, int]
+    review: Verdict | None
+    reviewed_label: str | None
+    snippet: bool
+
+
+class Selection(BaseModel):
+    """Of events. A time with no offset is UTC."""
+
+    model_config = ConfigDict(extra="forbid")
+    camera: str | None = None
+    zone: str | None = None
+    label: str | None = None
+    review: Verdict | Literal["none"] | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+
+    def clause(self) -> tuple[str, list[object]]:
+        given = {
+            "camera = ?": self.camera,
+            "zone = ?": self.zone,
+            "label = ?": self.label,
+            "review = ?": None if self.review == "none" else self.review,
+            "start >= ?": self.since and self.since.timestamp(),
+            "start < ?": self.until and self.until.timestamp(),
+        }
+        used = {test: value for test, value in given.items() if value is not None}
+        return " AND ".join(["review IS NULL" if self.review == "none" else "1", *used]), list(used.values())
+
+
+def add_event(db: Db, event: Event, zone: str) -> int:
+    assert event.start_utc and event.end_utc
+    start = event.start_utc.timestamp()
+    counted = event.label in SYMPTOMS and _below_cap(db, event.source, event.person, start)
+    row = event.source, zone, event.person, event.label, start, event.end_utc.timestamp(), event.confidence
+    [[number]] = db.execute(
+        "INSERT INTO events (camera, zone, person, label, start, end, confidence, scores, box, counted)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        (*row, json.dumps(event.scores), json.dumps(event.box), counted),
+    )
+    db.execute("INSERT INTO messages (event) VALUES (?)", (number,))
+    _tally(db, number, event.label, 1)
+    return number
+
+
+def _below_cap(db: Db, camera: str, person: int | None, start: float) -> bool:
+    query = "SELECT total(counted) FROM events WHERE camera = ? AND person IS ? AND start BETWEEN ? AND ?"
+    return db.execute(query, (camera, person, start - DAY, start + DAY)).fetchone()[0] < CAP
+
+
+def _tally(db: Db, number: int, label: str, change: int) -> None:
+    """Keep the person's counts, which flu support reads, in step."""
+    if label in SYMPTOMS:
+        db.execute(
+            "INSERT INTO stays (camera, person, zone, end, coughs, sneezes)"
+            " SELECT camera, person, zone, end, max(:coughs, 0), max(:sneezes, 0) FROM events"
+            " WHERE id = :id AND person IS NOT NULL"
+            " ON CONFLICT DO UPDATE SET coughs = coughs + :coughs, sneezes = sneezes + :sneezes",
+            {"id": number, "coughs": change * (label == SYMPTOMS[0]), "sneezes": change * (label == SYMPTOMS[1])},
+        )
+
+
+def event_numbered(db: Db, number: int) -> StoredEvent | None:
+    return next(map(_stored, db.execute(f"{_SELECT} WHERE id = ?", (number,))), None)
+
+
+def latest_events(db: Db, selection: Selection, limit: int, before: StoredEvent | None = None) -> list[StoredEvent]:
+    """The newest first. before: the last event of the page before."""
+    clause, values = selection.clause()
+    if before:
+        [[start]] = db.execute("SELECT start FROM events WHERE id = ?", (before.id,))
+        clause, values = f"{clause} AND start <= ? AND (start, id) < (?, ?)", [*values, start, start, before.id]
+    # Each of these indexes holds all the later filters, so a search that finds little still reads no rows.
+    first = next((name for name in ("camera", "zone", "label") if getattr(selection, name) is not None), None)
+    index = f"INDEXED BY events_by_{first}" if first else ""
+    chosen = f"SELECT id FROM events {index} WHERE {clause} ORDER BY start DESC, id DESC LIMIT ?"
+    rows = db.execute(f"{_SELECT} WHERE id IN ({chosen}) ORDER BY start DESC, id DESC", (*values, limit))
+    return list(map(_stored, rows))
+
+
+def any_with(db: Db, column: str, value: str) -> bool:
+    return bool(db.execute(f"SELECT 1 FROM events WHERE {column} = ?", (value,)).fetchone())
+
+
+def every_event(db: Db, selection: Selection) -> Iterator[StoredEvent]:
+    clause, values = selection.clause()
+    return map(_stored, db.execute(f"{_SELECT} WHERE {clause} ORDER BY start", values))
+
+
+def review_event(db: Db, event: StoredEvent, verdict: Verdict, label: str | None, user: str) -> None:
+    """The trend and flu support follow the review. label: the right one, if it is relabelled."""
+    label = {"confirmed": event.label, "relabelled": label, "dismissed": OTHER, "cannot tell": None}[verdict]
+    update = "UPDATE events SET review = ?, reviewed_label = ?, reviewer = ?, counted = 0 WHERE id = ?"
+    db.execute(update, (verdict, label, user, event.id))
+    if (label or event.label) in SYMPTOMS and _below_cap(db, event.source, event.person, event.start_utc.timestamp()):
+        db.execute("UPDATE events SET counted = 1 WHERE id = ?", (event.id,))
+    _tally(db, event.id, event.reviewed_label or event.label, -1)
+    _tally(db, event.id, label or event.label, 1)
+
+
+def erase_event(db: Db, event: StoredEvent) -> None:
+    _tally(db, event.id, event.reviewed_label or event.label, -1)
+    db.execute("UPDATE events SET counted = 0 WHERE id = ?", (event.id,))
+    db.execute("DELETE FROM alerts WHERE event = ?", (event.id,))
+    db.execute("DELETE FROM events WHERE id = ?", (event.id,))
+
+
+def _stored(row: sqlite3.Row) -> StoredEvent:
+    times = {"start_utc": moment(row["start"]), "end_utc": moment(row["end"])}
+    decoded = {"source": row["camera"], "scores": json.loads(row["scores"]), "box": json.loads(row["box"])}
+    return StoredEvent.model_validate(dict(row) | times | decoded)

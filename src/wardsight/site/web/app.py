@@ -1,0 +1,50 @@
+"""The routes, put together behind the guard."""
+
+import sqlite3
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from starlette.responses import JSONResponse
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from wardsight.core.errors import InputError
+from wardsight.site.screening import Screening
+from wardsight.site.site import Site
+from wardsight.site.web import alerts, events, metrics, overview, places, sessions, stream
+from wardsight.site.web.guard import Guard
+from wardsight.site.web.pages import STATIC
+
+
+def app_for(site: Site, screening: Screening) -> ASGIApp:
+    described = Depends(HTTPBearer(auto_error=False))  # for the OpenAPI file alone: the guard does the checking
+    app = FastAPI(
+        title="wardsight", version=version("wardsight"), dependencies=[described], redirect_slashes=False,
+        openapi_url="/api/openapi.json", docs_url=None, redoc_url=None,
+    )  # fmt: skip
+    app.state.site, app.state.screening, app.state.guesses = site, screening, sessions.Guesses()
+    app.state.model_card, app.state.registry = overview.model_card(site.config.model), metrics.registry_of(site)
+    for routes in (overview, stream, events, alerts, places, sessions, metrics):
+        app.include_router(routes.router)
+    app.mount("/static", StaticFiles(directory=STATIC))
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+        """One line, without the input, which may be a password."""
+        first = error.errors()[0]
+        if isinstance(error.body, bytes):
+            return refused(request, InputError("send the body as JSON, with Content-Type: application/json"))
+        return refused(request, InputError(f"{'.'.join(map(str, first['loc'][1:] or first['loc']))}: {first['msg']}"))
+
+    @app.exception_handler(InputError)
+    @app.exception_handler(UnicodeEncodeError)  # JSON can hold half of a surrogate pair
+    def refused(_: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, 422)
+
+    @app.exception_handler(sqlite3.OperationalError)
+    def unstored(_: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": f"the store cannot be used: {error}"}, 503)
+
+    return Guard(app, site.database)

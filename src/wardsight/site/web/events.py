@@ -1,0 +1,133 @@
+"""Routes for events and their reviews."""
+
+import io
+import zipfile
+from itertools import islice
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Query
+from pydantic import BaseModel, Field
+from starlette.responses import Response, StreamingResponse
+
+from wardsight.core.errors import InputError, listed
+from wardsight.core.frame import FPS
+from wardsight.core.labels import clean_label
+from wardsight.core.settings import Strict
+from wardsight.reports.figures import animation
+from wardsight.site.site import Site
+from wardsight.site.status import id_of
+from wardsight.site.store import events, snippets, upkeep
+from wardsight.site.store.database import Db, audit
+from wardsight.site.store.events import Id, Selection, StoredEvent, Verdict
+from wardsight.site.web.guard import VIEWING, Admin, Responder, TheSite
+
+router = APIRouter(prefix="/api", tags=["Events"])
+
+Number = Annotated[int, Path(ge=0, lt=2**63)]
+
+
+class Page(Selection):
+    limit: int = Field(default=50, ge=1, le=1000)
+    before: Id | None = Field(default=None, description="The id of the last event of the page before.")
+
+
+class Replay(BaseModel):
+    """frames: SVG paths of a stick figure in a square of 100, which together last `seconds`."""
+
+    frames: list[str]
+    seconds: float
+
+
+class Review(Strict):
+    verdict: Verdict
+    label: str | None = None
+
+
+def _found(db: Db, number: int) -> StoredEvent:
+    if not (event := events.event_numbered(db, number)):
+        raise HTTPException(404, f"no event {number}")
+    return event
+
+
+def _as_stored(site: Site, db: Db, selection: Selection) -> Selection:
+    """A mistyped name must not read as no events. The store may also know names that the site no longer has."""
+    names = {
+        "camera": [c.name for c in site.config.cameras],
+        "zone": site.config.zones,
+        "label": site.model.classes.names,
+    }
+    for column, known in names.items():
+        if (typed := getattr(selection, column)) is None or events.any_with(db, column, typed):
+            continue
+        if not (name := next((n for n in known if typed == id_of(n) or clean_label(typed) == clean_label(n)), None)):
+            raise InputError(f"{column}: there is no such {column}; the site has {listed(known)}")
+        selection = selection.model_copy(update={column: name})
+    return selection
+
+
+@router.get("/events", dependencies=VIEWING)
+def list_events(site: TheSite, page: Annotated[Page, Query()]) -> list[StoredEvent]:
+    """The newest first."""
+    with site.database.reading() as db:
+        before = None if page.before is None else _found(db, page.before)
+        return events.latest_events(db, _as_stored(site, db, page), page.limit, before)
+
+
+@router.get("/events.csv", response_class=StreamingResponse)
+def export_events(site: TheSite, user: Responder, selection: Annotated[Selection, Query()]) -> StreamingResponse:
+    with site.database.writing() as db:
+        selection = _as_stored(site, db, selection)
+        audit(db, user.name, "exported events")
+    lines = upkeep.events_csv(site.database, selection)
+    return StreamingResponse(
+        iter(lambda: "".join(islice(lines, 500)), ""), headers=_saved_as("events.csv"), media_type="text/csv"
+    )
+
+
+@router.get("/events/{number}", dependencies=VIEWING)
+def get_event(site: TheSite, number: Number) -> StoredEvent:
+    with site.database.reading() as db:
+        return _found(db, number)
+
+
+@router.get("/events/{number}/replay", dependencies=VIEWING)
+def replay_event(site: TheSite, number: Number) -> Replay:
+    with site.database.reading() as db:
+        if not (window := snippets.snippet_of(db, number)) or not window.posed.any():
+            raise HTTPException(404, f"no poses are kept of event {number}")
+    return Replay(frames=animation(window.poses[window.posed][..., [0, 1, 3]]), seconds=window.posed.sum() / FPS)
+
+
+@router.post("/events/{number}/review")
+def review_event(site: TheSite, user: Responder, number: Number, review: Review) -> StoredEvent:
+    """`label` goes with the verdict `relabelled`."""
+    label, names = clean_label(review.label or ""), site.model.classes.names[1:]
+    if label not in (names if review.verdict == "relabelled" else [""]):
+        raise InputError(f"label: it goes with the verdict relabelled, and is one of {', '.join(names)}")
+    with site.database.writing() as db:
+        events.review_event(db, _found(db, number), review.verdict, label, user.name)
+        audit(db, user.name, f"reviewed event {number}: {review.verdict}")
+        return _found(db, number)
+
+
+@router.delete("/events/{number}", status_code=204)
+def erase_event(site: TheSite, user: Admin, number: Number) -> None:
+    with site.database.writing() as db:
+        events.erase_event(db, _found(db, number))
+        audit(db, user.name, f"erased event {number}")
+    upkeep.scrub(site.database)
+
+
+@router.get("/reviews.zip", response_class=Response)
+def export_reviews(site: TheSite, user: Responder) -> Response:
+    """The reviewed events whose poses are still kept, as a data set for `wardsight train --adapt`."""
+    with site.database.writing() as db:
+        audit(db, user.name, "exported reviews")
+    with site.database.reading() as db, zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, data in snippets.reviewed_files(db):
+            archive.writestr(f"reviews/{name}", data)
+    return Response(content.getvalue(), headers=_saved_as("reviews.zip"), media_type="application/zip")
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}

@@ -1,0 +1,63 @@
+"""Metrics for Prometheus."""
+
+from collections.abc import Iterator
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from wardsight.site.health import BLIND
+from wardsight.site.site import Site
+from wardsight.site.store import alerts, messages
+from wardsight.site.web.guard import VIEWING
+
+router = APIRouter(tags=["Site"])
+
+
+class _Readings(Collector):
+    def __init__(self, site: Site) -> None:
+        self._site = site
+
+    def collect(self) -> Iterator[Metric]:
+        site, cameras = self._site, self._site.cameras()
+        for family, name, meaning, values in (
+            (GaugeMetricFamily, "camera_up", "Whether it is watched", [each.state not in BLIND for each in cameras]),
+            (GaugeMetricFamily, "people", "People in view", [each.people for each in cameras]),
+            (GaugeMetricFamily, "delay_seconds", "From a picture to its analysis", [each.delay for each in cameras]),
+            (CounterMetricFamily, "frames", "Frames analysed", [each.frames for each in cameras]),
+            (CounterMetricFamily, "dropped_frames", "Frames dropped to keep up", [each.dropped for each in cameras]),
+        ):
+            metric = family(f"wardsight_{name}", meaning, labels=["camera"])
+            for camera, value in zip(cameras, values, strict=True):
+                metric.add_metric([camera.name], value)
+            yield metric
+        events = CounterMetricFamily("wardsight_events", "Events found", labels=["camera", "label"])
+        for worker in site.workers:
+            for label in site.model.classes.names[1:]:
+                events.add_metric([worker.camera.name, label], worker.events[label])
+        waiting = GaugeMetricFamily("wardsight_undelivered", "Messages that a receiver lacks", labels=["receiver"])
+        rising = GaugeMetricFamily("wardsight_rising", "Whether coughs and sneezes are rising", labels=["zone"])
+        with site.database.reading() as db:
+            flagged = alerts.rising_zones(db)
+            for zone in site.config.zones:
+                rising.add_metric([zone], zone in flagged)
+            for courier in site.couriers:
+                waiting.add_metric([courier.receiver.key], max(messages.last_message(db) - courier.delivered, 0))
+        yield from (
+            events,
+            waiting,
+            rising,
+            GaugeMetricFamily("wardsight_faults", "Faults on show", len(site.faults())),
+        )
+
+
+def registry_of(site: Site) -> CollectorRegistry:
+    (registry := CollectorRegistry()).register(_Readings(site))
+    ProcessCollector(registry=registry)
+    return registry
+
+
+@router.get("/metrics", dependencies=VIEWING, response_class=Response)
+def metrics(request: Request) -> Response:
+    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,110 @@
+"""Routes for the site as a whole."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel
+from starlette.responses import HTMLResponse
+
+from wardsight.recipes.folder import BUILTIN, read_manifest
+from wardsight.runtime.weights import PRETRAINED
+from wardsight.site.config import Polygon, Zone
+from wardsight.site.screening import Outside, Screened, add_evidence
+from wardsight.site.status import id_of
+from wardsight.site.store.accounts import Right
+from wardsight.site.store.database import audit, moment
+from wardsight.site.web.guard import VIEWING, Admin, Reporter, TheSite
+from wardsight.site.web.pages import dashboard_page
+
+router = APIRouter(tags=["Site"])
+
+RESEARCH = "For research use only, because of its training data."
+
+
+class Layout(BaseModel):
+    id: str
+    name: str
+    zones: list[Zone]
+    doors: list[Polygon]
+    masks: list[Polygon]
+
+
+class ModelCard(BaseModel):
+    name: str
+    recipe: str
+    classes: list[str]
+    terms: str
+
+
+class About(BaseModel):
+    name: str
+    user: str
+    rights: list[Right]
+    model: ModelCard
+    cameras: list[Layout]
+
+
+class Entry(BaseModel):
+    id: int
+    time: datetime
+    user: str
+    action: str
+
+
+def model_card(folder: Path | None) -> ModelCard:
+    manifest = read_manifest(folder or BUILTIN)
+    shared = set((manifest.trained_on or "").split()) & set((read_manifest(BUILTIN).trained_on or "").split())
+    own = RESEARCH if shared else "Its terms are those of its training data, and of any model that it adapts."
+    rests = ", ".join(f"{w.name} ({w.licence})" for w in PRETRAINED if w.source in manifest.pretrained)
+    terms = own + f" It rests on {rests}." * bool(rests)
+    name = f"{folder.name if folder else 'built-in'} {manifest.sha256[:8]}"
+    return ModelCard(name=name, recipe=manifest.recipe, classes=manifest.classes[1:], terms=terms)
+
+
+@router.get("/", dependencies=VIEWING, include_in_schema=False)
+def dashboard() -> HTMLResponse:
+    return dashboard_page()
+
+
+@router.get("/health")
+def health(site: TheSite, response: Response) -> dict[str, str]:
+    """`ok`; `degraded` if a camera or an output is down; or `failing`, with status 503. It needs no credentials."""
+    response.status_code = 503 if (state := site.health()) == "failing" else 200
+    return {"status": state}
+
+
+@router.get("/api/site", dependencies=VIEWING)
+def about(request: Request, site: TheSite) -> About:
+    cameras = [Layout(id=id_of(camera.name), **dict(camera)) for camera in site.config.cameras]
+    user, model = request.state.user, request.app.state.model_card
+    return About(name=site.config.name, user=user.name, rights=user.rights, model=model, cameras=cameras)
+
+
+@router.get("/api/flu", dependencies=VIEWING)
+def flu_support(request: Request, site: TheSite) -> list[Screened]:
+    """Of people with signs in the last 12 hours. A screening aid, never a diagnosis."""
+    with site.database.reading() as db:
+        return request.app.state.screening.people(db)
+
+
+@router.post("/api/evidence", status_code=204)
+def post_evidence(site: TheSite, user: Reporter, evidence: Outside) -> None:
+    latest = next((worker.room.latest for worker in site.workers if worker.camera.name == evidence.camera), None)
+    with site.database.writing() as db:
+        add_evidence(db, evidence, in_view=bool(latest and evidence.person in latest[1].ids.tolist()))
+        audit(db, user.name, f"posted evidence at {evidence.camera}")
+
+
+@router.get("/api/audit")
+def audit_log(
+    site: TheSite,
+    _: Admin,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    before: Annotated[int, Query(ge=0, lt=2**63)] = 2**63 - 1,
+) -> list[Entry]:
+    """The newest first."""
+    with site.database.reading() as db:
+        rows = db.execute("SELECT * FROM audit WHERE id < ? ORDER BY id DESC LIMIT ?", (before, limit)).fetchall()
+    return [Entry(id=number, time=moment(time), user=user, action=action) for number, time, user, action in rows]

@@ -1,0 +1,51 @@
+"""Serving the app on a thread, with or without TLS."""
+
+import os
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from wardsight.core.errors import InputError
+from wardsight.site.config import Http
+
+MOST_CONNECTIONS = 256
+
+
+def listening(http: Http, port: int | None) -> socket.socket:
+    port = http.port if port is None else port
+    try:
+        listener = socket.create_server(
+            (http.host, port), family=socket.AF_INET6 if ":" in http.host else socket.AF_INET
+        )
+    except OSError as error:
+        raise InputError(f"{http.host}, port {port}: {os.strerror(error.errno or 0)}; --port picks another") from None
+    # asyncio leaves Nagle's algorithm on for a socket that it did not make, which adds 40 ms to every answer.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextmanager
+def serving(app: ASGIApp, http: Http, listener: socket.socket) -> Iterator[str]:
+    """Yields its address."""
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, server_header=False, ws="none", lifespan="off",
+        proxy_headers=bool(http.proxies), forwarded_allow_ips=list(map(str, http.proxies)),
+        ssl_certfile=http.certificate, ssl_keyfile=http.key,
+        limit_concurrency=MOST_CONNECTIONS, timeout_graceful_shutdown=1,
+    )  # fmt: skip
+    try:
+        config.load()
+    except OSError:
+        raise InputError(f"http.certificate: {http.certificate} or its key is missing, or they do not match") from None
+    host, server = f"[{http.host}]" if ":" in http.host else http.host, uvicorn.Server(config)
+    address = f"{'https' if http.certificate else 'http'}://{host}:{listener.getsockname()[1]}/"
+    (thread := threading.Thread(target=server.run, args=[[listener]], daemon=True)).start()
+    try:
+        yield address
+    finally:
+        server.should_exit = True
+        thread.join(3)

@@ -1,0 +1,186 @@
+"""Flu support: how much what was observed of one person raises the chance of flu. A screening aid, no diagnosis.
+
+    condition -> coughing -> bouts an hour -> the camera's count, the microphone's count
+              -> sneezing -> bouts an hour -> the camera's count
+              -> fever    -> the wearable's reading
+
+Each count is Poisson, given the person's rate, the instrument's errors and the time observed. The model's rate of
+false events is a node too, since little footage lies behind its measurement.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import gammaincinv, gammaln, logsumexp, xlogy
+
+from wardsight.actions.training_record import FalseEvents, HeldOut
+from wardsight.core.arrays import Floats
+from wardsight.core.bayes import BayesianNetwork, Likelihood, Node
+from wardsight.core.errors import InputError
+from wardsight.core.labels import SYMPTOMS
+from wardsight.symptoms.flu_tables import Bouts, Symptom, Tables
+
+CAUTION = "This is a screening aid, not a diagnosis. Only a clinician or a test can tell whether someone has flu."
+CONDITIONS, ANSWERS = ("flu", "other illness", "well"), ("yes", "no")
+MOST_EVENTS = 10_000
+_QUANTILES = np.array([0.01, 0.15, 0.5, 0.85, 0.99])
+_QUANTILE_SHARES = np.array([0.04, 0.26, 0.4, 0.26, 0.04])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What was observed of one person. A count is of bouts, within the seconds that its instrument was on them.
+
+    fever: a wearable's or a thermometer's verdict. temperature: or its reading, in degrees Celsius.
+    """
+
+    coughs: int = 0
+    sneezes: int = 0
+    seconds: float = 0.0
+    microphone_coughs: int = 0
+    microphone_seconds: float = 0.0
+    fever: bool | None = None
+    temperature: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, time in (("coughs", "seconds"), ("sneezes", "seconds"), ("microphone_coughs", "microphone_seconds")):
+            count, seconds = getattr(self, name), getattr(self, time)
+            if not 0 <= count <= MOST_EVENTS or count % 1:
+                raise InputError(f"{name}: give a whole number from 0 to {MOST_EVENTS:,}")
+            if not 0 <= seconds < math.inf or (count and not seconds):
+                raise InputError(f"{time}: give the time in which the {name.replace('_', ' ')} were counted")
+        if self.fever not in (None, True, False):
+            raise InputError("fever: give True or False; a reading goes in temperature")
+        if self.temperature is not None and self.fever is not None:
+            raise InputError("temperature: give it or fever, not both")
+        if self.temperature is not None and not 25 <= self.temperature <= 45:
+            raise InputError("temperature: give degrees Celsius, from 25 to 45")
+
+
+@dataclass(frozen=True)
+class FluSupport:
+    """probability: of flu. prior: the same before any evidence. respiratory: of flu or another respiratory illness.
+
+    The three-node network knows neither of those two.
+    """
+
+    network: str
+    probability: float
+    prior: float | None = None
+    respiratory: float | None = None
+    caution: str = CAUTION
+
+
+class FluNetwork:
+    """measured: the error rates of the model behind the camera's counts."""
+
+    def __init__(self, tables: Tables, measured: HeldOut) -> None:
+        self._tables, prevalence = tables, tables.prevalence
+        self._recall = [measured.recall.get(name, 0.0) for name in SYMPTOMS]
+        self._known = [name in measured.otherwise for name in SYMPTOMS]
+        self._false = [_false_rates(measured.otherwise.get(name)) for name in SYMPTOMS]
+        self._rates = [
+            np.array(each.present + each.absent) for each in (tables.coughs_per_hour, tables.sneezes_per_hour)
+        ]
+        shares = np.array([prevalence.flu, prevalence.other, 1 - prevalence.flu - prevalence.other])
+        self.network = BayesianNetwork([
+            Node("condition", CONDITIONS, shares),
+            _symptom("coughing", tables.coughing),
+            _symptom("sneezing", tables.sneezing),
+            _symptom("fever", tables.fever),
+            _rate("cough rate", "coughing", tables.coughs_per_hour),
+            _rate("sneeze rate", "sneezing", tables.sneezes_per_hour),
+            *(Node(f"false {name}", _numbered(len(_QUANTILES)), _QUANTILE_SHARES) for name in SYMPTOMS),
+        ])  # fmt: skip
+
+    def support(self, evidence: Evidence) -> FluSupport:
+        flu, other, _ = self.network.query("condition", observed=self.likelihoods(evidence)).values()
+        return FluSupport("bayesian", flu, self._tables.prevalence.flu, flu + other)
+
+    def likelihoods(self, evidence: Evidence) -> list[Likelihood]:
+        for name, count, known in zip(SYMPTOMS, (evidence.coughs, evidence.sneezes), self._known, strict=True):
+            if count and not known:
+                raise InputError(f"the model has no measured class named {name}, so its counts cannot be weighed")
+        tables, hours, heard_hours = self._tables, evidence.seconds / 3600, evidence.microphone_seconds / 3600
+        coughs, sneezes = self._rates[0][:, None, None], self._rates[1][:, None]
+        swapped = [(1 - recall) * tables.camera.confused * all(self._known) for recall in self._recall]
+        as_coughs = (coughs * self._recall[0] + sneezes * swapped[1] + self._false[0]) * hours
+        as_sneezes = (sneezes * self._recall[1] + coughs * swapped[0] + self._false[1]) * hours
+        heard = (coughs * tables.microphone.recall + tables.microphone.false_per_hour) * heard_hours
+        # The shorter observation is taken to lie within the longer, so a cough both seen and heard counts once.
+        shared = coughs * self._recall[0] * tables.microphone.recall * min(hours, heard_hours)
+        twice = np.arange(min(evidence.coughs, evidence.microphone_coughs) + 1.0)[:, None, None, None]
+        coughing = logsumexp(
+            _log_poisson(twice, shared)
+            + _log_poisson(evidence.coughs - twice, as_coughs - shared)
+            + _log_poisson(evidence.microphone_coughs - twice, heard - shared),
+            axis=0,
+        )
+        logs = coughing[..., None] + _log_poisson(evidence.sneezes, as_sneezes)[..., None, :]
+        found: list[Likelihood] = [
+            (("cough rate", "sneeze rate", "false cough", "false sneeze"), np.exp(logs - logs.max()))
+        ]
+        wearable, reading = tables.wearable, evidence.temperature
+        if (fever := evidence.fever if reading is None else reading >= wearable.fever_from) is not None:
+            positive = np.array([wearable.sensitivity, 1 - wearable.specificity])
+            found.append((("fever",), positive if fever else 1 - positive))
+        return found
+
+
+def three_node_flu(cough: float, sneeze: float, risk: float = 0.0) -> float:
+    """The Res-TCN paper's network, from the probabilities of the two symptoms, with its penalty for risk.
+
+    It has no prevalence and no notion of time, so one sure cough means an even chance of flu.
+    """
+    if not (0 <= cough <= 1 and 0 <= sneeze <= 1 and risk >= 0):
+        raise InputError("cough and sneeze are probabilities from 0 to 1, and risk is 0 or more")
+    both = np.array([[1, 0.5], [0.5, 0]])
+    symptoms = [Node(name, ANSWERS, np.array([p, 1 - p])) for name, p in zip(SYMPTOMS, (cough, sneeze), strict=True)]
+    network = BayesianNetwork([*symptoms, Node("flu", ANSWERS, np.stack([both, 1 - both], -1), SYMPTOMS)])
+    return network.query("flu")["yes"] / (1 + risk)
+
+
+@dataclass(frozen=True)
+class ThreeNode:
+    """As in the paper, a symptom that was seen is as probable as the model's recall for it."""
+
+    measured: HeldOut
+    risk: float | None = None
+
+    def support(self, evidence: Evidence) -> FluSupport:
+        if evidence.microphone_seconds or evidence.fever is not None or evidence.temperature is not None:
+            raise InputError("the three-node network reads only the camera's coughs and sneezes")
+        recall, counts = self.measured.recall, (evidence.coughs, evidence.sneezes)
+        cough, sneeze = (recall.get(name, 0) * bool(count) for name, count in zip(SYMPTOMS, counts, strict=True))
+        # With classes of equal weight, each miss is a false match for one of the other classes.
+        missed = 1 - self.measured.balanced_accuracy
+        risk = missed + missed / max(len(recall) - 1, 1) if self.risk is None else self.risk
+        return FluSupport("three-node", three_node_flu(cough, sneeze, risk))
+
+
+def _symptom(name: str, shares: Symptom) -> Node:
+    present = np.array([shares.flu, shares.other, shares.well])
+    return Node(name, ANSWERS, np.column_stack([present, 1 - present]), ["condition"])
+
+
+def _rate(name: str, symptom: str, bouts: Bouts) -> Node:
+    present = np.arange(len(bouts.present) + len(bouts.absent)) < len(bouts.present)
+    table = np.array([present / len(bouts.present), ~present / len(bouts.absent)])
+    return Node(name, _numbered(len(present)), table, [symptom])
+
+
+def _numbered(count: int) -> list[str]:
+    return [str(place) for place in range(count)]
+
+
+def _false_rates(measured: FalseEvents | None) -> Floats:
+    """Events an hour at each of `_QUANTILES` of the posterior, from Jeffreys' prior."""
+    if measured is None:
+        return np.zeros(len(_QUANTILES))
+    return gammaincinv(measured.events + 0.5, _QUANTILES) / max(measured.person_hours, 1 / 3600)
+
+
+def _log_poisson(count: ArrayLike, mean: Floats) -> NDArray[np.float64]:
+    return xlogy(count, np.maximum(mean, 0)) - mean - gammaln(np.add(count, 1))

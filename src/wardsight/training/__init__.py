@@ -1,0 +1,1 @@
+"""Data sets, the feature cache, augmentation, the training loop, calibration and classical estimators."""

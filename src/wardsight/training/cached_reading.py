@@ -1,0 +1,24 @@
+"""Reading a labelled clip with a model, from its cached tracks and crops."""
+
+from contextlib import suppress
+
+from wardsight.actions.crop_buffer import NotEncodedError
+from wardsight.actions.model import Model
+from wardsight.core.errors import InputError
+from wardsight.pipeline.reading import NEEDS_PIXELS, Reading
+from wardsight.training.clip_features import ClipFeatures
+
+
+def read_clip_features(model: Model, footage: ClipFeatures) -> Reading:
+    """From the cache. The video is decoded only if that lacks something that the model asks for."""
+    if model.needs_pixels and not footage.has_pixels:
+        raise InputError(f"{footage.file}: {NEEDS_PIXELS}")
+    blind = [(None, people) for people in footage.people()]
+    if not (model.lens and footage.has_pixels):
+        return Reading(model, blind)
+    encodings = footage.encodings(model.lens)
+    with suppress(NotEncodedError):
+        return Reading(model, blind, encodings)
+    reading = Reading(model, footage.steps(), encodings)
+    footage.keep(model.lens, encodings)
+    return reading

@@ -1,0 +1,32 @@
+"""Calibrating a model on bouts that it found in clips which it had not seen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wardsight.actions.bouts import Bout
+from wardsight.actions.decisions import Classes
+from wardsight.actions.model import CUES, Linear, evidence_of
+from wardsight.core.arrays import Floats, Ints
+from wardsight.core.window import Window
+from wardsight.fusion.logits import LogitFusion
+
+
+def fit_calibration(bouts: Sequence[tuple[Bout, Window, int]], classes: Classes, offsets: bool = True) -> Linear:
+    """bouts: each with its true class. offsets: as in `LogitFusion`."""
+    evidence = np.array([evidence_of(bout, window) for bout, window, _ in bouts]).reshape(-1, len(classes) + CUES)
+    truths = np.array([truth for *_, truth in bouts], int)
+    weights = np.ones(len(truths))
+    actions = (truths > 0) & (truths != classes.fall)  # falls are few, and weighting them up raises false alarms
+    weights[actions] = balancing(truths[actions])
+    return as_linear(LogitFusion(len(classes), offsets=offsets).fit(evidence, truths, weights))
+
+
+def as_linear(fusion: LogitFusion) -> Linear:
+    return Linear(fusion.coef_.astype(np.float32), fusion.intercept_.astype(np.float32))
+
+
+def balancing(truths: Ints) -> Floats:
+    """Weights with a mean of 1 that give each class the same total."""
+    _, places, counts = np.unique(truths, return_inverse=True, return_counts=True)
+    return len(truths) / (len(counts) * counts[places])

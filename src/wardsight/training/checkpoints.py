@@ -1,0 +1,62 @@
+"""The state of a training, kept in the feature cache until its command is done, so that a stopped run goes on."""
+
+import hashlib
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from wardsight.core.arrays import Tensors, part_of, under
+from wardsight.runtime import array_cache
+
+if TYPE_CHECKING:
+    from wardsight.training.loop import Learner
+
+log = logging.getLogger(__name__)
+
+
+class Checkpoint:
+    """Of one stage of the run with this key. Without a key, nothing is kept."""
+
+    def __init__(self, key: str, stage: str, learners: "Sequence[Learner]") -> None:
+        self._name = key and f"{key}-{hashlib.sha256(stage.encode()).hexdigest()[:12]}"
+        self._learners = learners
+
+    def save(self, done: int, finished: bool) -> None:
+        """A finished stage needs only its networks, which are a third of the size."""
+        if not self._name:
+            return
+        arrays: Tensors = {"done": np.array([done])}
+        for index, learner in enumerate(self._learners):
+            optimiser = learner.optimiser.state_dict()
+            tensors = {f"network.{name}": values for name, values in learner.network.state_dict().items()} | {
+                f"moments.{place}.{name}": values
+                for place, moments in optimiser["state"].items()
+                for name, values in moments.items()
+                if not finished
+            }
+            rest = json.dumps([optimiser["param_groups"], learner.scheduler.state_dict(), learner.losses])
+            arrays |= under(str(index), {name: values.cpu().numpy() for name, values in tensors.items()})
+            arrays[f"{index}.rest"] = np.frombuffer(rest.encode(), np.uint8)
+        array_cache.keep(self._name, arrays)
+
+    def restore(self) -> int:
+        """Returns the steps that are done."""
+        if not self._name or not (arrays := array_cache.recall(self._name)):
+            return 0
+        for index, learner in enumerate(self._learners):
+            own = part_of(arrays, str(index))
+            learner.network.load_state_dict({name: torch.tensor(v) for name, v in part_of(own, "network").items()})
+            moments = defaultdict[int, dict[str, torch.Tensor]](dict)
+            for key, values in part_of(own, "moments").items():
+                place, name = key.split(".")
+                moments[int(place)][name] = torch.tensor(values)
+            groups, scheduler, learner.losses = json.loads(own["rest"].tobytes())
+            learner.optimiser.load_state_dict({"state": moments, "param_groups": groups})
+            learner.scheduler.load_state_dict(scheduler)
+        log.info("Going on from step %d of an earlier run", done := int(arrays["done"][0]))
+        return done

@@ -1,0 +1,138 @@
+"""A labelled file's tracks and encoded crops in each view, cached by the file's content."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from wardsight.actions.crop_buffer import CropEncoder, Encodings, key_of
+from wardsight.core import boxes, joints
+from wardsight.core.arrays import Tensors
+from wardsight.core.errors import InputError
+from wardsight.core.frame import FPS, Frame
+from wardsight.core.people import People
+from wardsight.core.window import Window, whole_tracks
+from wardsight.perception.finders import Finder
+from wardsight.runtime import array_cache
+from wardsight.runtime.cluster import somewhere
+from wardsight.sources.source import TRACKS_SUFFIX, Source
+from wardsight.sources.trackfile import read_tracks
+from wardsight.training.clip_extractor import ClipExtractor, Wanted
+from wardsight.training.datasets.samples import Span
+from wardsight.training.views import ALTERED, VIEWS, View, make_view
+
+MAX_HOURS = 50
+"""Of people in view. A labelled file's tracks are held whole, at 20 MB for each."""
+
+
+class ClipFeatures:
+    """One view of one file. key: names its features in the cache. view, within, gamma: as in `ClipExtractor`.
+
+    plain: the file as it is, whose people tell the tracker where to look in this view.
+    """
+
+    def __init__(
+        self,
+        file: Path,
+        key: str,
+        finder: Finder,
+        view: View | None = None,
+        within: Sequence[Span] = (),
+        gamma: float = 1,
+        plain: "ClipFeatures | None" = None,
+    ) -> None:
+        self.file, self.key, self.view, self.finder = file, key, view, finder
+        self._take, self._guide = ClipExtractor(Source.at(file.absolute()), view, within, gamma), plain
+        self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
+        frames = self.people()
+        self.size, self.ticks = (frames[0].size, frames[-1].tick + 1) if frames else ((0, 0), 0)
+        self.sighted = defaultdict[int, list[int]](list)
+        """The ticks at which each person was really seen, not bridged."""
+        for people in frames:
+            for number in people.ids.tolist():
+                self.sighted[number].append(people.tick)
+        if sum(ticks[-1] - ticks[0] for ticks in self.sighted.values()) > MAX_HOURS * 3600 * FPS:
+            raise InputError(f"{file}: is over the limit of {MAX_HOURS} person-hours in a labelled file; cut it up")
+        self.tracks = whole_tracks(frames)
+
+    def people(self) -> list[People]:
+        if not self.has_pixels:
+            return list(read_tracks(self.file))
+        if (arrays := array_cache.recall(self.key)) is None:
+            known = {people.tick: people.xyxy for people in self._guide.people()} if self._guide else None
+            arrays = _packed(somewhere(self._take.tracked, self.finder, known))
+            array_cache.keep(self.key, arrays)
+        return _unpacked(arrays)
+
+    def steps(self) -> Iterator[tuple[Frame, People]]:
+        """Decode the video again, beside the people who were found in it."""
+        return zip(self._take.frames(), self.people(), strict=False)
+
+    def encodings(self, lens: CropEncoder) -> Encodings:
+        return array_cache.recall(f"{self.key}.{lens.name}") or {}
+
+    def keep(self, lens: CropEncoder, encodings: Encodings) -> None:
+        array_cache.keep(f"{self.key}.{lens.name}", encodings)
+
+    def encoded(self, lens: CropEncoder, wanted: Collection[Wanted]) -> Encodings:
+        """The video is decoded, once, only if the cache lacks some."""
+        known = self.encodings(lens)
+        if missing := {group for group in wanted if key_of(*group) not in known}:
+            known |= somewhere(self._take.encoded, lens, missing, self.people())
+            self.keep(lens, known)
+        return {key: known[key] for key in (key_of(*group) for group in wanted)}
+
+
+def key_for(digest: str, finder: Finder, view: str = VIEWS[0]) -> str:
+    return f"{digest}-{finder.name}-{view}"
+
+
+def relit_clip_features(file: Path, digest: str, finder: Finder, gamma: float) -> ClipFeatures:
+    return ClipFeatures(
+        file, key_for(digest, finder, VIEWS[0] if gamma == 1 else f"gamma{gamma:g}"), finder, gamma=gamma
+    )
+
+
+def clip_features_of(
+    file: Path, digest: str, finder: Finder, views: Sequence[str] = VIEWS[:1], within: Sequence[Span] = ()
+) -> Iterator[ClipFeatures]:
+    """The file as it is, and then in a few of the other `views` if it is a video with someone in it.
+
+    within: the seconds that training reads. The rest of a long video is not tracked again in every view.
+    """
+    plain = ClipFeatures(file, key_for(digest, finder), finder)
+    yield plain
+    if not plain.has_pixels or not plain.tracks:
+        return
+    if sum(last - first for first, last in within) * FPS > plain.ticks / 3:
+        within = ()
+    part = hashlib.sha256(repr(sorted(within)).encode()).hexdigest()[:8] if within else ""
+    main, seed = max(plain.tracks.values(), key=prominence), int(digest, 16)
+    for name in np.random.default_rng(seed).permutation(views[1:])[:ALTERED].tolist():
+        view = make_view(name, plain.size, main.xyxy[main.present], np.random.default_rng([seed, VIEWS.index(name)]))
+        yield ClipFeatures(file, key_for(digest, finder, name + part), finder, view, within, plain=plain)
+
+
+def prominence(track: Window) -> float:
+    """Large for whoever a clip is probably about: near, long in view and readable."""
+    return float((np.sqrt(boxes.area(track.xyxy)) * (0.5 + track.posed)).sum())
+
+
+def _packed(frames: Sequence[People]) -> Tensors:
+    shapes = {"ids": (), "xyxy": (4,), "poses": (joints.COUNT, 4), "metre": ()}
+    arrays = {
+        name: np.concatenate([np.zeros((0, *shape), np.int16), *(getattr(people, name) for people in frames)])
+        for name, shape in shapes.items()
+    }
+    return arrays | {"frames": np.array([(p.tick, p.number, *p.size, len(p.ids)) for p in frames], int).reshape(-1, 5)}
+
+
+def _unpacked(arrays: Tensors) -> list[People]:
+    ids, xyxy, poses, metre = (arrays[name] for name in ("ids", "xyxy", "poses", "metre"))
+    frames, first = [], 0
+    for tick, number, width, height, count in arrays["frames"].tolist():
+        rows = slice(first, first := first + count)
+        frames.append(People(tick, number, (width, height), ids[rows], xyxy[rows], poses[rows], metre[rows]))
+    return frames

@@ -1,0 +1,111 @@
+"""A look over a data set before anything is trained: what is in it, and what is wrong with it."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from wardsight.core.errors import InputError, listed
+from wardsight.core.labels import clean_label
+from wardsight.runtime import array_cache
+from wardsight.runtime.progress import Progress, in_parallel
+from wardsight.sources.decoding import Decoder
+from wardsight.sources.opening import check_file
+from wardsight.sources.pictures import read_picture
+from wardsight.sources.source import PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
+from wardsight.sources.trackfile import read_tracks
+from wardsight.training.datasets import ntu
+from wardsight.training.datasets.layouts import read_folder
+from wardsight.training.datasets.samples import Sample, noun_for
+from wardsight.training.datasets.table import read_table
+
+SELECTIONS = {"ntu-flu": ntu.FLU}
+
+
+@dataclass(frozen=True)
+class Survey:
+    """samples: the usable ones, with their digests. unreadable, duplicates: a line for each that was left out.
+    both_sides: the people, and failing those the videos, with rows on both sides of the data set's own split.
+    """
+
+    samples: list[Sample]
+    unreadable: list[str]
+    duplicates: list[str]
+    both_sides: list[str]
+
+    def counts(self, by: str) -> dict[str, tuple[int, int]]:
+        """The training and test rows of each `label` or `subject`."""
+        rows = Counter((getattr(sample, by), sample.test) for sample in self.samples)
+        return {name: (rows[name, False], rows[name, True]) for name in sorted({name for name, _ in rows} - {None})}
+
+
+def read_samples(data: Path, classes: Sequence[str] = ()) -> list[Sample]:
+    """From a table, a folder with `labels.csv`, or a folder of clips. classes: only these, or a named selection."""
+    tables = [path for path in data.iterdir() if path.name.lower() == "labels.csv"] if data.is_dir() else [data]
+    samples = read_table(tables[0]) if tables else read_folder(data)
+    wanted = {label for name in map(clean_label, classes) for label in SELECTIONS.get(name, [name])}
+    if missing := sorted(wanted - {sample.label for sample in samples}):
+        raise InputError(f"{data}: has no {noun_for(samples)}s of {listed(missing)}")
+    return [sample for sample in samples if sample.label in wanted or not wanted]
+
+
+def survey(samples: Sequence[Sample], progress: Progress, opening_test: bool) -> Survey:
+    """opening_test: if False, a test file is only hashed, to find its copies among the training files."""
+    opened = {sample.file for sample in samples if opening_test or not sample.test}
+    files = list(dict.fromkeys(sample.file for sample in samples))
+    looked = in_parallel(lambda file: _look_at(file, file in opened), files, "Checking the files", progress)
+    digests = dict(zip(files, looked, strict=True))
+    unreadable = [str(digests[file]) for file in files if file in opened and isinstance(digests[file], InputError)]
+    known = [replace(sample, digest=digest) for sample in samples if isinstance(digest := digests[sample.file], str)]
+    kept, duplicates = _without_copies(known)
+    return Survey(
+        kept, unreadable, duplicates, on_both_sides([s for s in kept if not s.test], [s for s in kept if s.test])
+    )
+
+
+def on_both_sides(train: Sequence[Sample], test: Sequence[Sample]) -> list[str]:
+    people, videos = {sample.subject for sample in train} - {None}, {sample.recording for sample in train}
+    shared = {
+        s.subject if s.subject in people else s.file.name for s in test if s.subject in people or s.recording in videos
+    }
+    return sorted(map(str, shared))
+
+
+def _look_at(file: Path, opening: bool) -> str | InputError:
+    """The file's digest, or why it cannot be used."""
+    try:
+        source = Source.at(file)
+        with check_file(replace(source, location=str(file))).open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()[:32]
+        if opening and file.suffix.lower() == TRACKS_SUFFIX:
+            next(read_tracks(file), None)
+        elif opening and not array_cache.holds(f"{digest}-opens"):
+            local = Source(source.name, "file", str(file))
+            if local.suffix in PICTURE_SUFFIXES:
+                read_picture(local)
+            else:
+                Decoder(local).close()
+            array_cache.keep(f"{digest}-opens", {})
+    except OSError as error:
+        return InputError(f"{file}: {error.strerror}")
+    except InputError as error:
+        return error
+    return digest
+
+
+def _without_copies(samples: Sequence[Sample]) -> tuple[list[Sample], list[str]]:
+    """Of copies, a test row is the one kept, so that nothing tested is trained on. Contradictions all go."""
+    copies = defaultdict(list)
+    for sample in samples:
+        copies[sample.digest, sample.span].append(sample)
+    kept, lines = [], []
+    for same in copies.values():
+        first, *others = sorted(same, key=lambda sample: not sample.test)
+        if len({sample.label for sample in same}) > 1:
+            named = listed([f"{sample.file} ({sample.label})" for sample in same])
+            lines.append(f"one {noun_for(same)} has different labels, and is left out: {named}")
+            continue
+        kept.append(first)
+        lines += [f"{other.file}: left out, as a copy of {first.file}" for other in others]
+    return kept, lines

@@ -1,0 +1,107 @@
+"""The training clips through a lens, and where their actions lie."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from wardsight.actions.bouts import IGNORED
+from wardsight.actions.crop_buffer import CropEncoder, Ticks, key_of
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.skeleton import skeleton_features
+from wardsight.core.arrays import Floats, Ints
+from wardsight.core.window import Window
+from wardsight.perception.finders import POSES
+from wardsight.runtime.progress import Progress, in_parallel
+from wardsight.training.clip_extractor import Wanted
+from wardsight.training.clip_features import ClipFeatures
+from wardsight.training.clips import Clip
+from wardsight.training.examples import Example
+from wardsight.training.locating import by_discriminant, located
+
+SKETCH = 384
+"""Dimensions to which encodings are reduced, to locate actions."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """One person in one clip. ticks: the middle of each group, rising. rows: each group's, in half precision."""
+
+    ticks: Ints
+    rows: Floats
+
+    def within(self, window: Window) -> "Encoded":
+        inside = slice(*np.searchsorted(self.ticks, [window.start, window.stop]))
+        return Encoded(self.ticks[inside], self.rows[inside])
+
+    def targets(self, example: Example) -> Ints:
+        places = self.ticks - example.window.start
+        inside = (places >= 0) & (places < len(example.targets))
+        return np.where(inside, example.targets[np.where(inside, places, 0)], IGNORED)
+
+
+Encodings = dict[tuple[Clip, int], Encoded]
+
+
+def one_by_one(kept: Sequence[int]) -> list[Ticks]:
+    return [(tick,) for tick in kept]
+
+
+def encode(
+    clips: Sequence[Clip],
+    lens: CropEncoder,
+    progress: Progress,
+    groups_of: Callable[[list[int]], list[Ticks]] = one_by_one,
+) -> Encodings:
+    """Everyone in each clip as it was recorded. groups_of: the groups to encode, from the ticks that keep a crop."""
+    by_view = defaultdict(list)
+    for clip in clips:
+        by_view[clip.views[0]].append(clip)
+
+    def of_view(view: ClipFeatures) -> Encodings:
+        groups = {
+            (clip, person): groups_of([t for t in lens.kept(view.sighted[person]) if track.start <= t < track.stop])
+            for clip in by_view[view]
+            for person, track in clip.tracks(view).items()
+        }
+        wanted: set[Wanted] = {(person, ticks) for (_, person), own in groups.items() for ticks in own}
+        found = view.encoded(lens, wanted)
+        return {
+            key: Encoded(
+                np.array([(g[0] + g[-1]) // 2 for g in own]), np.array([found[key_of(key[1], g)] for g in own])
+            )
+            for key, own in groups.items()
+            if own
+        }
+
+    parts = in_parallel(of_view, list(by_view), "Encoding the pictures", progress)
+    return {key: each for part in parts for key, each in part.items()}
+
+
+def located_by_looks(
+    clips: Sequence[Clip], classes: Classes, encodings: Encodings, values: slice = slice(None)
+) -> list[Example]:
+    """The examples that have encodings. values: the part of each flattened row to go by."""
+    size = len(next(iter(encodings.values())).rows[0].ravel()[values]) if encodings else 0
+    projection = np.random.default_rng(0).standard_normal((size, SKETCH), np.float32)
+
+    @cache
+    def sketch(clip: Clip, person: int) -> Floats:
+        rows = encodings[clip, person].rows
+        return rows.reshape(len(rows), -1)[:, values].astype(np.float32) @ projection
+
+    def features(example: Example) -> Floats:
+        if (own := encodings.get((example.clip, example.person))) is None:
+            return np.zeros((len(example.window), SKETCH), np.float32)
+        ticks = np.arange(example.window.start, example.window.stop)
+        return sketch(example.clip, example.person)[np.searchsorted((own.ticks[1:] + own.ticks[:-1]) / 2, ticks)]
+
+    def skeleton(example: Example) -> Floats:
+        return skeleton_features([example.window])[0]
+
+    # A pose shows an action's start and end far more sharply than a crop does.
+    posed = clips[0].views[0].finder is POSES
+    examples = located(clips, classes, by_discriminant(skeleton if posed else features, classes))
+    return [example for example in examples if (example.clip, example.person) in encodings]

@@ -1,0 +1,96 @@
+"""Summing up how the training clips fared when held out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from wardsight.actions.bouts import Bout
+from wardsight.actions.decisions import Classes, of_clip
+from wardsight.actions.model import Linear, Model, evidence_of
+from wardsight.actions.recogniser import Verdict
+from wardsight.actions.training_record import FalseEvents, HeldOut, Training
+from wardsight.core.arrays import Floats
+from wardsight.core.frame import FPS
+from wardsight.runtime.progress import Progress, in_parallel
+from wardsight.training.cached_reading import read_clip_features
+from wardsight.training.calibration import fit_calibration
+from wardsight.training.clips import Clip
+from wardsight.training.datasets.samples import Sample
+from wardsight.training.examples import Example
+
+Judged = list[tuple[Bout, Floats]]
+
+
+def calibrated(
+    model: Model, clips: Sequence[Clip], examples: Sequence[Example], progress: Progress
+) -> tuple[Linear, HeldOut]:
+    """The calibration of a model that has not seen these clips, and how they fare with it."""
+
+    def read(of_file: list[Clip]) -> dict[Clip, list[Verdict]]:
+        reading = read_clip_features(model, of_file[0].views[0])
+        return {clip: reading.within(clip.sample.around) for clip in of_file}
+
+    files = [list(group) for _, group in groupby(sorted(clips, key=_file_of), _file_of)]
+    verdicts = {c: v for part in in_parallel(read, files, "Scoring held-out clips", progress) for c, v in part.items()}
+    known = {(e.clip, e.person): e for e in examples if e.view is e.clip.views[0]}
+    bouts = [
+        (verdict.bout, verdict.window, truth)
+        for clip in clips
+        for verdict in verdicts[clip]
+        if (example := known.get((clip, verdict.person))) and (truth := example.truth(verdict.bout)) is not None
+    ]
+    # One fold's few people would give each class an offset that suits only them.
+    calibration = fit_calibration(bouts, model.classes, offsets=False)
+    judged = {
+        clip: [(v.bout, np.exp(calibration(evidence_of(v.bout, v.window)))) for v in verdicts[clip]] for clip in clips
+    }
+    return calibration, held_out(clips, model.classes, judged)
+
+
+def _file_of(clip: Clip) -> str:
+    return clip.sample.recording
+
+
+def held_out(clips: Sequence[Clip], classes: Classes, judged: Mapping[Clip, Judged]) -> HeldOut:
+    names, kinds = classes.names, classes.kinds
+    events, right, hours = {}, defaultdict(list), {}
+    for clip in clips:
+        right[clip.label].append(classes.label(of_clip(judged[clip], classes.nothing)) == names[clip.label])
+        events[clip] = Counter(decision[0] for _, scores in judged[clip] if (decision := classes.decide(scores)))
+        hours[clip] = sum(int(track.present.sum()) for track in clip.tracks(clip.views[0]).values()) / FPS / 3600
+
+    def count(name: str, within: list[Clip]) -> FalseEvents:
+        return FalseEvents(events=sum(events[c][name] for c in within), person_hours=sum(hours[c] for c in within))
+
+    recall = {names[label]: float(np.mean(right[label])) for label in sorted(right)}
+    actions = list(enumerate(names))[1:]
+    return HeldOut(
+        accuracy=sum(map(sum, right.values())) / len(clips),
+        balanced_accuracy=float(np.mean(list(recall.values()))),
+        recall=recall,
+        quiet={name: count(name, [clip for clip in clips if not clip.label]) for _, name in actions},
+        otherwise={name: count(name, [c for c in clips if kinds[c.label] != kinds[label]]) for label, name in actions},
+    )
+
+
+def account_of(
+    samples: Sequence[Sample],
+    clips: Sequence[Clip],
+    classes: Classes,
+    seed: int,
+    steps: int,
+    figures: HeldOut,
+    facts: Mapping[str, float] | None = None,
+) -> Training:
+    counts = Counter(clip.label for clip in clips)
+    return Training(
+        clips={name: counts[label] for label, name in enumerate(classes.names) if counts[label]},
+        subjects=len({clip.sample.subject for clip in clips} - {None}),
+        skipped=len(samples) - len(clips),
+        seed=seed,
+        steps=steps,
+        held_out=figures,
+        facts=dict(facts or {}),
+    )

@@ -1,0 +1,88 @@
+"""Labelled pictures made ready to learn from, and the account of how they fared when held out."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from wardsight.actions.decisions import Classes
+from wardsight.actions.training_record import FalseEvents, HeldOut, Training
+from wardsight.core.arrays import Floats, Ints
+from wardsight.core.errors import InputError
+from wardsight.core.frame import relit
+from wardsight.perception.picture import Picture
+from wardsight.runtime.progress import in_parallel
+from wardsight.runtime.run import Run
+from wardsight.sources.pictures import read_picture
+from wardsight.sources.source import Source
+from wardsight.training.clips import check_counts
+from wardsight.training.datasets.folds import inner_folds
+from wardsight.training.datasets.samples import Sample, classes_of
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Stills:
+    """samples: the readable ones. labels: the place of each one's class. errors: a line for each of the others."""
+
+    classes: Classes
+    samples: list[Sample]
+    labels: Ints
+    folds: Ints
+    errors: list[str]
+
+    def account(self, held: Ints, probabilities: Floats, run: Run, steps: int, facts: Mapping[str, float]) -> Training:
+        """probabilities: for the rows `held`, each by a model that had not seen it."""
+        names, truths = self.classes.names, self.labels[held]
+        answers = np.array([names.index(self.classes.label(row)) for row in probabilities])
+        recall = {names[label]: float(np.mean(answers[truths == label] == label)) for label in np.unique(truths)}
+
+        def false(wrong: Ints) -> dict[str, FalseEvents]:
+            return {name: FalseEvents(events=int(sum(wrong == i)), person_hours=0) for i, name in enumerate(names) if i}
+
+        figures = HeldOut(
+            accuracy=float(np.mean(answers == truths)),
+            balanced_accuracy=float(np.mean(list(recall.values()))),
+            recall=recall,
+            quiet=false(answers[truths == 0]),
+            otherwise=false(answers[answers != truths]),
+        )
+        return Training(
+            clips=Counter(sorted(sample.label for sample in self.samples)),
+            subjects=len({sample.subject for sample in self.samples} - {None}),
+            skipped=len(self.errors),
+            seed=run.seed,
+            steps=steps,
+            held_out=figures,
+            facts=dict(facts),
+        )
+
+
+def read_stills(
+    samples: Sequence[Sample], read: Callable[[Picture], T], folds: int, run: Run
+) -> tuple[Stills, list[T]]:
+    """With what `read` makes of each readable one."""
+
+    def attempt(sample: Sample) -> T | InputError:
+        try:
+            return read(picture_of(sample))
+        except InputError as error:
+            return error
+
+    names, found = classes_of(samples), in_parallel(attempt, samples, "Reading the pictures", run.progress)
+    errors = [str(each) for each in found if isinstance(each, InputError)]
+    kept = [sample for sample, each in zip(samples, found, strict=True) if not isinstance(each, InputError)]
+    check_counts(kept, names, "readable picture", errors)
+    labels = np.array([names.index(sample.label) for sample in kept])
+    stills = Stills(Classes(names), kept, labels, inner_folds(kept, folds, run.seed), errors)
+    return stills, [each for each in found if not isinstance(each, InputError)]
+
+
+def picture_of(sample: Sample, gamma: float = 1.0) -> Picture:
+    """Return a labelled picture, relit by `gamma`, whose features are cached by the file's content."""
+    source = Source(str(sample.file), "file", str(sample.file))
+    key = sample.digest and f"{sample.digest}-picture-{gamma:g}"
+    return Picture(lambda: relit(read_picture(source), gamma).pixels, sample.file, key)

@@ -1,0 +1,108 @@
+"""Movements that labelled clips lack, acted out by their skeletons: busy hands, and falls in every direction."""
+
+import numpy as np
+
+from wardsight.core import joints
+from wardsight.core.arrays import Bools, Floats, unit
+from wardsight.core.window import Window
+from wardsight.training.augment import forwards, turn, wander
+
+JOLT = 0.08
+"""Metres that the nose must move against the hips, for a cough to be seen without a hand."""
+
+_DOWN = np.array([0.0, 1.0, 0.0])
+
+
+def busy_hands(window: Window, rng: np.random.Generator) -> Window:
+    """Someone idle now handles things, points and gestures, below the shoulders."""
+    poses, metre, ticks = window.poses.copy(), window.metre[:, None], len(window)
+    ahead, period = forwards(poses), rng.uniform(5, 25)
+    for side in [[0], [1], [0, 1]][rng.integers(3)]:
+        outwards = np.cross(ahead, _DOWN) * (1 - 2 * side)
+        curves = wander(rng, ticks, 5, period) * rng.uniform(0.1, 0.8) + rng.uniform(-0.6, 0.6, 5)
+        a, b, c, d, e = curves.T[..., None]
+        upper = unit(_DOWN + ahead * (0.4 + 0.7 * a) + outwards * (0.3 + 0.4 * b))
+        fore = unit(ahead + _DOWN * (0.1 + 0.8 * c) + outwards * (d - 0.1))
+        elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.26 * metre
+        _place_forearm(poses, side, elbow, fore * metre, np.clip(e * 3 + rng.uniform(0.5, 3), 0, 1))
+    return window.with_poses(poses)
+
+
+def going_down(window: Window, rng: np.random.Generator, start: int, ticks: int, falling: bool) -> Window:
+    """Someone upright goes to the floor over these ticks, faster and faster if `falling`, and stays there."""
+    progress = np.clip((np.arange(len(window)) - start) / ticks, 0, 1)
+    progress = progress ** rng.uniform(1.4, 2.2) if falling else progress**2 * (3 - 2 * progress)
+    still = window.at(np.minimum(np.arange(len(window)), start + ticks / 3) + wander(rng, len(window), 1, 6)[:, 0])
+    poses = busy_hands(still, rng).poses if rng.random() < 0.6 else still.poses
+    feet = poses[:, joints.ANKLES, :3].mean(1, keepdims=True)
+    body = poses[..., :3] - feet
+    # The knees give way, which brings everything above them down.
+    sink = np.sqrt(progress)[:, None] * rng.uniform(0, 0.5) * still.metre[:, None]
+    body[:, : joints.KNEES[0], 1] += sink
+    body[:, joints.KNEES] += (sink * (_DOWN / 2 + forwards(poses) * 0.6))[:, None]
+    heading = rng.uniform(0, 2 * np.pi)
+    axis = np.array([np.cos(heading), 0, np.sin(heading)]) * np.radians(rng.uniform(70, 92))
+    poses[..., :3] = body @ np.stack([turn(axis * share) for share in progress]) + feet
+    # The pose network is unsteady on people who lie, and often loses them.
+    poses[..., :3] += rng.normal(0, rng.uniform(0, 0.03), body.shape) * (progress * still.metre)[:, None, None]
+    down = still.with_poses(poses)
+    lost = (progress > rng.uniform(0.6, 1)) & (wander(rng, len(window), 1, 8)[:, 0] > rng.uniform(-1, 1.5))
+    return Window(0, down.xyxy, down.poses * ~lost[:, None, None], down.metre * ~lost)
+
+
+def stooping(window: Window, rng: np.random.Generator, start: int, ticks: int) -> Window:
+    """Someone upright sits, crouches or bends over these ticks, and after a while may rise again."""
+    times = np.arange(len(window)) - start
+    progress = np.clip(np.minimum(times, 2 * ticks + rng.uniform(5, 60) - times) / ticks, 0, 1)
+    progress = progress**2 * (3 - 2 * progress)
+    poses = busy_hands(window, rng).poses if rng.random() < 0.6 else window.poses.copy()
+    ahead, hips = forwards(poses), poses[:, joints.HIPS, :3].mean(1, keepdims=True)
+    # Sitting down bends the trunk forwards on the way, and straightens it again.
+    lean = rng.uniform(0, 1.3) * progress if rng.random() < 0.5 else rng.uniform(0, 0.7) * np.sin(np.pi * progress)
+    turns = np.stack([turn(axis) for axis in np.cross(ahead, _DOWN) * lean[:, None]])
+    poses[:, : joints.HIPS[0], :3] = (poses[:, : joints.HIPS[0], :3] - hips) @ turns + hips
+    sink = (progress * rng.uniform(0, 0.55) * window.metre)[:, None]
+    poses[:, : joints.KNEES[0], :3] += (sink * (_DOWN - ahead * rng.uniform(0, 0.7)))[:, None]
+    poses[:, joints.KNEES, :3] += (sink * ahead * 0.4)[:, None]
+    return window.with_poses(poses)
+
+
+def into_elbow(window: Window) -> Window:
+    """The hand that goes to the face goes to the other shoulder instead, and its elbow covers the mouth."""
+    poses, metre = window.poses.copy(), np.maximum(window.metre, 1)[:, None]
+    nose, ahead = poses[:, joints.NOSE, :3], forwards(poses)
+    away = np.linalg.norm(poses[:, joints.WRISTS, :2] - nose[:, None, :2], axis=-1) / metre
+    side = int(away[window.posed].sum(0).argmin())
+    share = np.clip((0.45 - away[:, side, None]) / 0.2, 0, 1)
+    elbow = nose + (ahead * 0.08 + _DOWN * 0.09) * metre
+    fore = unit(poses[:, joints.SHOULDERS[1 - side], :3] - _DOWN * 0.05 * metre - elbow)
+    _place_forearm(poses, side, elbow, fore * metre, share)
+    return window.with_poses(poses)
+
+
+def uncovered(window: Window, acting: Bools, rng: np.random.Generator) -> Window | None:
+    """The arms hang, and only the head and trunk cough or sneeze. None if those move too little to show it."""
+    seen, metre = acting & window.posed, window.metre[:, None]
+    if seen.sum() < 5:
+        return None
+    stoop = (window.poses[seen, joints.NOSE, :2] - window.poses[seen][:, joints.HIPS, :2].mean(1)) / metre[seen]
+    if np.linalg.norm(np.ptp(stoop, axis=0)) < JOLT:
+        return None
+    poses, ahead = window.poses.copy(), forwards(window.poses)
+    swing = np.sin(np.arange(len(window)) * rng.uniform(0.45, 0.7))[:, None] * rng.choice([0, 0.25])
+    for side in (0, 1):
+        outwards, along = np.cross(ahead, _DOWN) * (1 - 2 * side), swing * (1 - 2 * side)
+        upper = unit(_DOWN + outwards * rng.uniform(0, 0.25) + ahead * (along + rng.uniform(-0.2, 0.1)))
+        fore = unit(_DOWN + outwards * rng.uniform(-0.2, 0.2) + ahead * (along + rng.uniform(0, 0.8)))
+        elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.25 * metre
+        _place_forearm(poses, side, elbow, fore * metre, np.ones_like(metre))
+        arm = [part[side] for part in (joints.ELBOWS, joints.WRISTS, joints.THUMBS, joints.PINKIES, joints.INDEXES)]
+        poses[:, arm, 3] = poses[seen][:, arm, 3].mean(0)
+    return window.with_poses(poses)
+
+
+def _place_forearm(poses: Floats, side: int, elbow: Floats, along: Floats, share: Floats) -> None:
+    """Move it this share of the way. along: its direction, a metre long."""
+    limb = (joints.ELBOWS, joints.WRISTS, joints.THUMBS, joints.PINKIES, joints.INDEXES)
+    for joint, length in zip(limb, (0, 0.23, 0.26, 0.29, 0.3), strict=True):
+        poses[:, joint[side], :3] += share * (elbow + along * length - poses[:, joint[side], :3])
