@@ -18,7 +18,7 @@ import pytest
 import wardsight
 from wardsight.actions.bouts import bouts_in
 from wardsight.actions.crop_buffer import CropBuffer
-from wardsight.actions.recogniser import Recogniser
+from wardsight.actions.recogniser import Recogniser, Verdict
 from wardsight.core.window import whole_tracks
 from wardsight.pipeline.presence import Presence
 from wardsight.recipes.folder import BUILTIN, load_model
@@ -132,6 +132,7 @@ def test_watching_finds_the_bouts_that_training_would(sample):
     model, frames = load_model(BUILTIN), list(read_tracks(sample))
     recogniser = Recogniser(model)
     streamed = [*(verdict for people in frames for verdict in recogniser.add(None, people)), *recogniser.finish()]
+    streamed = [result for result in streamed if isinstance(result, Verdict)]
     whole = {
         (person, bout.start, bout.stop): bout.pooled
         for person, track in whole_tracks(frames).items()

@@ -20,16 +20,20 @@ class Following(Protocol):
 
 @dataclass(frozen=True)
 class Finder:
-    """start: gives a follower for one source. networks: those that it runs.
+    """build: makes the tracker, given whether the source is live. networks: those that it runs.
     personal: its subjects are people, and not the picture as a whole.
     guided: gives a follower that is told where people are, and so runs no detector.
     """
 
     name: str
-    start: Callable[[], Following]
+    build: Callable[[bool], Following]
     networks: tuple[Network, ...] = ()
     personal: bool = True
     guided: Callable[[Detector], Following] | None = None
+
+    def start(self, live: bool = False) -> Following:
+        """Return a new tracker for one source. A live one answers each frame at once, and waits for no later one."""
+        return self.build(live)
 
 
 class _WholeFrame:
@@ -37,6 +41,8 @@ class _WholeFrame:
         return ((frame, People.without_poses(frame, [1], np.array([[0, 0, *frame.size]]))) for frame in frames)
 
 
-POSES = Finder("poses", Tracker, (detector.NETWORK, pose.LANDMARKS, pose.FINDER), guided=Tracker)
-REGIONS = Finder("regions", RegionTracker)
-FRAME = Finder("frame", _WholeFrame, personal=False)
+POSES = Finder(
+    "poses", lambda live: Tracker(live=live), (detector.NETWORK, pose.LANDMARKS, pose.FINDER), guided=Tracker
+)
+REGIONS = Finder("regions", lambda _: RegionTracker())
+FRAME = Finder("frame", lambda _: _WholeFrame(), personal=False)

@@ -1,5 +1,6 @@
 """When the detector must run: if a pose is lost, people cross, or something moves that nobody known explains."""
 
+import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -27,13 +28,13 @@ EMPTY = 300 * FPS  # nobody is there, and the picture is as it was at the last r
 class Pacer:
     """For one unbroken stretch of frames, from its first."""
 
-    def __init__(self, frame: Frame, now: motion.Thumbnail) -> None:
+    def __init__(self, frame: Frame, now: motion.Thumbnail, live: bool) -> None:
         self._changes, self._detected = motion.Changes(now), frame.tick
         self._surveyed = frame.tick
         self._restless = np.zeros(now.grey.shape, bool)  # where movement has held nobody
         self._fruitless = 0  # detections in a row that found nobody new
         # A site's cameras start together, and would otherwise all call the detector together.
-        self._rest = EMPTY + (frame.utc.microsecond % (EMPTY // 2) if frame.utc else 0)
+        self._rest = EMPTY + (random.randrange(EMPTY // 2) if live else 0)
 
     def due(self, frame: Frame, now: motion.Thumbnail, people: Sequence[Person]) -> int:
         """The tick of the detector's next run, as things stand."""

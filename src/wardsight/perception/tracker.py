@@ -37,7 +37,8 @@ Detector = Callable[[Frame, Floats | None], Detections]
 class Tracker:
     """detector: stands in for the network, where it is already known who is where."""
 
-    def __init__(self, detector: Detector | None = None) -> None:
+    def __init__(self, detector: Detector | None = None, live: bool = False) -> None:
+        self._live = live
         self._detect = detector or (lambda frame, within: detect(frame.pixels, within=within))
         self._people: list[Person] = []
         self._numbers = itertools.count(1)
@@ -49,7 +50,7 @@ class Tracker:
         planned: tuple[int, Future[Detections]] | None = None
         before: motion.Thumbnail | None = None
         found: Detections | None
-        for frame, later in _with_later(frames):
+        for frame, later in _with_later(frames, 0 if self._live else AHEAD):
             now = motion.Thumbnail.of(frame)
             # An empty room needs no detection after a gap, which under overload would only cause the next gap.
             if frame.shape != self._shape or (self._people and frame.tick - self._tick > REMEMBERED):
@@ -57,7 +58,7 @@ class Tracker:
             self._shape, self._tick = frame.shape, frame.tick
             self._follow_poses(frame, before or now, now)
             if before is None:
-                pacer, due = Pacer(frame, now), frame.tick
+                pacer, due = Pacer(frame, now, self._live), frame.tick
             else:
                 due = pacer.due(frame, now, self._people)
             if planned and planned[0] == frame.tick:
@@ -180,12 +181,12 @@ class Tracker:
         return People(frame.tick, frame.number, frame.size, ids, xyxy, poses, metre, frame.utc, frame.dropped)
 
 
-def _with_later(frames: Iterable[Frame]) -> Iterator[tuple[Frame, Frame]]:
+def _with_later(frames: Iterable[Frame], ahead: int) -> Iterator[tuple[Frame, Frame]]:
     """Each frame with the one `AHEAD` of it, or with the last. A live frame does not wait for later ones."""
     held: deque[Frame] = deque()
     for frame in frames:
         held.append(frame)
-        if len(held) > AHEAD or frame.utc:
+        if len(held) > ahead:
             yield held.popleft(), frame
     yield from ((frame, held[-1]) for frame in held)
 

@@ -66,7 +66,7 @@ class TrackedVideo(Feed):
         """A stretch ends where a live source's connection does."""
         for network in self._model.picture_networks:  # a first run's downloads come now, and not in its middle
             network.prepare()
-        tracker = self._model.finder.start()
+        tracker = self._model.finder.start(self.live)
         for frames in self._video.stretches():
             yield read_ahead(
                 tracker.follow(_while_alive(frames, self._name) if self.live else read_ahead(frames, 8)), 8

@@ -7,7 +7,7 @@ import numpy as np
 from wardsight.actions.crop_buffer import Encodings
 from wardsight.actions.decisions import of_clip
 from wardsight.actions.model import Model
-from wardsight.actions.recogniser import Recogniser, Step, Verdict
+from wardsight.actions.recogniser import Recogniser, Scores, Step, Verdict
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import FPS
 from wardsight.core.records import Span
@@ -22,11 +22,18 @@ class Reading:
         self.classes, self.frames, self.readable = model.classes, 0, False
         self.verdicts: list[Verdict] = []
         self._liveliest: dict[int, Floats] = {}
-        recogniser = Recogniser(model, cached, self._note)
+        recogniser = Recogniser(model, cached)
         for frame, people in steps:
             self.frames, self.readable = self.frames + 1, self.readable or bool(people.readable.any())
-            self.verdicts += recogniser.add(frame, people)
-        self.verdicts += recogniser.finish()
+            self._keep(recogniser.add(frame, people))
+        self._keep(recogniser.finish())
+
+    def _keep(self, results: Iterable[Verdict | Scores]) -> None:
+        for result in results:
+            if isinstance(result, Scores):
+                self._note(result.start, result.scores)
+            else:
+                self.verdicts.append(result)
 
     def _note(self, start: int, scores: Floats) -> None:
         """Keep, for each second, the tick that most resembled an action."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from wardsight.actions.bouts import SHORTEST
 from wardsight.actions.model import Model
-from wardsight.actions.recogniser import Recogniser, Verdict
+from wardsight.actions.recogniser import Recogniser, Scores, Verdict
 from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS, Frame
 from wardsight.core.people import People
@@ -48,6 +48,7 @@ class Watcher:
         try:
             if not self._stop.is_set():
                 feed = self._opener(self._source, self._model, self._stop)
+                self._recogniser = Recogniser(self._model, early_falls_from=self._threshold if feed.live else None)
                 yield from self._follow(feed)
         except InputError as failure:
             error = str(failure)
@@ -78,8 +79,10 @@ class Watcher:
                 yield from self._events(self._recogniser.add(frame, people))
             yield from self._events(self._recogniser.finish())
 
-    def _events(self, verdicts: Iterator[Verdict]) -> Iterator[Event]:
+    def _events(self, verdicts: Iterator[Verdict | Scores]) -> Iterator[Event]:
         for verdict in verdicts:
+            if isinstance(verdict, Scores):
+                continue
             if decision := self._model.classes.decide(verdict.probabilities, self._threshold):
                 yield self._event(verdict, *decision)
 

@@ -38,7 +38,7 @@ class Connection(Feed):
         else:
             decoder = Replay(source) if source.kind == "file" else Decoder(source)
             frames = next(LiveFeed(source, decoder, stop).stretches())
-            self._steps = read_ahead(model.finder.start().follow(map(self._masked, frames)), 8)
+            self._steps = read_ahead(model.finder.start(live=True).follow(map(self._masked, frames)), 8)
 
     def stretches(self) -> Iterator[Iterator[Step]]:
         yield ((frame, replace(people, ids=people.ids + self._numbered)) for frame, people in self._steps)

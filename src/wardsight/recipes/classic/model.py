@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import partial
 
 import cv2
 import numpy as np
@@ -44,7 +43,7 @@ def finder_with(sorter: Classifier) -> Finder:
         return float(person - thing) if height > 0.5 * width else -np.inf
 
     digest = hashlib.sha256(b"".join(values.tobytes() for _, values in sorted(sorter.tensors().items())))
-    return Finder(f"{REGIONS.name}-{digest.hexdigest()[:12]}", partial(RegionTracker, odds))
+    return Finder(f"{REGIONS.name}-{digest.hexdigest()[:12]}", lambda _: RegionTracker(odds))
 
 
 class ClassicModel(FramewiseModel):
