@@ -1,0 +1,16 @@
+"""X-CLIP's picture encoder turns square RGB pictures into embeddings."""
+
+from functools import partial
+
+from wardsight.runtime.engine import Network
+from wardsight.runtime.origins import Torch, pretrained
+from wardsight.runtime.weights import XCLIP
+
+SIDE = 224
+"""The width and height of its input, in pixels."""
+DIMENSIONS = 768
+"""The length of an embedding."""
+
+NETWORK = Network(
+    f"{XCLIP.name}-1", Torch(partial(pretrained, "FrameEncoder", XCLIP), (-1, SIDE, SIDE, 3), (4, SIDE, SIDE, 3))
+)
