@@ -10,7 +10,7 @@ import numpy as np
 from common import DATA, SYMPTOMS, idf1, read_mot, rows, wardsight
 from scipy.stats import chi2
 
-from wardsight.recipes.folder import BUILTIN, MANIFEST
+from wardsight.actions.model_folder import BUILTIN, MANIFEST
 from wardsight.sources.trackfile import read_tracks
 
 MANIFEST_OF_BUILTIN = json.loads((BUILTIN / MANIFEST).read_text())

@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 from wardsight.actions.decisions import Classes
 from wardsight.actions.model import Model
+from wardsight.actions.model_folder import BUILTIN
 from wardsight.actions.recogniser import Recogniser, Verdict
 from wardsight.core.people import People
 from wardsight.core.window import Window, whole_tracks
 from wardsight.perception.finders import POSES
-from wardsight.recipes.folder import BUILTIN, load_model
+from wardsight.recipes import load_model
 from wardsight.sources.source import Source
 from wardsight.sources.trackfile import read_tracks
 from wardsight.sources.video import open_recording

@@ -9,7 +9,7 @@ import pytest
 
 import wardsight
 from wardsight import InputError, Protocol
-from wardsight.recipes.restcn import recipe as restcn
+from wardsight.recipes.restcn import fit as restcn
 from wardsight.training import clip_extractor
 from wardsight.training.datasets import survey
 
@@ -86,9 +86,9 @@ def test_no_test_sample_reaches_fit(biisc, table, tmp_path, monkeypatch):
 
     def fit(samples, settings, run):
         fitted.append({sample.subject for sample in samples})
-        return restcn._fit(samples, settings, run)
+        return restcn.fit(samples, settings, run)
 
-    monkeypatch.setattr(restcn, "RECIPE", replace(restcn.RECIPE, fit=fit))
+    monkeypatch.setattr(restcn, "TRAINER", replace(restcn.TRAINER, fit=fit))
     plan, settings = Protocol("leave-one-out"), {"steps": 20, "filters": 4}
     it = wardsight.evaluate(
         table(tmp_path / "a.csv", rows), recipe="restcn", settings=settings, protocol=plan, out=tmp_path

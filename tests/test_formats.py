@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import wardsight
 from wardsight import InputError
-from wardsight.recipes.folder import BUILTIN, load_model, read_manifest
+from wardsight.actions.model_folder import BUILTIN, read_manifest
+from wardsight.recipes import load_model
 from wardsight.sources.trackfile import TrackWriter, read_tracks
 
 

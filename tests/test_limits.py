@@ -17,7 +17,7 @@ import wardsight
 from wardsight import InputError
 from wardsight.actions.features.graphs import graph_beside
 from wardsight.perception.finders import POSES
-from wardsight.recipes.folder import load_model
+from wardsight.recipes import load_model
 from wardsight.room import vocabulary
 from wardsight.site.config import read_site
 from wardsight.symptoms import flu_tables

@@ -9,7 +9,8 @@ from wardsight.actions.networks.backbones import backbone, split
 from wardsight.actions.networks.inflated import EarlyLayers, late_layers
 from wardsight.actions.networks.restcn import ResTCN, distilled_loss
 from wardsight.runtime.run import Run
-from wardsight.training.loop import Schedule, train
+from wardsight.training.learner import Schedule
+from wardsight.training.loop import train
 
 
 @pytest.mark.parametrize(

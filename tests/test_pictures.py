@@ -13,9 +13,9 @@ from wardsight import InputError, Protocol
 from wardsight.actions.features.graphs import graph_beside
 from wardsight.actions.features.relations import graph_of, related
 from wardsight.actions.features.words import DIMENSIONS
+from wardsight.actions.model_folder import read_manifest
 from wardsight.actions.networks.gat import GraphNetwork
 from wardsight.perception.picture import Picture
-from wardsight.recipes.folder import read_manifest
 from wardsight.training.datasets.survey import read_samples
 
 CLASSES = {"cycling": "class a", "sleeping": "class b", "using_laptop": "class c"}

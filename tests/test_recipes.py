@@ -12,9 +12,9 @@ from safetensors.numpy import load_file
 
 import wardsight
 from wardsight import InputError, Protocol
+from wardsight.actions.model_folder import read_manifest
 from wardsight.api.inputs import warm_up
-from wardsight.recipes.catalogue import NAMES, recipe_named
-from wardsight.recipes.folder import load_model, read_manifest
+from wardsight.recipes import NAMES, load_model, recipe_named
 from wardsight.runtime.weights import RESNET
 from wardsight.training import clip_extractor, loop
 from wardsight.training.datasets import survey

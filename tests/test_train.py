@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 import wardsight
+from wardsight.actions.model_folder import read_manifest
 from wardsight.recipes.default.walkers import WALKERS
-from wardsight.recipes.folder import read_manifest
 from wardsight.training import clip_extractor
 
 NAMES = {"wave": "greeting", "drink": "taking fluids"}

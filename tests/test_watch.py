@@ -18,10 +18,11 @@ import pytest
 import wardsight
 from wardsight.actions.bouts import bouts_in
 from wardsight.actions.crop_buffer import CropBuffer
+from wardsight.actions.model_folder import BUILTIN
 from wardsight.actions.recogniser import Recogniser, Verdict
 from wardsight.core.window import whole_tracks
 from wardsight.pipeline.presence import Presence
-from wardsight.recipes.folder import BUILTIN, load_model
+from wardsight.recipes import load_model
 from wardsight.sources.trackfile import TrackWriter, read_tracks
 
 

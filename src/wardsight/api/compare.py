@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from wardsight.actions.model import Model
+from wardsight.actions.recipe import Recipe
 from wardsight.api.inputs import Folder, check_writable, names_in
 from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
 from wardsight.core.errors import InputError
@@ -19,7 +20,6 @@ from wardsight.evaluation.protocols import Protocol
 from wardsight.evaluation.risk import Costs
 from wardsight.perception.picture import Picture
 from wardsight.pipeline.classifying import classify_clip
-from wardsight.recipes.recipe import Recipe
 from wardsight.reports import assessment
 from wardsight.runtime.cluster import spread_over
 from wardsight.runtime.devices import running_on

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wardsight.actions.model import Model
+from wardsight.actions.model_folder import FINGERPRINT_DIGITS, read_manifest
 from wardsight.api.inputs import Folder, check_writable, folder_of
 from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
 from wardsight.core.errors import InputError
@@ -13,7 +14,7 @@ from wardsight.evaluation.evaluation import Evaluation, evaluation_of
 from wardsight.evaluation.predictions import Predictions, predict
 from wardsight.evaluation.protocols import Protocol, Split
 from wardsight.evaluation.risk import Costs
-from wardsight.recipes.folder import FINGERPRINT, load_model, read_manifest
+from wardsight.recipes import load_model
 from wardsight.reports import assessment
 from wardsight.runtime.cluster import spread_over
 from wardsight.runtime.devices import running_on
@@ -99,8 +100,10 @@ def _scored(
 ) -> Split:
     """Flags each clip that the model trained on. The split's training side is the other rows that it trained on."""
     marked = [sample for sample in samples if sample.test]
-    seen = [sample for sample in samples if marked and not sample.test and sample.digest[:FINGERPRINT] in trained_on]
+    seen = [
+        sample for sample in samples if marked and not sample.test and sample.digest[:FINGERPRINT_DIGITS] in trained_on
+    ]
     split = Split("the test rows" if marked else "all rows", seen, marked or list(samples))
     into.extend(predict(model, split.test, samples, split.name, progress, gammas))
-    into.rows = [replace(row, trained_on=row.sample.digest[:FINGERPRINT] in trained_on) for row in into.rows]
+    into.rows = [replace(row, trained_on=row.sample.digest[:FINGERPRINT_DIGITS] in trained_on) for row in into.rows]
     return split

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from wardsight.actions.model_folder import read_manifest
 from wardsight.api.inputs import Folder, folder_of
 from wardsight.core.errors import InputError
-from wardsight.recipes.folder import read_manifest
 from wardsight.symptoms.flu import Evidence, FluNetwork, FluSupport, ThreeNode
 from wardsight.symptoms.flu_tables import read_tables
 

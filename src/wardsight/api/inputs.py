@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from wardsight.actions.model import Model
+from wardsight.actions.model_folder import BUILTIN
 from wardsight.core.errors import InputError
-from wardsight.recipes.folder import BUILTIN, load_model
+from wardsight.recipes import load_model
 from wardsight.runtime.threads import FILES_AT_ONCE
 from wardsight.sources.source import Location, Source, find_sources
 

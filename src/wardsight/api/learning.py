@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from wardsight.actions.recipe import Recipe
 from wardsight.api.inputs import Folder, names_in
 from wardsight.core.errors import InputError, listed
 from wardsight.evaluation.experiment import Experiment
-from wardsight.recipes.catalogue import FOR_PICTURES, recipe_named
-from wardsight.recipes.recipe import Recipe
+from wardsight.recipes import FOR_PICTURES, recipe_named
 from wardsight.runtime.progress import Progress, silent
 from wardsight.runtime.run import Run
 from wardsight.sources.source import Source
@@ -35,7 +35,7 @@ def experiment_of(
 ) -> Experiment:
     if not 0 <= seed < 2**32:
         raise InputError(f"seed: give a whole number from 0 to {2**32 - 1}")
-    return Experiment(recipe, recipe.configured(settings or {}), Run(seed, progress or silent, device))
+    return Experiment(recipe, recipe.parse_settings(settings or {}), Run(seed, progress or silent, device))
 
 
 def surveyed(

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wardsight.actions.model_folder import MANIFEST, read_manifest
 from wardsight.actions.training_record import Training
 from wardsight.api.inputs import Folder, check_writable, folder_of
 from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
 from wardsight.core.errors import InputError
-from wardsight.recipes.catalogue import recipe_named
+from wardsight.recipes import load_model, recipe_named
 from wardsight.recipes.default.model import DefaultModel
-from wardsight.recipes.folder import MANIFEST, load_model, read_manifest, save_model
-from wardsight.recipes.recipe import Fitted
 from wardsight.runtime.cluster import spread_over
 from wardsight.runtime.devices import running_on
 from wardsight.runtime.progress import Progress
 from wardsight.runtime.run import Run
 from wardsight.training.clips import check_counts
 from wardsight.training.datasets.samples import Sample, classes_of, noun_for
+from wardsight.training.saving import save_model
+from wardsight.training.trainer import Fitted
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def _adapted(start: Path, samples: Sequence[Sample], run: Run, folder: Path) -> 
 
     manifest, base, recipe = read_manifest(start), load_model(start), recipe_named("default")
     assert isinstance(base, DefaultModel)
-    adapted = adapt(base, settings := recipe.configured(manifest.settings), samples, run)
+    adapted = adapt(base, settings := recipe.parse_settings(manifest.settings), samples, run)
     facts = {"reviews": adapted.reviews, "reviews_right_before": adapted.before, "reviews_right_after": adapted.after}
     training = manifest.training.model_copy(update={"facts": manifest.training.facts | facts})
     save_model(Fitted(adapted.model, training, []), recipe, settings, samples, folder, manifest.trained_on or "")

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from wardsight.actions.decisions import THRESHOLD
+from wardsight.actions.model_folder import read_manifest
 from wardsight.api.flu import BAYESIAN, flu_network
 from wardsight.api.inputs import Folder, Locations, folder_of, raise_all, sources_of, warm_up, watcher_in
 from wardsight.api.jobs import Job
 from wardsight.core.errors import InputError
 from wardsight.core.records import Event, Record, Summary
-from wardsight.recipes.folder import read_manifest
 from wardsight.reports.outputs import Outputs
 from wardsight.reports.page import Report
 from wardsight.reports.screening import Screening

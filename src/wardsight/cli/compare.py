@@ -8,7 +8,7 @@ import typer
 from wardsight.cli import learning
 from wardsight.cli.console import Device, Json, Ray, messages, plain, print_json, results, table, warn
 from wardsight.core.errors import InputError
-from wardsight.reports.wording import COMPARED, compared
+from wardsight.reports.comparison_table import COMPARED, compared
 
 
 def compare(

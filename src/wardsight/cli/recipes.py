@@ -9,7 +9,7 @@ from wardsight.cli.console import plain, results
 
 def recipes(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Only this one.")] = None) -> None:
     """List the recipes, each with its settings and their defaults."""
-    from wardsight.recipes.catalogue import NAMES, recipe_named
+    from wardsight.recipes import NAMES, recipe_named
 
     for recipe in map(recipe_named, [name] if name else NAMES):
         results.print(plain(recipe.name, "bold"))

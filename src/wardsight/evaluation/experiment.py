@@ -8,16 +8,18 @@ from time import perf_counter
 from typing import Any
 
 from wardsight.actions.model import Model
+from wardsight.actions.recipe import Recipe
 from wardsight.core.errors import InputError
 from wardsight.core.settings import Strict
 from wardsight.evaluation.predictions import Predictions, predict
 from wardsight.evaluation.protocols import Split
 from wardsight.pipeline.reading import NEEDS_PIXELS
-from wardsight.recipes.recipe import Fitted, Recipe
+from wardsight.recipes import fit_module
 from wardsight.runtime import array_cache
 from wardsight.runtime.run import Run
 from wardsight.training.clips import check_counts
 from wardsight.training.datasets.samples import Sample, classes_of, noun_for
+from wardsight.training.trainer import Fitted, Trainer
 
 
 @dataclass
@@ -42,12 +44,13 @@ class Experiment:
     def fit(self, samples: Sequence[Sample], stage: str = "") -> tuple[Fitted, Strict]:
         """With the settings as they were settled. stage: goes before the name of each of its own."""
         self.check(samples)
-        settled = self.recipe.suited(samples, self.settings)
+        trainer: Trainer[Any] = fit_module(self.recipe).TRAINER
+        settled = trainer.complete_settings(samples, self.settings)
         rows = [(sample.digest, sample.label, sample.subject, sample.span, sample.around) for sample in samples]
-        settings = [(name, value) for name, value in settled if name not in self.recipe.after_networks]
+        settings = [(name, value) for name, value in settled if name not in trainer.after_networks]
         job = repr([version("wardsight"), self.recipe.name, settings, self.run.seed, self.run.device, rows])
         self._keys.append(f"checkpoint-{hashlib.sha256(job.encode()).hexdigest()[:24]}")
-        return self.recipe.fit(samples, settled, replace(self._staged(stage), key=self._keys[-1])), settled
+        return trainer.fit(samples, settled, replace(self._staged(stage), key=self._keys[-1])), settled
 
     def tested(
         self, splits: Sequence[Split], everything: Sequence[Sample], title: str = "", gammas: Sequence[float] = ()

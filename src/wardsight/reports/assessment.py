@@ -14,8 +14,8 @@ from wardsight.evaluation.evaluation import Evaluation
 from wardsight.evaluation.predictions import Prediction
 from wardsight.evaluation.protocols import Split
 from wardsight.reports import html
+from wardsight.reports.comparison_table import COMPARED, compared
 from wardsight.reports.tables import write_table
-from wardsight.reports.wording import COMPARED, compared
 from wardsight.training.datasets.samples import Sample
 
 FIGURES, PREDICTIONS, SPLITS = "figures.json", "predictions.csv", "splits.csv"

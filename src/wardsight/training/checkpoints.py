@@ -5,16 +5,13 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from wardsight.core.arrays import Tensors, part_of, under
 from wardsight.runtime import array_cache
-
-if TYPE_CHECKING:
-    from wardsight.training.loop import Learner
+from wardsight.training.learner import Learner
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +19,7 @@ log = logging.getLogger(__name__)
 class Checkpoint:
     """Of one stage of the run with this key. Without a key, nothing is kept."""
 
-    def __init__(self, key: str, stage: str, learners: "Sequence[Learner]") -> None:
+    def __init__(self, key: str, stage: str, learners: Sequence[Learner]) -> None:
         self._name = key and f"{key}-{hashlib.sha256(stage.encode()).hexdigest()[:12]}"
         self._learners = learners
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from copy import copy
 
 from wardsight.recipes.classic.model import LENS, ClassicModel, finder_with
-from wardsight.recipes.classic.recipe import ClassicSettings
+from wardsight.recipes.classic.settings import ClassicSettings
 from wardsight.recipes.classic.sorter import fit_sorter
-from wardsight.recipes.framewise.fit import fit_framewise
-from wardsight.recipes.recipe import Fitted
 from wardsight.runtime.run import Run
 from wardsight.training.clips import check_counts, prepare
 from wardsight.training.datasets.samples import Sample, classes_of
 from wardsight.training.encoded import encode, located_by_looks
+from wardsight.training.framewise import fit_framewise
 from wardsight.training.heldout import account_of
+from wardsight.training.trainer import Fitted, Trainer
 from wardsight.training.views import VIEWS
 
 
@@ -24,3 +24,6 @@ def fit(samples: Sequence[Sample], settings: ClassicSettings, run: Run) -> Fitte
     examples = located_by_looks(clips, classes, encodings)
     figures = fit_framewise(model, copy(model), clips, examples, encodings, settings, run)
     return Fitted(model, account_of(samples, clips, classes, run.seed, 0, figures, facts | model.facts), errors)
+
+
+TRAINER = Trainer(fit)

@@ -11,6 +11,7 @@ from wardsight.actions.crop_buffer import CropEncoder
 from wardsight.actions.crops import around, in_pixels
 from wardsight.actions.decisions import Classes
 from wardsight.actions.features.handmade import FEATURES, HEIGHT, MIRRORED, WIDTH, described
+from wardsight.actions.framewise import FramewiseModel, summed_up
 from wardsight.core import boxes
 from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, under
 from wardsight.core.frame import Frame
@@ -19,7 +20,6 @@ from wardsight.core.window import Window
 from wardsight.perception.finders import REGIONS, Finder
 from wardsight.perception.regions import RegionTracker
 from wardsight.perception.segmentation import Segmenter
-from wardsight.recipes.framewise.model import FramewiseModel, summed_up
 
 TRAVEL = 3
 

@@ -28,7 +28,8 @@ from wardsight.runtime.run import Run
 from wardsight.training.clip_features import ClipFeatures, clip_features_of
 from wardsight.training.datasets.folds import inner_folds
 from wardsight.training.datasets.samples import Sample
-from wardsight.training.loop import Schedule, beside, train
+from wardsight.training.learner import Schedule
+from wardsight.training.loop import beside, train
 
 FOLDS, STEPS, LEAST = 4, 150, 4
 INVENTED, REHEARSED = 60, 1500

@@ -15,18 +15,18 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.features.appearance import LENS
 from wardsight.actions.features.skeleton import FEATURES, skeleton_features
 from wardsight.actions.model import Linear, evidence_of
-from wardsight.actions.networks.learnt import halved
 from wardsight.actions.networks.shape import Shape
 from wardsight.actions.networks.tcn import TCN, Ensemble, tick_loss
+from wardsight.actions.networks.trained import halved
 from wardsight.core.arrays import Floats
 from wardsight.core.errors import InputError
 from wardsight.perception.finders import POSES
 from wardsight.recipes.default.heads import fit_naming
 from wardsight.recipes.default.model import DefaultModel, ensemble_of
 from wardsight.recipes.default.naming import Naming
+from wardsight.recipes.default.settings import DefaultSettings
 from wardsight.recipes.default.trials import Trial, trials_of, with_looks
 from wardsight.recipes.default.walkers import walkers_for
-from wardsight.recipes.recipe import Fitted
 from wardsight.runtime.run import Run
 from wardsight.training.batches import Batch, Batches, echoed
 from wardsight.training.calibration import fit_calibration
@@ -34,19 +34,21 @@ from wardsight.training.clips import Clip, prepare
 from wardsight.training.datasets.samples import Sample
 from wardsight.training.examples import Example, examples_of
 from wardsight.training.heldout import Judged, account_of, held_out
+from wardsight.training.learner import Schedule
 from wardsight.training.locating import TickLogits, located
-from wardsight.training.loop import Schedule, beside, train
+from wardsight.training.loop import beside, train
+from wardsight.training.trainer import Fitted, Trainer
 from wardsight.training.views import VIEWS
 
 
-def fit(samples: Sequence[Sample], shape: Shape, steps: int | None, run: Run) -> Fitted:
+def fit(samples: Sequence[Sample], shape: DefaultSettings, run: Run) -> Fitted:
     if shape.members < 2:
         raise InputError("members: each is judged on the fold that it holds out, so give two or more")
     if any(sample.has_pixels for sample in samples):
         for network in (*POSES.networks, *LENS.networks):  # a failed download should not come after the training
             network.prepare()
     classes, clips, errors = prepare(samples, POSES, VIEWS, run, shape.members)
-    steps = steps or int(np.clip(5 * len(clips), 600, 5000))
+    steps = shape.steps or int(np.clip(5 * len(clips), 600, 5000))
     examples = located(clips, classes, lambda known, first: _locator(known, classes, first, min(600, steps // 3), run))
     walkers = walkers_for(clips, shape.members)
     examples += [example for clip in walkers for example in examples_of(clip)]
@@ -103,3 +105,6 @@ def _judged(trials: Sequence[Trial], calibration: Linear, by_fold: Sequence[Nami
         probabilities = by_fold[trial.clip.fold].refined(probabilities, trial.bout.pooled, trial.summary.copy, look)
         judged[trial.clip].append((trial.bout, probabilities))
     return judged
+
+
+TRAINER = Trainer(fit)

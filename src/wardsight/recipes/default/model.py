@@ -16,8 +16,8 @@ from wardsight.actions.features import appearance
 from wardsight.actions.features.skeleton import FEATURES, skeleton_features
 from wardsight.actions.features.summary import summary_of
 from wardsight.actions.model import Linear, Model, while_present
-from wardsight.actions.networks.learnt import TrainedNetwork
 from wardsight.actions.networks.shape import Shape
+from wardsight.actions.networks.trained import TrainedNetwork
 from wardsight.core.arrays import Floats, Tensors, part_of, under
 from wardsight.core.window import Window
 from wardsight.recipes.default.naming import Deferred, Naming

@@ -8,10 +8,10 @@ import numpy as np
 
 from wardsight.actions.crop_buffer import CropEncoder
 from wardsight.actions.features.motion import GROUP, SIDE, differences
-from wardsight.actions.networks.learnt import TrainedNetwork
+from wardsight.actions.networks.backbone_settings import ALL_STAGES
+from wardsight.actions.networks.trained import TrainedNetwork
+from wardsight.actions.subjects import Subject, cropper_for
 from wardsight.core.arrays import Floats, Pixels, Tensors
-from wardsight.recipes.backbones import ALL_STAGES
-from wardsight.recipes.subjects import Subject, cutter_for
 
 if TYPE_CHECKING:
     from torch import nn
@@ -68,7 +68,7 @@ class Design:
             return np.hstack([sums.reshape(len(groups), -1), *activations])
 
         name = f"{deep_trunk.network.name}-{self.subject}-differences"
-        return CropEncoder(name, cutter_for(self.subject, SIDE), encode, networks=(deep_trunk.network,))
+        return CropEncoder(name, cropper_for(self.subject, SIDE), encode, networks=(deep_trunk.network,))
 
 
 def stream_of(layers: "nn.Sequential", shape: Sequence[int], classes: int) -> "Stream":

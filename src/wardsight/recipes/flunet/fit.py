@@ -15,15 +15,16 @@ from torch.nn import functional
 from wardsight.actions.decisions import Classes
 from wardsight.actions.features.motion import GROUP, SIDE
 from wardsight.actions.networks.backbones import backbone
-from wardsight.actions.networks.learnt import halved
+from wardsight.actions.networks.mixed_precision import mixed_precision
 from wardsight.actions.networks.streams import Stream
+from wardsight.actions.networks.trained import halved
+from wardsight.actions.selector_settings import SelectorSettings
+from wardsight.actions.subjects import finder_for
 from wardsight.core.arrays import Floats, Ints
 from wardsight.recipes.flunet.design import SUMS, stream_of
 from wardsight.recipes.flunet.model import FluNetModel, Streams, deep_input, flat_input
-from wardsight.recipes.flunet.recipe import FluNetSettings
+from wardsight.recipes.flunet.settings import FluNetSettings
 from wardsight.recipes.flunet.windows import Labelled, Windows, groups_in
-from wardsight.recipes.recipe import Fitted
-from wardsight.recipes.subjects import finder_for
 from wardsight.runtime.engine import precision
 from wardsight.runtime.progress import tracked
 from wardsight.runtime.run import Run
@@ -34,7 +35,11 @@ from wardsight.training.encoded import Encodings, encode, located_by_looks
 from wardsight.training.estimators import fit_classifier
 from wardsight.training.examples import Example
 from wardsight.training.heldout import account_of, calibrated
-from wardsight.training.loop import Schedule, beside, mixed_precision, train
+from wardsight.training.learner import Schedule
+from wardsight.training.loop import beside, train
+from wardsight.training.selectors import fit_selector
+from wardsight.training.subjects import choose_subject
+from wardsight.training.trainer import Fitted, Trainer
 from wardsight.training.views import VIEWS
 
 FOLDS, WINDOWS, MOST_WINDOWS = 5, 5, 4000
@@ -116,7 +121,9 @@ class _Fitter:
                 stream.from_first(stream.first(own.float())) for stream, own in zip(streams, pooled, strict=True)
             ]
         rows = torch.cat([each[:, len(classes) :] for each in outputs], 1).numpy()
-        selector = settings.selected(rows, truths, groups_of([each.example.clip.sample for each in windows]), run.seed)
+        selector = fit_selector(
+            settings, rows, truths, groups_of([each.example.clip.sample for each in windows]), run.seed
+        )
         perceptron = fit_classifier("perceptron", rows, truths, len(classes), run.seed, selector)
         flat, deep_end = (
             settings.design.end(bool(deep), len(classes), self._shapes[deep], halved(stream)).in_torch()
@@ -164,3 +171,6 @@ class _Fitter:
 def _loss(network: nn.Module, batch: tuple[Floats, Ints], classes: int | None = None) -> torch.Tensor:
     logits = network(beside(network, batch[0]))[:, :classes].float()
     return functional.cross_entropy(logits, beside(network, batch[1]), label_smoothing=0.1)
+
+
+TRAINER = Trainer(fit, (*SelectorSettings.model_fields, "fusion"), choose_subject)

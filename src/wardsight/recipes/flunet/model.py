@@ -13,15 +13,15 @@ from wardsight.actions.crop_buffer import CropBuffer
 from wardsight.actions.decisions import Classes
 from wardsight.actions.features.motion import GROUP, SIDE, group_ticks, motion_image
 from wardsight.actions.model import Model, while_present
-from wardsight.actions.networks.learnt import TrainedNetwork
+from wardsight.actions.networks.backbone_settings import stored_shape
+from wardsight.actions.networks.trained import TrainedNetwork
+from wardsight.actions.subjects import finder_for
 from wardsight.core.arrays import Floats, Pixels, Tensors, part_of, under
 from wardsight.core.frame import Frame
 from wardsight.core.people import People
 from wardsight.core.window import Window, sightings
 from wardsight.fusion.probabilities import fused
-from wardsight.recipes.backbones import stored_shape
 from wardsight.recipes.flunet.design import SUMS, Design
-from wardsight.recipes.subjects import finder_for
 from wardsight.runtime.engine import Network
 
 Rule = Literal["2-d", "3-d", "sum", "product", "selection"]

@@ -14,22 +14,25 @@ from optuna.distributions import BaseDistribution, FloatDistribution
 from torch import nn
 from torch.nn import functional
 
+from wardsight.actions.framewise import FramewiseSettings
 from wardsight.actions.networks.backbones import backbone, split
-from wardsight.actions.networks.learnt import halved
 from wardsight.actions.networks.streams import Pooled
+from wardsight.actions.networks.trained import halved
+from wardsight.actions.subjects import finder_for
 from wardsight.core.arrays import Floats, Ints
-from wardsight.recipes.framewise.fit import fit_framewise
 from wardsight.recipes.hybridhr.model import HybridModel
-from wardsight.recipes.hybridhr.recipe import HybridSettings
-from wardsight.recipes.recipe import Fitted
-from wardsight.recipes.subjects import finder_for
+from wardsight.recipes.hybridhr.settings import HybridSettings
 from wardsight.runtime.run import Run
 from wardsight.training.clips import prepare
 from wardsight.training.datasets.samples import Sample
 from wardsight.training.encoded import Encodings, encode, located_by_looks
 from wardsight.training.examples import Example
+from wardsight.training.framewise import fit_framewise
 from wardsight.training.heldout import account_of
-from wardsight.training.loop import Schedule, beside, train
+from wardsight.training.learner import Schedule
+from wardsight.training.loop import beside, train
+from wardsight.training.subjects import choose_subject
+from wardsight.training.trainer import Fitted, Trainer
 from wardsight.training.views import VIEWS
 
 ROWS, JUDGING_BATCHES = 48, 10
@@ -119,3 +122,6 @@ class _Tuner:
     def _loss(self, network: Pooled, batch: tuple[Floats, Ints]) -> torch.Tensor:
         logits = network(beside(network, batch[0]))[:, : self._classes].float()
         return functional.cross_entropy(logits, beside(network, batch[1]), label_smoothing=0.1)
+
+
+TRAINER = Trainer(fit, tuple(FramewiseSettings.model_fields), choose_subject)

@@ -9,11 +9,11 @@ import numpy as np
 from wardsight.actions.classifiers import Classifier
 from wardsight.actions.crop_buffer import CropEncoder
 from wardsight.actions.decisions import Classes
-from wardsight.actions.networks.learnt import TrainedNetwork
+from wardsight.actions.framewise import FramewiseModel, summed_up
+from wardsight.actions.networks.trained import TrainedNetwork
+from wardsight.actions.subjects import Subject, cropper_for, finder_for
 from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, under
 from wardsight.core.window import Window
-from wardsight.recipes.framewise.model import FramewiseModel, summed_up
-from wardsight.recipes.subjects import Subject, cutter_for, finder_for
 from wardsight.runtime.engine import Network
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Design:
             return activations.reshape(len(groups), 2, *activations.shape[1:])
 
         name = f"{trunk.network.name}-{self.subject}"
-        return CropEncoder(name, cutter_for(self.subject, self.side), encode, networks=(trunk.network,))
+        return CropEncoder(name, cropper_for(self.subject, self.side), encode, networks=(trunk.network,))
 
 
 class HybridModel(FramewiseModel):

@@ -1,52 +1,14 @@
-"""The `hybridhr` recipe's settings, and its entry in the catalogue."""
-
-from collections.abc import Sequence
-from typing import Literal
-
-from pydantic import Field
+"""This module loads a saved `hybridhr` model, and is its entry in the catalogue."""
 
 from wardsight.actions.classifiers import Classifier
 from wardsight.actions.decisions import Classes
+from wardsight.actions.framewise import width_of
+from wardsight.actions.networks.backbone_settings import check_stored, stored_shape
+from wardsight.actions.recipe import Recipe
+from wardsight.actions.subjects import pretrained_for
 from wardsight.core.arrays import Tensors, part_of
-from wardsight.recipes.backbones import ALL_STAGES, Backbone, OwnWeights, check_stored, stored_shape
-from wardsight.recipes.framewise.model import width_of
-from wardsight.recipes.framewise.settings import FramewiseSettings
-from wardsight.recipes.hybridhr.model import Design, HybridModel
-from wardsight.recipes.recipe import Fitted, Recipe
-from wardsight.recipes.selectors import Selector
-from wardsight.recipes.subjects import Subject, pretrained_for, with_subject_for
-from wardsight.runtime.run import Run
-from wardsight.runtime.weights import EFFICIENTNET
-from wardsight.training.datasets.samples import Sample
-
-
-class HybridSettings(FramewiseSettings):
-    selector: Selector = "serial"
-    """`serial` fuses the bee colony's features with the entropy ranking's."""
-    features: int | None = Field(default=600, ge=1)
-    """How many each selector keeps."""
-    subject: Subject = "body"
-    """If not given, and the pose tracker cannot read the clips, it is `region`. The paper's is `frame`."""
-    backbone: Backbone = EFFICIENTNET.name
-    """Any timm model."""
-    weights: OwnWeights = None
-    """A safetensors file with your own weights for it."""
-    schedule: Literal["quick", "paper"] = "quick"
-    """`paper` tunes every layer, at 224 pixels, with 30 trials."""
-    steps: int | None = Field(default=None, ge=20)
-    """Batches for the final tuning, in place of the schedule's. A trial gets a third."""
-    trials: int | None = Field(default=None, ge=1, le=500)
-    """Of the Bayesian search, in place of the schedule's."""
-
-    @property
-    def design(self) -> Design:
-        return Design(self.backbone, self.subject, *((224, ALL_STAGES) if self.schedule == "paper" else (128, 1)))
-
-
-def _fit(samples: Sequence[Sample], settings: HybridSettings, run: Run) -> Fitted:
-    from wardsight.recipes.hybridhr.fit import fit
-
-    return fit(samples, settings, run)
+from wardsight.recipes.hybridhr.model import HybridModel
+from wardsight.recipes.hybridhr.settings import HybridSettings
 
 
 def _load(classes: Classes, settings: HybridSettings, tensors: Tensors) -> HybridModel:
@@ -62,10 +24,7 @@ def _load(classes: Classes, settings: HybridSettings, tensors: Tensors) -> Hybri
 RECIPE = Recipe(
     "hybridhr",
     HybridSettings,
-    _fit,
     _load,
     lambda s: pretrained_for(s.subject, s.backbone),
-    tuple(FramewiseSettings.model_fields),
-    with_subject_for,
     needs_pixels=True,
 )

@@ -11,20 +11,21 @@ import numpy as np
 import torch
 
 from wardsight.actions.features.skeleton import FEATURES, coco_features
-from wardsight.actions.networks.learnt import halved
 from wardsight.actions.networks.restcn import ResTCN, distilled_loss
 from wardsight.actions.networks.tcn import Ensemble
+from wardsight.actions.networks.trained import halved
 from wardsight.perception.finders import POSES
-from wardsight.recipes.recipe import Fitted
 from wardsight.recipes.restcn.model import ResTcnModel, network_of
-from wardsight.recipes.restcn.recipe import ResTcnSettings
+from wardsight.recipes.restcn.settings import ResTcnSettings
 from wardsight.runtime.run import Run
 from wardsight.training.batches import ROWS, Batch, Batches, echoed
 from wardsight.training.clips import prepare
 from wardsight.training.datasets.samples import Sample
 from wardsight.training.heldout import account_of, calibrated
+from wardsight.training.learner import Schedule
 from wardsight.training.locating import by_discriminant, located
-from wardsight.training.loop import Schedule, beside, train
+from wardsight.training.loop import beside, train
+from wardsight.training.trainer import Fitted, Trainer
 from wardsight.training.views import VIEWS
 
 
@@ -56,3 +57,6 @@ def _schedule(settings: ResTcnSettings, clips: int) -> Schedule:
     if settings.schedule == "paper":
         return Schedule(settings.steps or 1000 * math.ceil(clips / ROWS), 1e-3, shape="cosine")
     return Schedule(settings.steps or int(np.clip(4 * clips, 400, 5000)), 6e-3, decay=0.4, shape="cosine")
+
+
+TRAINER = Trainer(fit)

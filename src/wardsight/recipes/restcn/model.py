@@ -6,7 +6,7 @@ from wardsight.actions.crop_buffer import CropBuffer
 from wardsight.actions.decisions import Classes
 from wardsight.actions.features.skeleton import FEATURES, coco_features
 from wardsight.actions.model import Model, while_present
-from wardsight.actions.networks.learnt import TrainedNetwork
+from wardsight.actions.networks.trained import TrainedNetwork
 from wardsight.core.arrays import Floats, Tensors, under
 from wardsight.core.window import Window
 from wardsight.runtime.engine import Network

@@ -16,20 +16,21 @@ from wardsight.actions.features import words
 from wardsight.actions.features.relations import graph_of
 from wardsight.actions.networks.backbones import Pooled, backbone
 from wardsight.actions.networks.gat import Batch, Data, GraphNetwork
-from wardsight.actions.networks.learnt import halved
+from wardsight.actions.networks.trained import halved
 from wardsight.core.arrays import Bools, Floats, Ints, Tensors
 from wardsight.fusion.evidence import EvidenceFusion
-from wardsight.recipes.recipe import Fitted
 from wardsight.recipes.scenefusion.members import Encoder, GraphMember, PixelMember, data_of, square
 from wardsight.recipes.scenefusion.model import EVERYONE, NAMES, TEAMS, SceneFusionModel
-from wardsight.recipes.scenefusion.recipe import SceneFusionSettings
+from wardsight.recipes.scenefusion.settings import SceneFusionSettings
 from wardsight.runtime.progress import in_parallel
 from wardsight.runtime.run import Run
 from wardsight.training.calibration import balancing
 from wardsight.training.datasets.samples import Sample
+from wardsight.training.learner import Schedule
 from wardsight.training.linear import logistic_head
-from wardsight.training.loop import Schedule, beside, train
+from wardsight.training.loop import beside, train
 from wardsight.training.stills import Stills, picture_of, read_stills
+from wardsight.training.trainer import Fitted, Trainer
 
 FOLDS, PAPER_FOLDS = 5, 9
 ROWS, PAPER_ROWS = 96, 24
@@ -142,3 +143,6 @@ def _varied(sample: Sample, rng: np.random.Generator) -> Floats:
     pixels = picture_of(sample).pixels
     top, bottom, left, right = (rng.uniform(0, 0.15, 4) * np.repeat(pixels.shape[:2], 2)).astype(int)
     return square(pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right][:, :: rng.choice([-1, 1])].copy())
+
+
+TRAINER = Trainer(fit, ("threshold", "power", "belief"))

@@ -13,7 +13,7 @@ from wardsight.actions.features.relations import graph_of
 from wardsight.actions.model import Linear
 from wardsight.actions.networks.backbones import Pooled, backbone
 from wardsight.actions.networks.gat import Batch, Data, GraphNetwork, as_data
-from wardsight.actions.networks.learnt import TrainedNetwork, halved
+from wardsight.actions.networks.trained import TrainedNetwork, halved
 from wardsight.core.arrays import Floats, Pixels, Tensors, part_of, under
 from wardsight.perception.picture import Picture, Reader
 from wardsight.runtime.engine import Network

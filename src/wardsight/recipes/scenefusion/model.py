@@ -13,7 +13,7 @@ from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, part_of, under,
 from wardsight.fusion.evidence import EvidenceFusion
 from wardsight.perception.picture import Picture
 from wardsight.recipes.scenefusion.members import GraphMember, PixelMember
-from wardsight.recipes.scenefusion.recipe import SceneFusionSettings
+from wardsight.recipes.scenefusion.settings import SceneFusionSettings
 from wardsight.runtime.engine import Network
 
 Team = tuple[int, ...]

@@ -16,12 +16,13 @@ from wardsight.actions.zero_shot import READER, Words
 from wardsight.core.arrays import Floats, Ints
 from wardsight.fusion.logits import LogitFusion
 from wardsight.perception.siglip import DIMENSIONS, PICTURES
-from wardsight.recipes.recipe import Fitted
 from wardsight.recipes.siglip.model import SiglipModel
+from wardsight.recipes.siglip.settings import SiglipSettings
 from wardsight.runtime.run import Run
 from wardsight.training.calibration import balancing
 from wardsight.training.datasets.samples import Sample
 from wardsight.training.stills import read_stills
+from wardsight.training.trainer import Fitted, Trainer
 
 FOLDS = 5
 SHRINKAGES = (1.0, 0.5)
@@ -30,14 +31,14 @@ FEW = 8
 """With this many pictures of a class, its mean is half trusted."""
 
 
-def fit(samples: Sequence[Sample], names: bool, run: Run) -> Fitted:
+def fit(samples: Sequence[Sample], settings: SiglipSettings, run: Run) -> Fitted:
     PICTURES.prepare()
     stills, read = read_stills(samples, lambda picture: picture.read_by(READER), FOLDS, run)
     vectors, words = np.array(read, float), Words.of(stills.classes)
     learnt, labels = np.unique(stills.labels, return_inverse=True)
     if 0 not in learnt:
         words = _lenient(words, vectors)
-    inputs, naming = np.hstack([vectors, words(vectors)]), np.eye(len(stills.classes))[:, learnt] * 2.4 * names
+    inputs, naming = np.hstack([vectors, words(vectors)]), np.eye(len(stills.classes))[:, learnt] * 2.4 * settings.names
 
     def opinions(rows: Ints) -> Linear:
         """Side by side, from these rows."""
@@ -81,3 +82,6 @@ def _lenient(words: Words, vectors: Floats) -> Words:
     said = words(vectors)
     leads = said[:, 0] - logsumexp(said[:, 1:], axis=1)
     return replace(words, margin=words.margin + max(float(np.quantile(leads, 0.995)) + 1 + 20 / len(leads), 0))
+
+
+TRAINER = Trainer(fit)

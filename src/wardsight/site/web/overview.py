@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 from starlette.responses import HTMLResponse
 
-from wardsight.recipes.folder import BUILTIN, read_manifest
+from wardsight.actions.model_folder import BUILTIN, read_manifest
 from wardsight.runtime.weights import PRETRAINED
 from wardsight.site.config import Polygon, Zone
 from wardsight.site.screening import Outside, Screened, add_evidence

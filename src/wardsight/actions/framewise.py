@@ -3,13 +3,23 @@
 from abc import abstractmethod
 
 import numpy as np
+from pydantic import Field
 
-from wardsight.actions.classifiers import Classifier
+from wardsight.actions.classifiers import Classifier, Name
 from wardsight.actions.crop_buffer import CropBuffer
 from wardsight.actions.decisions import Classes
 from wardsight.actions.model import Model, while_present
+from wardsight.actions.selector_settings import SelectorSettings
 from wardsight.core.arrays import Floats, Ints, Tensors, under
 from wardsight.core.window import BRIDGED, Window
+
+
+class FramewiseSettings(SelectorSettings):
+    """Every recipe that classifies frame by frame has these settings."""
+
+    classifier: Name = "cubic-svm"
+    moment: int = Field(default=5, ge=0, le=30)
+    """Tenths of a second on either side over which features get a mean and a deviation. The paper's is 0."""
 
 
 class FramewiseModel(Model):

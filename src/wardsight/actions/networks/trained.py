@@ -55,7 +55,7 @@ class TrainedNetwork:
             return self.network(np.asarray(batch, np.float32))[0]
         import torch
 
-        from wardsight.training.loop import mixed_precision
+        from wardsight.actions.networks.mixed_precision import mixed_precision
 
         # `evaluate` reads each clip once more for each of a model's parts, which all ask this the same.
         with torch.no_grad(), nullcontext() if self._exact else mixed_precision():

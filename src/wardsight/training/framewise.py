@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wardsight.actions.framewise import FramewiseModel, FramewiseSettings
 from wardsight.actions.training_record import HeldOut
 from wardsight.core.arrays import Floats, Ints
-from wardsight.recipes.framewise.model import FramewiseModel
-from wardsight.recipes.framewise.settings import FramewiseSettings
 from wardsight.runtime.progress import tracked
 from wardsight.runtime.run import Run
 from wardsight.training.clips import Clip
@@ -17,6 +16,7 @@ from wardsight.training.encoded import Encodings
 from wardsight.training.estimators import fit_classifier
 from wardsight.training.examples import Example
 from wardsight.training.heldout import calibrated
+from wardsight.training.selectors import fit_selector
 
 MOST_ROWS = 7000
 """A support vector machine's time and memory grow with the square of this."""
@@ -34,7 +34,7 @@ def fit_framewise(
     """Give the model its classifier and calibration. Returns how its twin fared on the fold that it had not seen."""
     for each, own in ((twin, [example for example in examples if example.clip.fold] or examples), (model, examples)):
         rows, truths, sources = _rows(each, own, encodings, run)
-        selector = settings.selected(rows, truths, groups_of([e.clip.sample for e in own])[sources], run.seed)
+        selector = fit_selector(settings, rows, truths, groups_of([e.clip.sample for e in own])[sources], run.seed)
         each.classifier = fit_classifier(settings.classifier, rows, truths, len(model.classes), run.seed, selector)
     model.calibration, figures = calibrated(twin, [clip for clip in clips if not clip.fold], examples, run.progress)
     return figures

@@ -1,0 +1,10 @@
+"""These are the settings of the `default` recipe."""
+
+from pydantic import Field
+
+from wardsight.actions.networks.shape import Shape
+
+
+class DefaultSettings(Shape):
+    steps: int | None = Field(default=None, ge=20)
+    """Batches that the skeleton network learns from. By default 5 for each clip, from 600 to 5,000."""

@@ -1,1 +1,0 @@
-"""What the recipes that classify frame by frame share: `hybridhr` and `classic`."""
