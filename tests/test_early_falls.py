@@ -89,7 +89,7 @@ def test_a_live_source_finds_the_events_of_the_sample(model, sample, threshold):
 
 
 def test_a_sure_fall_is_reported_early_and_once(model, falls):
-    live, recorded = check_nothing_is_lost(model, list(frames_of(lying_after(falls[0]))), 0.5)
+    live, recorded = check_nothing_is_lost(model, list(frames_of(lying_after(falls[1]))), 0.5)
     [early], [late] = ([event for event in each if event[1] == "fall"] for each in (live, recorded))
     assert early[4] < late[4] - 10
 
