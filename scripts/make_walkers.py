@@ -10,7 +10,7 @@ from wardsight.recipes.default.walkers import WALKERS
 from wardsight.runtime.progress import silent
 from wardsight.sources.trackfile import TrackWriter
 from wardsight.training.clip_features import clip_features_of
-from wardsight.training.datasets.survey import read_samples, survey
+from wardsight.training.datasets.inspection import inspect_dataset, read_samples
 
 DATA = Path(os.environ.get("WARDSIGHT_DATA", "../shared/data"))
 
@@ -18,10 +18,10 @@ if __name__ == "__main__":
     clips = [sample for sample in read_samples(DATA / "hmdb", ["walk"]) if not sample.test]
     tick = number = 0
     with closing(TrackWriter(WALKERS)) as writer:
-        for sample in survey(clips, silent, opening_test=False).samples:
-            for footage in clip_features_of(sample.file, sample.digest, POSES, ("plain", "night")):
-                for people in footage.people():
+        for sample in inspect_dataset(clips, silent, opening_test=False).samples:
+            for clip_features in clip_features_of(sample.file, sample.digest, POSES, ("plain", "night")):
+                for people in clip_features.people():
                     poses = people.poses.round(1)
                     poses[..., 2] = poses[..., 2].round()
                     writer.add(replace(people, tick=tick + people.tick, ids=people.ids + number, poses=poses))
-                tick, number = tick + footage.ticks + 10, number + max(footage.tracks, default=0)
+                tick, number = tick + clip_features.ticks + 10, number + max(clip_features.tracks, default=0)

@@ -11,7 +11,7 @@ from wardsight import InputError
 from wardsight.runtime import array_cache
 from wardsight.runtime.progress import silent
 from wardsight.training.datasets import ntu
-from wardsight.training.datasets.survey import read_samples, survey
+from wardsight.training.datasets.inspection import inspect_dataset, read_samples
 
 
 def folder_of(root, *names):
@@ -86,7 +86,7 @@ def test_the_survey_names_unreadable_files_copies_and_people_on_both_sides(data,
     (tmp_path / "labels.csv").write_text(
         "\n".join(["file,label,subject,split", *(r.replace(",", ".mp4,", 1) for r in rows.split())])
     )
-    found = survey(read_samples(tmp_path), silent, opening_test=True)
+    found = inspect_dataset(read_samples(tmp_path), silent, opening_test=True)
     assert [sample.file.stem for sample in found.samples] == ["b", "e", "f"]
     assert (found.counts("label"), found.both_sides) == ({"x": (0, 1), "y": (1, 1)}, ["cy"])
     assert "g.mp4: not a video" in found.unreadable[0]

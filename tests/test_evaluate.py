@@ -11,7 +11,7 @@ import wardsight
 from wardsight import InputError, Protocol
 from wardsight.recipes.restcn import fit as restcn
 from wardsight.training import clip_extractor
-from wardsight.training.datasets import survey
+from wardsight.training.datasets import inspection
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def test_clips_that_the_model_trained_on_are_flagged(scored):
 
 def test_its_answers_are_those_of_classify_and_a_second_run_decodes_nothing(scored, monkeypatch):
     monkeypatch.delattr(clip_extractor, "open_recording")
-    monkeypatch.delattr(survey, "Decoder")
+    monkeypatch.delattr(inspection, "Decoder")
     rows = wardsight.evaluate(scored[0]).predictions[::3]
     for row, result in zip(rows, wardsight.classify([row.sample.file for row in rows]), strict=True):
         assert (row.label, row.confidence) == (result.label, pytest.approx(result.confidence, abs=0.02))

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import wardsight
 from wardsight import InputError
-from wardsight.actions.features.graphs import graph_beside
+from wardsight.actions.features.scene_graph import graph_beside
 from wardsight.perception.finders import POSES
 from wardsight.recipes import load_model
 from wardsight.room import vocabulary

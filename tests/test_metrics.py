@@ -14,8 +14,8 @@ from statsmodels.stats.contingency_tables import mcnemar
 from wardsight import Costs
 from wardsight.evaluation.comparison import ranked
 from wardsight.evaluation.evaluation import evaluation_of
+from wardsight.evaluation.events import Candidate, TimedVideo, event_figures
 from wardsight.evaluation.predictions import Prediction, Predictions
-from wardsight.evaluation.timed import Candidate, TimedVideo, event_figures
 from wardsight.reports import assessment
 from wardsight.training.datasets.samples import Sample
 

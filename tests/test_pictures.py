@@ -10,13 +10,13 @@ from PIL import Image
 
 import wardsight
 from wardsight import InputError, Protocol
-from wardsight.actions.features.graphs import graph_beside
-from wardsight.actions.features.relations import graph_of, related
-from wardsight.actions.features.words import DIMENSIONS
+from wardsight.actions.features.relations import graph_from_detections, graph_of
+from wardsight.actions.features.scene_graph import graph_beside
+from wardsight.actions.features.word_vectors import DIMENSIONS
 from wardsight.actions.model_folder import read_manifest
 from wardsight.actions.networks.gat import GraphNetwork
 from wardsight.perception.picture import Picture
-from wardsight.training.datasets.survey import read_samples
+from wardsight.training.datasets.inspection import read_samples
 
 CLASSES = {"cycling": "class a", "sleeping": "class b", "using_laptop": "class c"}
 
@@ -128,7 +128,9 @@ def test_the_graph_network_is_as_small_as_the_paper_s():
     ],
 )
 def test_relations_follow_from_boxes(thing, person, box, predicate):
-    graph = related(["person", thing], np.array([person, box], float), np.array([0.9, 0.8]), {}, (100, 100))
+    graph = graph_from_detections(
+        ["person", thing], np.array([person, box], float), np.array([0.9, 0.8]), {}, (100, 100)
+    )
     assert [each.predicate for each in graph.relations] == [predicate] * bool(predicate)
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from wardsight import InputError, Protocol
 from wardsight.training.datasets.folds import inner_folds
+from wardsight.training.datasets.inspection import on_both_sides
 from wardsight.training.datasets.samples import Sample
-from wardsight.training.datasets.survey import on_both_sides
 
 PLANS = [
     Protocol("folds"),

@@ -17,7 +17,7 @@ from wardsight.api.inputs import warm_up
 from wardsight.recipes import NAMES, load_model, recipe_named
 from wardsight.runtime.weights import RESNET
 from wardsight.training import clip_extractor, loop
-from wardsight.training.datasets import survey
+from wardsight.training.datasets import inspection
 
 QUICK = {
     "default": {"steps": 200, "members": 2, "width": 48},
@@ -143,7 +143,7 @@ def test_shuffled_labels_score_at_chance(recipe, rows, table, tmp_path):
 def test_a_second_run_decodes_nothing(model, labels, monkeypatch):
     first = wardsight.evaluate(labels, model=model)
     monkeypatch.delattr(clip_extractor, "open_recording")
-    monkeypatch.delattr(survey, "Decoder")
+    monkeypatch.delattr(inspection, "Decoder")
     assert wardsight.evaluate(labels, model=model).predictions == first.predictions
 
 

@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from wardsight.actions.classifiers import FLOOR, Classifier, Name
+from wardsight.actions.classifiers import FLOOR, Classifier, ClassifierName
 from wardsight.fusion.probabilities import fused
 from wardsight.selection import swarms
 from wardsight.selection.entropy import EntropySelector, JointEntropyPCA
@@ -113,7 +113,7 @@ def test_the_sum_and_product_rules():
     assert np.exp(fused(members, "product")) == pytest.approx(np.array([0.0072, 0.0198]) / 0.027)
 
 
-@pytest.mark.parametrize("name", Name.__args__)
+@pytest.mark.parametrize("name", ClassifierName.__args__)
 @pytest.mark.parametrize("labels", [(0, 1, 3), (1, 3)])
 def test_each_classifier_learns_and_is_stored_as_plain_arrays(name, labels):
     X, y = make_classification(

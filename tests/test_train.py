@@ -75,7 +75,7 @@ def test_a_model_is_replaced_only_on_request_and_only_when_done(run, site, train
     assert "add --replace" in run("train", site, "--out", out).stderr
 
     def interrupt(stage, *_):
-        if stage.startswith("Training"):
+        if stage.startswith("TrainingRecord"):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

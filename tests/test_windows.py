@@ -8,7 +8,7 @@ from wardsight.actions.features.skeleton import skeleton_features
 from wardsight.core import boxes, joints
 from wardsight.core.window import Sighting, Window, whole_tracks
 from wardsight.sources.trackfile import read_tracks
-from wardsight.training.augment import varied
+from wardsight.training.augment import augment
 from wardsight.training.synthetic import busy_hands, going_down
 
 KINDS, FALL = np.array([0, 1, 1, 3, 4]), 4  # other, two classes that look alike, one more, and a fall
@@ -84,7 +84,7 @@ def test_mirroring_swaps_sides(track):
 @given(st.integers(0, 10**6))
 def test_augmentation_invents_nobody(track, seed):
     rng, padded = np.random.default_rng(seed), track.cut(-5, 55)
-    changed = varied(busy_hands(padded, rng), rng, any_side=True)
+    changed = augment(busy_hands(padded, rng), rng, any_side=True)
     assert (changed.present == padded.present).all()
     assert np.isfinite(skeleton_features([changed])).all()
 

@@ -9,7 +9,7 @@ from scipy.special import log_softmax, logsumexp
 
 from wardsight.core.arrays import Floats, Ints, Tensors
 
-Name = Literal[
+ClassifierName = Literal[
     "cubic-svm", "linear-svm", "lda", "fine-knn", "weighted-knn", "subspace", "logistic", "tree", "bagged-trees",
     "boosted-trees", "perceptron",
 ]  # fmt: skip
@@ -88,13 +88,13 @@ class Trees:
 
     def __call__(self, rows: Floats) -> Floats:
         nodes = np.tile(self.roots, (len(rows), 1))
-        for _ in range(DEEPEST):
+        for _ in range(MAX_DEPTH):
             above = np.take_along_axis(rows, self.features[nodes], 1) > self.thresholds[nodes]
             nodes = self.children[nodes, above.astype(int)]
         return np.log(self.votes[nodes].sum(1) + FLOOR)
 
 
-DEEPEST = 24
+MAX_DEPTH = 24
 Form = Planes | Perceptron | Cubic | Neighbours | Trees
 
 

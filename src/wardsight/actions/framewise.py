@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 from pydantic import Field
 
-from wardsight.actions.classifiers import Classifier, Name
+from wardsight.actions.classifiers import Classifier, ClassifierName
 from wardsight.actions.crop_buffer import CropBuffer
 from wardsight.actions.decisions import Classes
 from wardsight.actions.model import Model, while_present
@@ -17,7 +17,7 @@ from wardsight.core.window import BRIDGED, Window
 class FramewiseSettings(SelectorSettings):
     """Every recipe that classifies frame by frame has these settings."""
 
-    classifier: Name = "cubic-svm"
+    classifier: ClassifierName = "cubic-svm"
     moment: int = Field(default=5, ge=0, le=30)
     """Tenths of a second on either side over which features get a mean and a deviation. The paper's is 0."""
 
@@ -35,12 +35,12 @@ class FramewiseModel(Model):
     def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
         """(views, frames, features) for the classifier, at these places among a person's encoded ticks."""
 
-    def score(self, window: Window, looks: CropBuffer) -> Floats:
-        ticks = np.array([tick for tick in looks.ticks if window.start <= tick < window.stop], int)
+    def score(self, window: Window, crops: CropBuffer) -> Floats:
+        ticks = np.array([tick for tick in crops.ticks if window.start <= tick < window.stop], int)
         if not (len(ticks) and self.classifier):
             return while_present(10 * self.classes.nothing, window)
         middle = np.argsort(np.abs(ticks - window.start - len(window) / 2))[: self.hop : 3]
-        rows = self.rows(looks.of([(tick,) for tick in ticks.tolist()]), ticks, window, middle)
+        rows = self.rows(crops.of([(tick,) for tick in ticks.tolist()]), ticks, window, middle)
         return while_present(self.classifier(rows.reshape(-1, rows.shape[-1])).mean(0), window)
 
     @property
@@ -51,7 +51,7 @@ class FramewiseModel(Model):
         return under("classifier", self.classifier.tensors()) if self.classifier else {}
 
 
-def summed_up(features: Floats, ticks: Ints, moment: int, frames: Ints) -> Floats:
+def moving_statistics(features: Floats, ticks: Ints, moment: int, frames: Ints) -> Floats:
     """For these frames of (..., frames, features), the mean and deviation within `moment` ticks, side by side."""
     if not moment:
         return features[..., frames, :]
@@ -63,5 +63,5 @@ def summed_up(features: Floats, ticks: Ints, moment: int, frames: Ints) -> Float
     return np.stack([np.concatenate([each.mean(-2), each.std(-2)], -1) for each in nearby], -2)
 
 
-def width_of(features: int, moment: int) -> int:
+def statistics_width(features: int, moment: int) -> int:
     return 2 * features if moment else features

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from wardsight.actions.decisions import Classes
 from wardsight.actions.model import CUES, Linear, Model
 from wardsight.actions.recipe import Recipe
-from wardsight.actions.training_record import Training
+from wardsight.actions.training_record import TrainingRecord
 from wardsight.core.errors import InputError
 from wardsight.core.labels import OTHER
 from wardsight.core.settings import first_problem, read_text
@@ -44,7 +44,7 @@ class Manifest(BaseModel):
     settings: dict[str, Any]
     pretrained: dict[str, str]
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
-    training: Training
+    training: TrainingRecord
     trained_on: str | None = None
 
     @property

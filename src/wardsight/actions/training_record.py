@@ -24,7 +24,7 @@ class HeldOut(BaseModel):
     otherwise: dict[str, FalseEvents]
 
 
-class Training(BaseModel):
+class TrainingRecord(BaseModel):
     """clips: by class. skipped: clips that were unreadable or showed nobody. steps: of its main network, if any.
     held_out_skeleton_only: for a model whose figures on saved tracks differ.
     facts: what fitting chose or measured besides, such as the number of features kept.

@@ -10,7 +10,7 @@ from typing import Any
 from wardsight.actions.model import Model
 from wardsight.actions.recipe import Recipe
 from wardsight.api.inputs import Folder, check_writable, names_in
-from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
+from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for
 from wardsight.core.errors import InputError
 from wardsight.core.settings import setting_name
 from wardsight.evaluation.comparison import Contender, ranked
@@ -61,12 +61,12 @@ def compare(
     if out:
         check_writable(Path(out), assessment.NAMES)
     with running_on(device), spread_over(ray):
-        found = surveyed(data, classes, progress, overview, testing=True)
+        found = load_dataset(data, classes, progress, overview, testing=True)
         for experiment in experiments.values():
             experiment.check(found.samples)
         splits, entries = plan.splits(found.samples, seed), []
         for name, experiment in experiments.items():
-            predictions = experiment.tested(splits, found.samples, f"{name}: ")
+            predictions = experiment.run_splits(splits, found.samples, f"{name}: ")
             predictions.errors[:0] = found.unreadable
             evaluation = evaluation_of(name, plan.name_for(found.samples), splits, predictions, Costs())
             entries.append((name, evaluation, _speed(experiment, splits[-1].test)))

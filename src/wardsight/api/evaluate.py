@@ -8,7 +8,7 @@ from typing import Any
 from wardsight.actions.model import Model
 from wardsight.actions.model_folder import FINGERPRINT_DIGITS, read_manifest
 from wardsight.api.inputs import Folder, check_writable, folder_of
-from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
+from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for
 from wardsight.core.errors import InputError
 from wardsight.evaluation.evaluation import Evaluation, evaluation_of
 from wardsight.evaluation.predictions import Predictions, predict
@@ -61,7 +61,7 @@ def evaluate(
     if out:
         check_writable(Path(out), assessment.NAMES)
     with running_on(device), spread_over(ray):
-        found, notes = surveyed(data, classes, progress, overview, testing=True), list[str]()
+        found, notes = load_dataset(data, classes, progress, overview, testing=True), list[str]()
         if gammas and (blind := next((each for each in found.samples if not each.has_pixels), None)):
             raise InputError(f"gamma: {blind.file} holds no pictures to show in other light")
         predictions = Predictions(errors=list(found.unreadable))
@@ -80,7 +80,7 @@ def evaluate(
         else:
             subject.check(found.samples)
             splits = plan.splits(found.samples, seed)
-            predictions.extend(subject.tested(splits, found.samples, gammas=gammas))
+            predictions.extend(subject.run_splits(splits, found.samples, gammas=gammas))
             name, how = str(recipe).strip().lower(), plan.name_for(found.samples)
     evaluation = evaluation_of(name, how, splits, predictions, costs or Costs(), notes)
     if out:

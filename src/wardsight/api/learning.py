@@ -13,12 +13,12 @@ from wardsight.recipes import FOR_PICTURES, recipe_named
 from wardsight.runtime.progress import Progress, silent
 from wardsight.runtime.run import Run
 from wardsight.sources.source import Source
+from wardsight.training.datasets.inspection import DatasetSummary, inspect_dataset, read_samples
 from wardsight.training.datasets.samples import Sample, noun_for, of_one_kind
-from wardsight.training.datasets.survey import Survey, read_samples, survey
 
 log = logging.getLogger(__name__)
 
-Overview = Callable[[Survey], None]
+Overview = Callable[[DatasetSummary], None]
 """Called with what the data set holds, before the long work begins."""
 
 
@@ -38,13 +38,13 @@ def experiment_of(
     return Experiment(recipe, recipe.parse_settings(settings or {}), Run(seed, progress or silent, device))
 
 
-def surveyed(
+def load_dataset(
     data: Folder, classes: Sequence[str] | None, progress: Progress | None, overview: Overview | None, testing: bool
-) -> Survey:
+) -> DatasetSummary:
     samples = _samples(data, classes)
     if 0 < len(stills := [sample.file.name for sample in samples if sample.still]) < len(samples):
         log.warning("left out, as pictures among clips: %s", listed(stills))
-    found = survey(of_one_kind(samples), progress or silent, opening_test=testing)
+    found = inspect_dataset(of_one_kind(samples), progress or silent, opening_test=testing)
     if not found.samples:
         raise InputError(
             "\n".join([*found.unreadable, *found.duplicates, f"{data}: no {noun_for(samples)} in it can be used"])

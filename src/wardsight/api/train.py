@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from wardsight.actions.model_folder import MANIFEST, read_manifest
-from wardsight.actions.training_record import Training
+from wardsight.actions.training_record import TrainingRecord
 from wardsight.api.inputs import Folder, check_writable, folder_of
-from wardsight.api.learning import Overview, experiment_of, recipe_for, surveyed
+from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for
 from wardsight.core.errors import InputError
 from wardsight.recipes import load_model, recipe_named
 from wardsight.recipes.default.model import DefaultModel
@@ -27,7 +27,7 @@ class Trained:
     """training: counts and held-out figures, as in `model.json`. errors: a line for each unreadable file."""
 
     folder: Path
-    training: Training
+    training: TrainingRecord
     errors: list[str]
 
 
@@ -63,7 +63,7 @@ def train(
         raise InputError(f"{folder}: holds a model already; name another folder, or add --replace")
     check_writable(folder)
     with running_on(device), spread_over(ray):
-        found = surveyed(data, classes, progress, overview, testing=False)
+        found = load_dataset(data, classes, progress, overview, testing=False)
         samples = [sample for sample in found.samples if not sample.test]
         if adapt:
             if found.samples[0].still:
@@ -77,7 +77,7 @@ def train(
     return Trained(folder, fitted.training, found.unreadable + fitted.errors)
 
 
-def _adapted(start: Path, samples: Sequence[Sample], run: Run, folder: Path) -> Training:
+def _adapted(start: Path, samples: Sequence[Sample], run: Run, folder: Path) -> TrainingRecord:
     """It keeps the account of the first training, whose error rates flu support needs, and adds its own facts."""
     from wardsight.recipes.default.adapt import adapt
 

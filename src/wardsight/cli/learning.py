@@ -12,7 +12,7 @@ from wardsight.cli.console import complain, messages, plain, progress_bar, table
 from wardsight.core.errors import InputError, listed
 
 if TYPE_CHECKING:
-    from wardsight.training.datasets.survey import Survey
+    from wardsight.training.datasets.inspection import DatasetSummary
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Overview:
     def __init__(self) -> None:
         self._named: list[str] = []
 
-    def __call__(self, found: "Survey") -> None:
+    def __call__(self, found: "DatasetSummary") -> None:
         classes = [(name, str(train), str(test)) for name, (train, test) in found.counts("label").items()]
         messages.print(table(("Class", "Train", "Test"), classes))
         if people := found.counts("subject"):

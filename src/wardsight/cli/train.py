@@ -9,7 +9,7 @@ from wardsight.cli.console import Device, ModelFolder, Ray, messages, plain, res
 from wardsight.cli.learning import ClassList, Data, Overview, Seed, Set, settings_of, stages
 
 if TYPE_CHECKING:
-    from wardsight.actions.training_record import Training
+    from wardsight.actions.training_record import TrainingRecord
 
 
 def train(
@@ -40,14 +40,14 @@ def train(
     overview.exit(trained.errors)
 
 
-def _show_adapted(training: "Training") -> None:
+def _show_adapted(training: "TrainingRecord") -> None:
     count, before, after = (training.facts[f"reviews{name}"] for name in ("", "_right_before", "_right_after"))
     results.print(f"Right on {count:.0f} held-out reviews: {before:.1%} before, {after:.1%} after.")
     if after <= before:
         warn("adapting has not helped on these reviews; keep the model that you have")
 
 
-def _show(training: "Training") -> None:
+def _show(training: "TrainingRecord") -> None:
     held_out = training.held_out
     recall = {label: f"{share:.0%}" for label, share in held_out.recall.items()}
     false = {label: str(each.events) for label, each in held_out.otherwise.items()}

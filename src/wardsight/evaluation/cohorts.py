@@ -7,7 +7,7 @@ import numpy as np
 
 from wardsight.core.arrays import Bools, Floats
 from wardsight.evaluation.bootstrap import Interval
-from wardsight.evaluation.metrics import Figures, Outcomes, Rates, figures_of, number
+from wardsight.evaluation.metrics import Figures, Outcomes, Rates, figures_of, finite_or_none
 from wardsight.evaluation.risk import Costs, reliability_bias, risk_bias, trust
 from wardsight.training.datasets.samples import Sample
 
@@ -73,7 +73,7 @@ def cohorts_of(outcomes: Outcomes, attributes: dict[str, list[str]], costs: Cost
     def cohort(attribute: str, value: str, rows: Bools) -> Cohort:
         def change(values: Floats) -> Change:
             interval = outcomes.bootstrap.interval(values, rows)
-            return Change(number(values[0]), interval, bool(interval and (interval[0] > 0 or interval[1] < 0)))
+            return Change(finite_or_none(values[0]), interval, bool(interval and (interval[0] > 0 or interval[1] < 0)))
 
         rates = outcomes.rates(rows)
         risk = risk_of(rates, costs)
@@ -82,7 +82,7 @@ def cohorts_of(outcomes: Outcomes, attributes: dict[str, list[str]], costs: Cost
             value,
             people=len(np.unique(outcomes.bootstrap.groups[rows])),
             figures=figures_of(outcomes, rows),
-            risk=number(risk[0]),
+            risk=finite_or_none(risk[0]),
             risk_bias=change(risk_bias(usual_risk, risk)),
             reliability_bias=change(reliability_bias(everyone.accuracy, rates.accuracy)),
             trust_change=change(trust(rates.accuracy, risk) - trust(everyone.accuracy, usual_risk)),

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from wardsight.evaluation.bootstrap import Bootstrap, Interval
-from wardsight.evaluation.evaluation import Evaluation, plain
+from wardsight.evaluation.evaluation import Evaluation, to_json_types
 from wardsight.evaluation.predictions import Prediction
 
 
@@ -35,7 +35,7 @@ class Contender:
 
     def to_json(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name != "evaluation"}
-        return plain(own | {"features_kept": self.features_kept}) | self.evaluation.to_json()
+        return to_json_types(own | {"features_kept": self.features_kept}) | self.evaluation.to_json()
 
 
 def ranked(entries: Sequence[tuple[str, Evaluation, float | None]]) -> list[Contender]:

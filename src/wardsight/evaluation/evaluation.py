@@ -12,13 +12,13 @@ from wardsight.evaluation import metrics
 from wardsight.evaluation.bootstrap import Interval
 from wardsight.evaluation.causal import Influence, causal_network, influences
 from wardsight.evaluation.cohorts import Cohort, attributes_of, cohorts_of, risk_of
-from wardsight.evaluation.metrics import Bin, ClassFigures, Figures, Outcomes, figures_of, number
+from wardsight.evaluation.events import EventFigures, event_figures
+from wardsight.evaluation.metrics import Bin, ClassFigures, Figures, Outcomes, figures_of, finite_or_none
 from wardsight.evaluation.predictions import Prediction, Predictions
 from wardsight.evaluation.protocols import Split
 from wardsight.evaluation.risk import Costs
-from wardsight.evaluation.timed import EventFigures, event_figures
+from wardsight.training.datasets.inspection import on_both_sides
 from wardsight.training.datasets.samples import noun_for
-from wardsight.training.datasets.survey import on_both_sides
 
 FEW_PEOPLE = 8
 
@@ -76,17 +76,17 @@ class Evaluation:
 
     def to_json(self) -> dict[str, Any]:
         """All but the network, the predictions and the splits."""
-        return {each.name: plain(getattr(self, each.name)) for each in fields(self) if each.repr}
+        return {each.name: to_json_types(getattr(self, each.name)) for each in fields(self) if each.repr}
 
 
-def plain(value: Any) -> Any:
+def to_json_types(value: Any) -> Any:
     """In JSON's own types."""
     if is_dataclass(value) and not isinstance(value, type):
-        return plain(asdict(value))
+        return to_json_types(asdict(value))
     if isinstance(value, dict):
-        return {key: plain(each) for key, each in value.items()}
+        return {key: to_json_types(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
+        return [to_json_types(each) for each in value]
     return round(value, 6) if isinstance(value, float) else value
 
 
@@ -128,7 +128,7 @@ def evaluation_of(
         mean_average_precision=float(np.mean([each.average_precision for each in classes.values()])),
         calibration_error=metrics.calibration_error(bins),
         costs=costs,
-        risk=number(risk_of(outcomes.rates(), costs)[0]),
+        risk=finite_or_none(risk_of(outcomes.rates(), costs)[0]),
         training_seconds=float(np.mean(predictions.seconds)) if predictions.seconds else None,
         facts={name: float(np.mean([each[name] for each in facts])) for name in (facts[0] if facts else ())},
         leaky=bool(leaks),

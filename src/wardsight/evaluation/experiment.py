@@ -52,7 +52,7 @@ class Experiment:
         self._keys.append(f"checkpoint-{hashlib.sha256(job.encode()).hexdigest()[:24]}")
         return trainer.fit(samples, settled, replace(self._staged(stage), key=self._keys[-1])), settled
 
-    def tested(
+    def run_splits(
         self, splits: Sequence[Split], everything: Sequence[Sample], title: str = "", gammas: Sequence[float] = ()
     ) -> Predictions:
         """The predictions for every split's test rows, by a model that was fitted on its training rows alone."""

@@ -57,7 +57,7 @@ def _ratio(part: Floats, whole: Floats) -> Floats:
     return np.divide(part, whole, out=np.full(np.shape(part), np.nan), where=whole > 0)
 
 
-def number(value: float | np.floating) -> float | None:
+def finite_or_none(value: float | np.floating) -> float | None:
     """JSON has no NaN."""
     return float(value) if np.isfinite(value) else None
 
@@ -102,7 +102,7 @@ def figures_of(outcomes: Outcomes, rows: Bools | slice = slice(None), labels: In
     sensitivity, specificity, precision, f1 = (
         float(rates.mean(each)[0]) for each in (rates.sensitivity, rates.specificity, rates.precision, rates.f1)
     )
-    return Figures(n, accuracy, interval, sensitivity, number(specificity), precision, f1)
+    return Figures(n, accuracy, interval, sensitivity, finite_or_none(specificity), precision, f1)
 
 
 def balanced_interval(outcomes: Outcomes) -> Interval:
@@ -118,7 +118,7 @@ def by_class(outcomes: Outcomes) -> dict[str, ClassFigures]:
         figures[outcomes.classes[place]] = ClassFigures(
             n=int(actual.sum()),
             sensitivity=float(rates.sensitivity[0, place]),
-            specificity=number(rates.specificity[0, place]),
+            specificity=finite_or_none(rates.specificity[0, place]),
             precision=float(rates.precision[0, place]),
             f1=float(rates.f1[0, place]),
             auc=None if actual.all() else float(roc_auc_score(actual, scores)),

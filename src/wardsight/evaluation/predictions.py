@@ -8,13 +8,13 @@ from wardsight.actions.model import Model
 from wardsight.actions.picture_model import PictureModel
 from wardsight.core.arrays import Floats
 from wardsight.core.errors import InputError
-from wardsight.evaluation.timed import TimedVideo, timed_video
+from wardsight.evaluation.events import TimedVideo, timed_video
 from wardsight.pipeline.classifying import classify_picture
 from wardsight.runtime.progress import Progress, in_parallel
 from wardsight.training.cached_reading import read_clip_features
 from wardsight.training.clip_features import relit_clip_features
 from wardsight.training.datasets.samples import Sample, noun_for
-from wardsight.training.stills import picture_of
+from wardsight.training.pictures import picture_of
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,10 @@ def predict(
         return replace(prediction(sample, own, by_part, relit), features=features)
 
     def of_video(rows: list[Sample]) -> Predictions:
-        footage, *others = (
+        clip_features, *others = (
             relit_clip_features(rows[0].file, rows[0].digest, model.finder, gamma) for gamma in (1, *gammas)
         )
-        reading, *by_part = (read_clip_features(each, footage) for each in (model, *parts.values()))
+        reading, *by_part = (read_clip_features(each, clip_features) for each in (model, *parts.values()))
         relit, found = [read_clip_features(model, other) for other in others], Predictions()
         for sample in rows:
             ways = ([each.probabilities(sample.span) for each in readings] for readings in (by_part, relit))
@@ -108,7 +108,7 @@ def predict(
             )
             found.rows.append(replace(row, skeleton=likeliest.skeleton) if likeliest and not row.right else row)
         if timed:
-            found.videos.append(timed_video(reading, rows, footage.ticks, whole=rows[0].recording not in shared))
+            found.videos.append(timed_video(reading, rows, clip_features.ticks, whole=rows[0].recording not in shared))
         return found
 
     def read(rows: list[Sample]) -> Predictions:

@@ -10,7 +10,7 @@ import numpy as np
 from wardsight.core.arrays import Bools, Ints
 from wardsight.core.errors import InputError
 from wardsight.core.labels import clean_label
-from wardsight.training.datasets.folds import groups_of, shared_out
+from wardsight.training.datasets.folds import groups_of, split_groups
 from wardsight.training.datasets.samples import Sample
 
 PROTOCOLS = ("split", "folds", "leave-one-out", "cohort", "random")
@@ -93,7 +93,7 @@ class Protocol:
         elif name == "random":
             share = self.test_share or (0.1 if rows[0].still else 0.2)
             for repeat in range(self.repeats):
-                test = shared_out(rows, groups, [1 - share, share], [seed, repeat]) == 1
+                test = split_groups(rows, groups, [1 - share, share], [seed, repeat]) == 1
                 if not test.any():  # every group is larger than the share
                     test = groups == repeat % (groups.max() + 1)
                 yield f"repeat {repeat + 1}", ~test, test
@@ -101,7 +101,7 @@ class Protocol:
             yield from self._cohorts(rows, groups, marked, seed)
 
     def _folds(self, rows: Sequence[Sample], groups: Ints, seed: int) -> Iterator[tuple[str, Bools, Bools]]:
-        folds = shared_out(rows, groups, [1] * min(self.folds, groups.max() + 1), seed)
+        folds = split_groups(rows, groups, [1] * min(self.folds, groups.max() + 1), seed)
         for number, fold in enumerate(np.unique(folds), 1):
             yield f"fold {number}", folds != fold, folds == fold
 

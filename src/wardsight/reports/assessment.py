@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wardsight.core.files import whole_file
-from wardsight.evaluation import spread
+from wardsight.evaluation import embedding
 from wardsight.evaluation.comparison import Contender
 from wardsight.evaluation.evaluation import Evaluation
 from wardsight.evaluation.predictions import Prediction
@@ -51,10 +51,10 @@ def _spread(predictions: Sequence[Prediction]) -> str | None:
     from wardsight.reports import plots
 
     rows = list({row.sample: row for row in predictions if row.features is not None}.values())
-    if len(rows) < spread.FEWEST:
+    if len(rows) < embedding.MIN_PICTURES:
         return None
-    rows = rows[:: -(-len(rows) // spread.MOST)]
-    points = spread.tsne(np.array([row.features for row in rows]))
+    rows = rows[:: -(-len(rows) // embedding.MAX_PICTURES)]
+    points = embedding.tsne(np.array([row.features for row in rows]))
     return plots.scatter(points, [row.sample.label for row in rows], [row.right for row in rows])
 
 

@@ -12,8 +12,8 @@ from matplotlib.ticker import PercentFormatter
 
 from wardsight.core.arrays import Floats
 from wardsight.evaluation.bootstrap import Interval
+from wardsight.evaluation.events import EventFigures
 from wardsight.evaluation.metrics import Bin
-from wardsight.evaluation.timed import EventFigures
 
 BLUE, RED, GREY = "#2f6fde", "#d6293e", "#8794a1"
 _STYLE = {

@@ -13,18 +13,18 @@ _LEGS = slice(joints.KNEES[0], None)
 _FOREARMS = [[15, 17, 19, 21], [16, 18, 20, 22]]
 
 
-def turn(vector: Floats | list[float]) -> Floats:
+def rotation_matrix(vector: Floats | list[float]) -> Floats:
     """The (3, 3) matrix that turns row vectors about this axis by its length in radians."""
     return np.asarray(cv2.Rodrigues(np.asarray(vector, float))[0], np.float32).T
 
 
-def wander(rng: np.random.Generator, ticks: int, count: int, period: float) -> Floats:
+def smooth_noise(rng: np.random.Generator, ticks: int, count: int, period: float) -> Floats:
     """(ticks, count) smooth random curves between about -1 and 1, which change course every `period` ticks."""
     knots = rng.uniform(-1, 1, (int(ticks / period) + 2, count))
     return np.asarray(cv2.resize(knots, (count, ticks), interpolation=cv2.INTER_CUBIC))
 
 
-def varied(window: Window, rng: np.random.Generator, any_side: bool) -> Window:
+def augment(window: Window, rng: np.random.Generator, any_side: bool) -> Window:
     """any_side: the movement can be told from behind too."""
     if rng.random() < 0.5:
         window = window.mirrored()
@@ -37,9 +37,9 @@ def varied(window: Window, rng: np.random.Generator, any_side: bool) -> Window:
     if rng.random() < 0.12:
         _sit(poses, metre)
     rotation = _camera(rng, any_side)
-    drift = np.cumsum(wander(rng, len(window), 2, 30), 0) * rng.choice([0, 0.02, 0.05]) * metre.max()
+    drift = np.cumsum(smooth_noise(rng, len(window), 2, 30), 0) * rng.choice([0, 0.02, 0.05]) * metre.max()
     if rng.random() < 0.1:  # a camera that shakes
-        drift += wander(rng, len(window), 2, rng.uniform(1.5, 4)) * rng.uniform(0.02, 0.1) * metre.max()
+        drift += smooth_noise(rng, len(window), 2, rng.uniform(1.5, 4)) * rng.uniform(0.02, 0.1) * metre.max()
     poses[..., :3] = poses[..., :3] @ rotation
     poses[..., :2] += drift[:, None]
     poses[..., :3] += rng.standard_normal((1, joints.COUNT, 3), np.float32) * 0.008 * metre
@@ -58,13 +58,17 @@ def _camera(rng: np.random.Generator, any_side: bool) -> Floats:
     yaw = rng.uniform(-180, 180) if any_side and rng.random() < 0.25 else rng.uniform(-35, 35) * (rng.random() < 0.5)
     pitch = rng.uniform(-12, 40) * (rng.random() < 0.45)
     roll = rng.normal(0, 5 if any_side or rng.random() < 0.9 else 20)  # the wide spread is for leaning back in bed
-    return turn(np.radians([0, yaw, 0])) @ turn(np.radians([pitch, 0, 0])) @ turn(np.radians([0, 0, roll]))
+    return (
+        rotation_matrix(np.radians([0, yaw, 0]))
+        @ rotation_matrix(np.radians([pitch, 0, 0]))
+        @ rotation_matrix(np.radians([0, 0, roll]))
+    )
 
 
 def _reshape_body(poses: Floats, rng: np.random.Generator) -> None:
     neck = poses[:, joints.SHOULDERS, :3].mean(1, keepdims=True)
     lower = poses[:, joints.HIPS[0] :, :3]
-    lower[:] = (lower - neck) @ turn(rng.normal(0, 0.1, 3)) * rng.uniform(0.85, 1.15) + neck
+    lower[:] = (lower - neck) @ rotation_matrix(rng.normal(0, 0.1, 3)) * rng.uniform(0.85, 1.15) + neck
     poses[..., :3] = (poses[..., :3] - neck) * rng.uniform([0.88, 0.92, 0.7], [1.14, 1.08, 1.3]) + neck
 
 
@@ -76,12 +80,12 @@ def _restyle_arms(poses: Floats, rng: np.random.Generator) -> None:
         )
         span = np.linalg.norm(elbow - shoulder, axis=-1).mean() + 1e-6
         free = np.clip(np.linalg.norm(wrist - poses[:, :1, :3], axis=-1, keepdims=True) / span - 0.8, 0, 1)
-        poses[:, hand, :3] = (poses[:, hand, :3] - wrist) @ turn(rng.normal(0, 0.2, 3)) + wrist
+        poses[:, hand, :3] = (poses[:, hand, :3] - wrist) @ rotation_matrix(rng.normal(0, 0.2, 3)) + wrist
         poses[:, hand, :3] += free * rng.normal(0, 0.22, 3) * span
         elbow += rng.normal(0, 0.15, 3) * span
 
 
-def forwards(poses: Floats) -> Floats:
+def facing_direction(poses: Floats) -> Floats:
     """(ticks, 3) the level direction in which the shoulders face."""
     across = poses[:, joints.SHOULDERS[0], :3] - poses[:, joints.SHOULDERS[1], :3]
     ahead = across[:, ::-1] * [1, 0, -1]
@@ -89,7 +93,7 @@ def forwards(poses: Floats) -> Floats:
 
 
 def _sit(poses: Floats, metre: Floats) -> None:
-    knees = poses[:, joints.HIPS, :3] + (forwards(poses)[:, None] * 0.4 + [0, 0.05, 0]) * metre
+    knees = poses[:, joints.HIPS, :3] + (facing_direction(poses)[:, None] * 0.4 + [0, 0.05, 0]) * metre
     poses[:, joints.KNEES, :3], poses[:, joints.ANKLES, :3] = knees, knees + np.array([0, 0.4, 0]) * metre
 
 

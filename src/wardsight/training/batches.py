@@ -14,7 +14,7 @@ from wardsight.core import boxes, joints
 from wardsight.core.arrays import Floats, Ints
 from wardsight.core.labels import SYMPTOMS
 from wardsight.core.window import Window
-from wardsight.training.augment import varied, wander
+from wardsight.training.augment import augment, smooth_noise
 from wardsight.training.examples import Example
 from wardsight.training.synthetic import busy_hands, going_down, into_elbow, stooping, uncovered
 
@@ -37,7 +37,7 @@ class Batch:
     folds: Ints
 
 
-class Batches:
+class BatchSampler:
     """staged: add invented movement, and hold each example out from its fold's network.
     variety: the share of rows that get another body and another camera. The rest are at most mirrored.
     """
@@ -81,7 +81,7 @@ class Batches:
         for kind in self._rng.choice(len(self._kinds), ROWS, p=self._shares):
             example, window, marks = self._kinds[kind]()
             if self._rng.random() < self._variety:
-                windows.append(varied(window, self._rng, any_side=marks.max() <= 0 or marks.max() == self._fall))
+                windows.append(augment(window, self._rng, any_side=marks.max() <= 0 or marks.max() == self._fall))
             else:
                 windows.append(window.mirrored() if self._rng.random() < 0.5 else window)
             targets.append(np.where(window.present, marks, IGNORED))
@@ -133,7 +133,7 @@ class Batches:
         example = self._pick(self._brief)
         middle = np.percentile(np.flatnonzero(example.targets > 0), self._rng.uniform(30, 70))
         ticks = np.arange(TICKS) - self._rng.uniform(-0.4, 0.4) * TICKS
-        places = middle + np.minimum(ticks, 0) + wander(self._rng, TICKS, 1, 8)[:, 0] * 0.7
+        places = middle + np.minimum(ticks, 0) + smooth_noise(self._rng, TICKS, 1, 8)[:, 0] * 0.7
         return example, example.window.at(places[:: self._pick([1, -1])]), np.zeros(TICKS, int)
 
     def _toppled(self) -> Row:
@@ -162,7 +162,7 @@ class Batches:
         return example, window, np.zeros_like(targets)
 
 
-def echoed(batch_at: Callable[[int], Batch], times: int) -> Callable[[int], Batch]:
+def reuse_batches(batch_at: Callable[[int], Batch], times: int) -> Callable[[int], Batch]:
     """Each batch is used this many times, far apart. Making one takes longer than learning from it."""
     remembered = lru_cache(2 * times * ECHO_LAG)(batch_at)
     return lambda step: remembered(step // times + step % times * ECHO_LAG)

@@ -9,16 +9,16 @@ from wardsight.pipeline.reading import NEEDS_PIXELS, Reading
 from wardsight.training.clip_features import ClipFeatures
 
 
-def read_clip_features(model: Model, footage: ClipFeatures) -> Reading:
+def read_clip_features(model: Model, clip_features: ClipFeatures) -> Reading:
     """From the cache. The video is decoded only if that lacks something that the model asks for."""
-    if model.needs_pixels and not footage.has_pixels:
-        raise InputError(f"{footage.file}: {NEEDS_PIXELS}")
-    blind = [(None, people) for people in footage.people()]
-    if not (model.lens and footage.has_pixels):
+    if model.needs_pixels and not clip_features.has_pixels:
+        raise InputError(f"{clip_features.file}: {NEEDS_PIXELS}")
+    blind = [(None, people) for people in clip_features.people()]
+    if not (model.lens and clip_features.has_pixels):
         return Reading(model, blind)
-    encodings = footage.encodings(model.lens)
+    encodings = clip_features.encodings(model.lens)
     with suppress(NotEncodedError):
         return Reading(model, blind, encodings)
-    reading = Reading(model, footage.steps(), encodings)
-    footage.keep(model.lens, encodings)
+    reading = Reading(model, clip_features.steps(), encodings)
+    clip_features.keep(model.lens, encodings)
     return reading

@@ -18,7 +18,7 @@ def fit_calibration(bouts: Sequence[tuple[Bout, Window, int]], classes: Classes,
     truths = np.array([truth for *_, truth in bouts], int)
     weights = np.ones(len(truths))
     actions = (truths > 0) & (truths != classes.fall)  # falls are few, and weighting them up raises false alarms
-    weights[actions] = balancing(truths[actions])
+    weights[actions] = balanced_weights(truths[actions])
     return as_linear(LogitFusion(len(classes), offsets=offsets).fit(evidence, truths, weights))
 
 
@@ -26,7 +26,7 @@ def as_linear(fusion: LogitFusion) -> Linear:
     return Linear(fusion.coef_.astype(np.float32), fusion.intercept_.astype(np.float32))
 
 
-def balancing(truths: Ints) -> Floats:
+def balanced_weights(truths: Ints) -> Floats:
     """Weights with a mean of 1 that give each class the same total."""
     _, places, counts = np.unique(truths, return_inverse=True, return_counts=True)
     return len(truths) / (len(counts) * counts[places])

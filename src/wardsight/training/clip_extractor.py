@@ -22,7 +22,7 @@ from wardsight.training.views import View
 AT_ONCE = 4
 """Groups that are encoded in one call."""
 
-Wanted = tuple[int, Ticks]
+CropGroup = tuple[int, Ticks]
 """A person's number, and a group of their ticks to encode."""
 
 
@@ -50,7 +50,7 @@ class ClipExtractor:
         follower = finder.guided(moved) if known and finder.guided else finder.start()
         return [people for _, people in follower.follow(self.frames())]
 
-    def encoded(self, lens: CropEncoder, wanted: set[Wanted], frames: Sequence[People]) -> Encodings:
+    def encoded(self, encoder: CropEncoder, wanted: set[CropGroup], frames: Sequence[People]) -> Encodings:
         """A crop is held only until the last group that needs it is complete."""
         needs = Counter((person, tick) for person, ticks in wanted for tick in set(ticks))
         waiting, needed_ticks = sorted(wanted, key=lambda group: (-max(group[1]), group)), {tick for _, tick in needs}
@@ -61,7 +61,7 @@ class ClipExtractor:
             shown = self._shown(frame)
             for person, seen in sightings(people).items():
                 if needs[person, frame.tick]:
-                    crops[person, frame.tick] = lens.cut(shown, seen)
+                    crops[person, frame.tick] = encoder.cut(shown, seen)
             while waiting and max(waiting[-1][1]) <= frame.tick:
                 person, ticks = waiting.pop()
                 ready[key_of(person, ticks)] = [crops[person, tick] for tick in ticks]
@@ -70,7 +70,7 @@ class ClipExtractor:
                     if not needs[person, tick]:
                         del crops[person, tick]
             if ready and (len(ready) >= AT_ONCE or not waiting):
-                found.update(zip(ready, lens.encode(list(ready.values())).astype(np.float16), strict=True))
+                found.update(zip(ready, encoder.encode(list(ready.values())).astype(np.float16), strict=True))
                 ready = {}
             if not waiting:
                 break

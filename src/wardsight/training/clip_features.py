@@ -19,7 +19,7 @@ from wardsight.runtime import array_cache
 from wardsight.runtime.cluster import somewhere
 from wardsight.sources.source import TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_tracks
-from wardsight.training.clip_extractor import ClipExtractor, Wanted
+from wardsight.training.clip_extractor import ClipExtractor, CropGroup
 from wardsight.training.datasets.samples import Span
 from wardsight.training.views import ALTERED, VIEWS, View, make_view
 
@@ -44,7 +44,7 @@ class ClipFeatures:
         plain: "ClipFeatures | None" = None,
     ) -> None:
         self.file, self.key, self.view, self.finder = file, key, view, finder
-        self._take, self._guide = ClipExtractor(Source.at(file.absolute()), view, within, gamma), plain
+        self._extractor, self._plain = ClipExtractor(Source.at(file.absolute()), view, within, gamma), plain
         self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
         frames = self.people()
         self.size, self.ticks = (frames[0].size, frames[-1].tick + 1) if frames else ((0, 0), 0)
@@ -61,27 +61,27 @@ class ClipFeatures:
         if not self.has_pixels:
             return list(read_tracks(self.file))
         if (arrays := array_cache.recall(self.key)) is None:
-            known = {people.tick: people.xyxy for people in self._guide.people()} if self._guide else None
-            arrays = _packed(somewhere(self._take.tracked, self.finder, known))
+            known = {people.tick: people.xyxy for people in self._plain.people()} if self._plain else None
+            arrays = _packed(somewhere(self._extractor.tracked, self.finder, known))
             array_cache.keep(self.key, arrays)
         return _unpacked(arrays)
 
     def steps(self) -> Iterator[tuple[Frame, People]]:
         """Decode the video again, beside the people who were found in it."""
-        return zip(self._take.frames(), self.people(), strict=False)
+        return zip(self._extractor.frames(), self.people(), strict=False)
 
-    def encodings(self, lens: CropEncoder) -> Encodings:
-        return array_cache.recall(f"{self.key}.{lens.name}") or {}
+    def encodings(self, encoder: CropEncoder) -> Encodings:
+        return array_cache.recall(f"{self.key}.{encoder.name}") or {}
 
-    def keep(self, lens: CropEncoder, encodings: Encodings) -> None:
-        array_cache.keep(f"{self.key}.{lens.name}", encodings)
+    def keep(self, encoder: CropEncoder, encodings: Encodings) -> None:
+        array_cache.keep(f"{self.key}.{encoder.name}", encodings)
 
-    def encoded(self, lens: CropEncoder, wanted: Collection[Wanted]) -> Encodings:
+    def encoded(self, encoder: CropEncoder, wanted: Collection[CropGroup]) -> Encodings:
         """The video is decoded, once, only if the cache lacks some."""
-        known = self.encodings(lens)
+        known = self.encodings(encoder)
         if missing := {group for group in wanted if key_of(*group) not in known}:
-            known |= somewhere(self._take.encoded, lens, missing, self.people())
-            self.keep(lens, known)
+            known |= somewhere(self._extractor.encoded, encoder, missing, self.people())
+            self.keep(encoder, known)
         return {key: known[key] for key in (key_of(*group) for group in wanted)}
 
 

@@ -36,7 +36,7 @@ class Clip:
         return _tracks_within(view, self.sample.around)
 
 
-def prepare(
+def prepare_clips(
     samples: Sequence[Sample], finder: Finder, views: Sequence[str], run: Run, folds: int = FOLDS
 ) -> tuple[Classes, list[Clip], list[str]]:
     """The classes, the clips that show someone, and a line for each file that could not be read."""

@@ -15,11 +15,11 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from wardsight.actions.classifiers import (
-    DEEPEST,
+    MAX_DEPTH,
     Classifier,
+    ClassifierName,
     Cubic,
     Form,
-    Name,
     Neighbours,
     Perceptron,
     Planes,
@@ -35,7 +35,9 @@ SHARPNESS = 3.0
 """From a support vector machine's margins to logits. Calibration refines it."""
 
 
-def fit_classifier(name: Name, rows: Floats, truths: Ints, classes: int, seed: int, selector: Any = None) -> Classifier:
+def fit_classifier(
+    name: ClassifierName, rows: Floats, truths: Ints, classes: int, seed: int, selector: Any = None
+) -> Classifier:
     """selector: a fitted one, or a fitted `JointEntropyPCA`."""
     if hasattr(selector, "components_"):
         columns, projection = selector.columns_, selector.components_.T.astype(np.float32)
@@ -50,7 +52,7 @@ def fit_classifier(name: Name, rows: Floats, truths: Ints, classes: int, seed: i
     return replace(plain, form=_form(name, plain.prepared(rows), truths, classes, seed))
 
 
-def _form(name: Name, rows: Floats, truths: Ints, classes: int, seed: int) -> Form:
+def _form(name: ClassifierName, rows: Floats, truths: Ints, classes: int, seed: int) -> Form:
     seen, rng = np.unique(truths), np.random.default_rng(seed)
     if len(seen) < 2:
         return _planes([(np.arange(0), np.zeros((0, 1)), np.zeros(1))], seen, rows.shape[1], classes)
@@ -83,12 +85,12 @@ def _form(name: Name, rows: Floats, truths: Ints, classes: int, seed: int) -> Fo
             return _planes(members, seen, rows.shape[1], classes)
         case "tree":
             tree = DecisionTreeClassifier(
-                max_depth=DEEPEST, max_leaf_nodes=100, class_weight="balanced", random_state=seed
+                max_depth=MAX_DEPTH, max_leaf_nodes=100, class_weight="balanced", random_state=seed
             )
             return _trees([tree.fit(rows, truths)], np.ones(1), seen, classes)
         case "bagged-trees":
             forest = RandomForestClassifier(
-                60, max_depth=DEEPEST, class_weight="balanced", n_jobs=CORES, random_state=seed
+                60, max_depth=MAX_DEPTH, class_weight="balanced", n_jobs=CORES, random_state=seed
             )
             return _trees(forest.fit(rows, truths).estimators_, np.ones(60), seen, classes)
         case "boosted-trees":

@@ -12,11 +12,11 @@ from wardsight.runtime.progress import tracked
 from wardsight.runtime.run import Run
 from wardsight.training.clips import Clip
 from wardsight.training.datasets.folds import groups_of
-from wardsight.training.encoded import Encodings
+from wardsight.training.encoded_tracks import EncodedTracks
 from wardsight.training.estimators import fit_classifier
 from wardsight.training.examples import Example
-from wardsight.training.heldout import calibrated
 from wardsight.training.selectors import fit_selector
+from wardsight.training.validation import calibrate_on_held_out
 
 MOST_ROWS = 7000
 """A support vector machine's time and memory grow with the square of this."""
@@ -27,7 +27,7 @@ def fit_framewise(
     twin: FramewiseModel,
     clips: Sequence[Clip],
     examples: Sequence[Example],
-    encodings: Encodings,
+    encodings: EncodedTracks,
     settings: FramewiseSettings,
     run: Run,
 ) -> HeldOut:
@@ -36,12 +36,14 @@ def fit_framewise(
         rows, truths, sources = _rows(each, own, encodings, run)
         selector = fit_selector(settings, rows, truths, groups_of([e.clip.sample for e in own])[sources], run.seed)
         each.classifier = fit_classifier(settings.classifier, rows, truths, len(model.classes), run.seed, selector)
-    model.calibration, figures = calibrated(twin, [clip for clip in clips if not clip.fold], examples, run.progress)
+    model.calibration, figures = calibrate_on_held_out(
+        twin, [clip for clip in clips if not clip.fold], examples, run.progress
+    )
     return figures
 
 
 def _rows(
-    model: FramewiseModel, examples: Sequence[Example], encodings: Encodings, run: Run
+    model: FramewiseModel, examples: Sequence[Example], encodings: EncodedTracks, run: Run
 ) -> tuple[Floats, Ints, Ints]:
     """Features, classes and the examples that they come from, with each class given a like share of the rows."""
     rng, tracks = np.random.default_rng(run.seed), [encodings[e.clip, e.person].within(e.window) for e in examples]

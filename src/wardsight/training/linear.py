@@ -7,14 +7,12 @@ from wardsight.actions.model import Linear
 from wardsight.core.arrays import Floats, Ints
 
 
-def logistic_head(features: Floats, truths: Ints, classes: int, looseness: float) -> Linear:
+def logistic_head(features: Floats, truths: Ints, classes: int, C: float) -> Linear:
     """looseness: the inverse regularisation, for features of unit variance. A class with no rows gets no opinion."""
     weight, bias = np.zeros((features.shape[1], classes)), np.zeros(classes)
     if len(seen := np.unique(truths)) > 1:
         mean, spread = features.mean(0), features.std(0) + 1e-6
-        fitted = LogisticRegression(C=looseness, class_weight="balanced", max_iter=500).fit(
-            (features - mean) / spread, truths
-        )
+        fitted = LogisticRegression(C=C, class_weight="balanced", max_iter=500).fit((features - mean) / spread, truths)
         columns = seen[-len(fitted.coef_) :]  # of two classes, scikit-learn scores only the second
         weight[:, columns] = (fitted.coef_ / spread).T
         bias[columns] = fitted.intercept_ - mean @ weight[:, columns]

@@ -61,7 +61,7 @@ def train(
         network.cpu().eval()
 
 
-def beside(network: nn.Module, values: NDArray[Any]) -> torch.Tensor:
+def tensor_for(network: nn.Module, values: NDArray[Any]) -> torch.Tensor:
     """As a tensor on the network's device."""
     return torch.from_numpy(np.ascontiguousarray(values)).to(next(network.parameters()).device)
 

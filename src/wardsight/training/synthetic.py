@@ -5,7 +5,7 @@ import numpy as np
 from wardsight.core import joints
 from wardsight.core.arrays import Bools, Floats, unit
 from wardsight.core.window import Window
-from wardsight.training.augment import forwards, turn, wander
+from wardsight.training.augment import facing_direction, rotation_matrix, smooth_noise
 
 JOLT = 0.08
 """Metres that the nose must move against the hips, for a cough to be seen without a hand."""
@@ -16,10 +16,10 @@ _DOWN = np.array([0.0, 1.0, 0.0])
 def busy_hands(window: Window, rng: np.random.Generator) -> Window:
     """Someone idle now handles things, points and gestures, below the shoulders."""
     poses, metre, ticks = window.poses.copy(), window.metre[:, None], len(window)
-    ahead, period = forwards(poses), rng.uniform(5, 25)
+    ahead, period = facing_direction(poses), rng.uniform(5, 25)
     for side in [[0], [1], [0, 1]][rng.integers(3)]:
         outwards = np.cross(ahead, _DOWN) * (1 - 2 * side)
-        curves = wander(rng, ticks, 5, period) * rng.uniform(0.1, 0.8) + rng.uniform(-0.6, 0.6, 5)
+        curves = smooth_noise(rng, ticks, 5, period) * rng.uniform(0.1, 0.8) + rng.uniform(-0.6, 0.6, 5)
         a, b, c, d, e = curves.T[..., None]
         upper = unit(_DOWN + ahead * (0.4 + 0.7 * a) + outwards * (0.3 + 0.4 * b))
         fore = unit(ahead + _DOWN * (0.1 + 0.8 * c) + outwards * (d - 0.1))
@@ -32,21 +32,23 @@ def going_down(window: Window, rng: np.random.Generator, start: int, ticks: int,
     """Someone upright goes to the floor over these ticks, faster and faster if `falling`, and stays there."""
     progress = np.clip((np.arange(len(window)) - start) / ticks, 0, 1)
     progress = progress ** rng.uniform(1.4, 2.2) if falling else progress**2 * (3 - 2 * progress)
-    still = window.at(np.minimum(np.arange(len(window)), start + ticks / 3) + wander(rng, len(window), 1, 6)[:, 0])
+    still = window.at(
+        np.minimum(np.arange(len(window)), start + ticks / 3) + smooth_noise(rng, len(window), 1, 6)[:, 0]
+    )
     poses = busy_hands(still, rng).poses if rng.random() < 0.6 else still.poses
     feet = poses[:, joints.ANKLES, :3].mean(1, keepdims=True)
     body = poses[..., :3] - feet
     # The knees give way, which brings everything above them down.
     sink = np.sqrt(progress)[:, None] * rng.uniform(0, 0.5) * still.metre[:, None]
     body[:, : joints.KNEES[0], 1] += sink
-    body[:, joints.KNEES] += (sink * (_DOWN / 2 + forwards(poses) * 0.6))[:, None]
+    body[:, joints.KNEES] += (sink * (_DOWN / 2 + facing_direction(poses) * 0.6))[:, None]
     heading = rng.uniform(0, 2 * np.pi)
     axis = np.array([np.cos(heading), 0, np.sin(heading)]) * np.radians(rng.uniform(70, 92))
-    poses[..., :3] = body @ np.stack([turn(axis * share) for share in progress]) + feet
+    poses[..., :3] = body @ np.stack([rotation_matrix(axis * share) for share in progress]) + feet
     # The pose network is unsteady on people who lie, and often loses them.
     poses[..., :3] += rng.normal(0, rng.uniform(0, 0.03), body.shape) * (progress * still.metre)[:, None, None]
     down = still.with_poses(poses)
-    lost = (progress > rng.uniform(0.6, 1)) & (wander(rng, len(window), 1, 8)[:, 0] > rng.uniform(-1, 1.5))
+    lost = (progress > rng.uniform(0.6, 1)) & (smooth_noise(rng, len(window), 1, 8)[:, 0] > rng.uniform(-1, 1.5))
     return Window(0, down.xyxy, down.poses * ~lost[:, None, None], down.metre * ~lost)
 
 
@@ -56,10 +58,10 @@ def stooping(window: Window, rng: np.random.Generator, start: int, ticks: int) -
     progress = np.clip(np.minimum(times, 2 * ticks + rng.uniform(5, 60) - times) / ticks, 0, 1)
     progress = progress**2 * (3 - 2 * progress)
     poses = busy_hands(window, rng).poses if rng.random() < 0.6 else window.poses.copy()
-    ahead, hips = forwards(poses), poses[:, joints.HIPS, :3].mean(1, keepdims=True)
+    ahead, hips = facing_direction(poses), poses[:, joints.HIPS, :3].mean(1, keepdims=True)
     # Sitting down bends the trunk forwards on the way, and straightens it again.
     lean = rng.uniform(0, 1.3) * progress if rng.random() < 0.5 else rng.uniform(0, 0.7) * np.sin(np.pi * progress)
-    turns = np.stack([turn(axis) for axis in np.cross(ahead, _DOWN) * lean[:, None]])
+    turns = np.stack([rotation_matrix(axis) for axis in np.cross(ahead, _DOWN) * lean[:, None]])
     poses[:, : joints.HIPS[0], :3] = (poses[:, : joints.HIPS[0], :3] - hips) @ turns + hips
     sink = (progress * rng.uniform(0, 0.55) * window.metre)[:, None]
     poses[:, : joints.KNEES[0], :3] += (sink * (_DOWN - ahead * rng.uniform(0, 0.7)))[:, None]
@@ -70,7 +72,7 @@ def stooping(window: Window, rng: np.random.Generator, start: int, ticks: int) -
 def into_elbow(window: Window) -> Window:
     """The hand that goes to the face goes to the other shoulder instead, and its elbow covers the mouth."""
     poses, metre = window.poses.copy(), np.maximum(window.metre, 1)[:, None]
-    nose, ahead = poses[:, joints.NOSE, :3], forwards(poses)
+    nose, ahead = poses[:, joints.NOSE, :3], facing_direction(poses)
     away = np.linalg.norm(poses[:, joints.WRISTS, :2] - nose[:, None, :2], axis=-1) / metre
     side = int(away[window.posed].sum(0).argmin())
     share = np.clip((0.45 - away[:, side, None]) / 0.2, 0, 1)
@@ -88,7 +90,7 @@ def uncovered(window: Window, acting: Bools, rng: np.random.Generator) -> Window
     stoop = (window.poses[seen, joints.NOSE, :2] - window.poses[seen][:, joints.HIPS, :2].mean(1)) / metre[seen]
     if np.linalg.norm(np.ptp(stoop, axis=0)) < JOLT:
         return None
-    poses, ahead = window.poses.copy(), forwards(window.poses)
+    poses, ahead = window.poses.copy(), facing_direction(window.poses)
     swing = np.sin(np.arange(len(window)) * rng.uniform(0.45, 0.7))[:, None] * rng.choice([0, 0.25])
     for side in (0, 1):
         outwards, along = np.cross(ahead, _DOWN) * (1 - 2 * side), swing * (1 - 2 * side)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from wardsight.actions.model import Model
-from wardsight.actions.training_record import Training
+from wardsight.actions.training_record import TrainingRecord
 from wardsight.core.settings import Strict
 from wardsight.runtime.run import Run
 from wardsight.training.datasets.samples import Sample
@@ -18,7 +18,7 @@ class Fitted:
     """This is the result of one training. `errors` has a line for each file that could not be read."""
 
     model: Model
-    training: Training
+    training: TrainingRecord
     errors: list[str]
 
 

@@ -17,4 +17,4 @@ def _embed(groups: Sequence[Sequence[Pixels]]) -> Floats:
     return xclip.NETWORK(np.stack([crop for [crop] in groups]))[0]
 
 
-LENS = CropEncoder(xclip.NETWORK.name, upper_body, _embed, EVERY, (xclip.NETWORK,))
+ENCODER = CropEncoder(xclip.NETWORK.name, upper_body, _embed, EVERY, (xclip.NETWORK,))

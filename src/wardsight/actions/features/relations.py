@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from wardsight.actions.features.graphs import CONFIDENT, Relation, SceneGraph, Thing, graph_beside
+from wardsight.actions.features.scene_graph import MIN_SCORE, Relation, SceneGraph, SceneObject, graph_beside
 from wardsight.core import boxes, joints
 from wardsight.core.arrays import Floats, Pixels
 from wardsight.perception import detector
@@ -26,22 +26,24 @@ def graph_of(picture: Picture) -> SceneGraph:
 
 
 def scene_graph(pixels: Pixels) -> SceneGraph:
-    found, names = detector.detect_things(pixels, CONFIDENT)
+    found, names = detector.detect_things(pixels, MIN_SCORE)
     names, xyxy = names[:MOST_THINGS], found.xyxy[:MOST_THINGS]
     people = [place for place in np.argsort(-boxes.area(xyxy)).tolist() if names[place] == "person"]
     poses = {place: pose for place in people[:MOST_POSES] if (pose := find_pose(pixels, xyxy[place]))}
-    return related(names, xyxy, found.scores, poses, (pixels.shape[1], pixels.shape[0]))
+    return graph_from_detections(names, xyxy, found.scores, poses, (pixels.shape[1], pixels.shape[0]))
 
 
-def related(
+def graph_from_detections(
     names: list[str], xyxy: Floats, scores: Floats, poses: dict[int, Pose], size: tuple[int, int]
 ) -> SceneGraph:
     """poses: by the place of each person who has one."""
-    things: list[Thing] = []
+    things: list[SceneObject] = []
     relations: list[Relation] = []
 
     def add(name: str, box: Floats, score: float) -> int:
-        things.append(Thing(name=name, box=tuple((box / np.tile(size, 2)).round(3).tolist()), score=round(score, 3)))
+        things.append(
+            SceneObject(name=name, box=tuple((box / np.tile(size, 2)).round(3).tolist()), score=round(score, 3))
+        )
         return len(things) - 1
 
     def link(one: int, predicate: str, other: int) -> None:

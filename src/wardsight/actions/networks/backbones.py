@@ -26,17 +26,17 @@ def backbone(name: str, pretrained: bool = False, weights: Path | None = None) -
     except Exception as error:  # the hub's client lets its HTTP library's own errors through
         raise WardsightError(f"{name}: could not get its pretrained weights ({type(error).__name__})") from error
     if file := weights or (pinned.fetch() / "model.safetensors" if pretrained and pinned else None):
-        load_own(model, file)
+        load_weights(model, file)
     return model.eval()
 
 
-def size_of(name: str) -> int:
+def parameter_count(name: str) -> int:
     """The number of its parameters, none of which is allocated."""
     with torch.device("meta"):
         return sum(parameter.numel() for parameter in backbone(name).parameters())
 
 
-def load_own(module: nn.Module, file: Path) -> None:
+def load_weights(module: nn.Module, file: Path) -> None:
     """Tensors that the module has no place for, such as a classifier's, are ignored."""
     try:
         missing, _ = module.load_state_dict(safetensors.torch.load_file(file), strict=False)
@@ -63,7 +63,7 @@ class Trunk(nn.Module):
         return self.layers(functional.interpolate(planes, self._size, mode="bilinear") if self._size else planes)
 
 
-class Pooled(nn.Module):
+class PooledFeatures(nn.Module):
     """Pictures as `Trunk` takes them, to the pooled features of the last stage and of the one before it."""
 
     def __init__(self, model: Any) -> None:

@@ -110,7 +110,7 @@ def _over_time(maps: torch.Tensor, present: torch.Tensor) -> list[torch.Tensor]:
     return [spread, (offsets[:, :, None] * (weights / weights.sum(1, keepdim=True))[..., None]).sum(1), offsets.amax(1)]
 
 
-class Pooled(nn.Module):
+class PooledHead(nn.Module):
     """HybridHR-Net's end: late layers, average pooling, and a classifier that serves only to tune them."""
 
     def __init__(self, layers: nn.Module, example: torch.Tensor, dropout: float, classes: int) -> None:

@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from wardsight.actions.bouts import IGNORED
-from wardsight.actions.networks.shape import Shape
+from wardsight.actions.networks.tcn_settings import TcnSettings
 
 
 class Block(nn.Module):
@@ -29,7 +29,7 @@ class Block(nn.Module):
 class TCN(nn.Module):
     """(windows, ticks, features) to (windows, ticks, classes) logits. Feature 0 tells whether a tick is in view."""
 
-    def __init__(self, features: int, classes: int, shape: Shape) -> None:
+    def __init__(self, features: int, classes: int, shape: TcnSettings) -> None:
         super().__init__()
         self.reach = shape.reach
         self.embed = nn.Sequential(

@@ -28,14 +28,14 @@ class TrainedNetwork:
     def __init__(
         self,
         name: str,
-        design: str,
+        architecture: str,
         build: "Callable[[], nn.Module]",
         shape: Sequence[int],
         tensors: Tensors,
         exact: bool = True,
     ) -> None:
         self.tensors, self.shape, self._exact = tensors, shape, exact
-        digest = hashlib.sha256(design.encode())
+        digest = hashlib.sha256(architecture.encode())
         for key in sorted(tensors):
             digest.update(tensors[key].tobytes())
         origin = Torch(partial(_restored, name, build, tensors), shape, [10 if n < 0 else n for n in shape], "float32")
@@ -76,7 +76,7 @@ def _restored(name: str, build: "Callable[[], nn.Module]", tensors: Tensors) -> 
     return module.eval()
 
 
-def halved(module: "nn.Module") -> Tensors:
+def stored_tensors(module: "nn.Module") -> Tensors:
     """Its parameters as they are stored: in half precision, but for running statistics, which may not fit that."""
     trained = dict(module.named_parameters())
     return {

@@ -10,8 +10,8 @@ from wardsight.actions.classifiers import Classifier
 from wardsight.actions.crop_buffer import CropEncoder
 from wardsight.actions.crops import around, in_pixels
 from wardsight.actions.decisions import Classes
-from wardsight.actions.features.handmade import FEATURES, HEIGHT, MIRRORED, WIDTH, described
-from wardsight.actions.framewise import FramewiseModel, summed_up
+from wardsight.actions.features.handcrafted import FEATURES, HEIGHT, MIRRORED, WIDTH, describe_crops
+from wardsight.actions.framewise import FramewiseModel, moving_statistics
 from wardsight.core import boxes
 from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, under
 from wardsight.core.frame import Frame
@@ -21,7 +21,7 @@ from wardsight.perception.finders import REGIONS, Finder
 from wardsight.perception.regions import RegionTracker
 from wardsight.perception.segmentation import Segmenter
 
-TRAVEL = 3
+SPEED_FEATURES = 3
 
 
 def crop_of(pixels: Pixels, box: Floats) -> Pixels:
@@ -30,42 +30,46 @@ def crop_of(pixels: Pixels, box: Floats) -> Pixels:
     return np.asarray(cv2.resize(square[:, HEIGHT // 8 : -HEIGHT // 8], (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
 
 
-LENS = CropEncoder("handmade-1", lambda frame, seen: crop_of(frame.pixels, in_pixels(frame, seen.box)), described)
+ENCODER = CropEncoder(
+    "handmade-1", lambda frame, seen: crop_of(frame.pixels, in_pixels(frame, seen.box)), describe_crops
+)
 
 
-def finder_with(sorter: Classifier) -> Finder:
+def finder_with(person_classifier: Classifier) -> Finder:
     """Moving regions that the sorter takes for people."""
 
     def odds(pixels: Pixels, box: Floats) -> float:
-        [row] = described([[crop_of(pixels, box)]])
-        thing, person = sorter(np.stack([row, row[MIRRORED]])).mean(0)
+        [row] = describe_crops([[crop_of(pixels, box)]])
+        thing, person = person_classifier(np.stack([row, row[MIRRORED]])).mean(0)
         width, height = boxes.extent(box)
         return float(person - thing) if height > 0.5 * width else -np.inf
 
-    digest = hashlib.sha256(b"".join(values.tobytes() for _, values in sorted(sorter.tensors().items())))
+    digest = hashlib.sha256(b"".join(values.tobytes() for _, values in sorted(person_classifier.tensors().items())))
     return Finder(f"{REGIONS.name}-{digest.hexdigest()[:12]}", lambda _: RegionTracker(odds))
 
 
 class ClassicModel(FramewiseModel):
     """sorter: tells other things from people."""
 
-    lens = LENS
+    lens = ENCODER
 
-    def __init__(self, classes: Classes, moment: int, sorter: Classifier, classifier: Classifier | None = None) -> None:
+    def __init__(
+        self, classes: Classes, moment: int, person_classifier: Classifier, classifier: Classifier | None = None
+    ) -> None:
         super().__init__(classes, moment, classifier)
-        self._sorter, self.finder = sorter, finder_with(sorter)
+        self._person_classifier, self.finder = person_classifier, finder_with(person_classifier)
 
     def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
         """One view, the same whichever way the person faces: of a feature and its mirror image, the larger is first."""
         views = np.stack([encodings, encodings[:, MIRRORED]])
         if self.moment:
             views = np.dstack([views, np.stack([_travel(window.xyxy[ticks - window.start], ticks)] * 2)])
-        rows = summed_up(views, ticks, self.moment, frames)
+        rows = moving_statistics(views, ticks, self.moment, frames)
         first = np.resize(np.pad(np.arange(FEATURES) <= MIRRORED, (0, views.shape[-1] - FEATURES)), rows.shape[-1])
         return np.where(first, rows.max(0), rows.min(0))[None]
 
     def tensors(self) -> Tensors:
-        return super().tensors() | under("sorter", self._sorter.tensors())
+        return super().tensors() | under("sorter", self._person_classifier.tensors())
 
     def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
         segmenter = Segmenter()
@@ -88,9 +92,9 @@ class ClassicModel(FramewiseModel):
 
 
 def _travel(xyxy: Floats, ticks: Ints) -> Floats:
-    """(frames, `TRAVEL`) the speeds, which a crop hides, of the box's middle, top and bottom, on HOG's scale."""
+    """Return the speeds of the box, which a crop hides: (frames, `SPEED_FEATURES`), on the scale of HOG."""
     if len(ticks) < 2:
-        return np.zeros((len(ticks), TRAVEL), np.float32)
+        return np.zeros((len(ticks), SPEED_FEATURES), np.float32)
     places = np.column_stack([3 * boxes.centre(xyxy)[:, 0], 8 * xyxy[:, 1], 8 * xyxy[:, 3]])
     speeds = np.abs(np.gradient(places, ticks, axis=0)) / np.maximum(boxes.extent(xyxy)[:, 1:], 1)
     return np.minimum(speeds, 1).astype(np.float32)

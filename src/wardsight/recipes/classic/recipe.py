@@ -2,23 +2,23 @@
 
 from wardsight.actions.classifiers import Classifier
 from wardsight.actions.decisions import Classes
-from wardsight.actions.features.handmade import FEATURES
-from wardsight.actions.framewise import width_of
+from wardsight.actions.features.handcrafted import FEATURES
+from wardsight.actions.framewise import statistics_width
 from wardsight.actions.recipe import Recipe
 from wardsight.core.arrays import Tensors, part_of
-from wardsight.recipes.classic.model import TRAVEL, ClassicModel
+from wardsight.recipes.classic.model import SPEED_FEATURES, ClassicModel
 from wardsight.recipes.classic.settings import ClassicSettings
 
 
 def _load(classes: Classes, settings: ClassicSettings, tensors: Tensors) -> ClassicModel:
-    sorter = Classifier.stored(part_of(tensors, "sorter"), FEATURES, 2)
+    person_classifier = Classifier.stored(part_of(tensors, "sorter"), FEATURES, 2)
     return ClassicModel(
         classes,
         settings.moment,
-        sorter,
+        person_classifier,
         Classifier.stored(
             part_of(tensors, "classifier"),
-            width_of(FEATURES + TRAVEL * bool(settings.moment), settings.moment),
+            statistics_width(FEATURES + SPEED_FEATURES * bool(settings.moment), settings.moment),
             len(classes),
         ),
     )

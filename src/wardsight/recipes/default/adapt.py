@@ -14,7 +14,7 @@ from torch import nn
 from torch.nn import functional
 
 from wardsight.actions.features.skeleton import skeleton_features
-from wardsight.actions.networks.shape import Shape
+from wardsight.actions.networks.tcn_settings import TcnSettings
 from wardsight.core.arrays import Bools, Floats, Tensors, part_of, under
 from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS
@@ -29,7 +29,7 @@ from wardsight.training.clip_features import ClipFeatures, clip_features_of
 from wardsight.training.datasets.folds import inner_folds
 from wardsight.training.datasets.samples import Sample
 from wardsight.training.learner import Schedule
-from wardsight.training.loop import beside, train
+from wardsight.training.loop import tensor_for, train
 
 FOLDS, STEPS, LEAST = 4, 150, 4
 INVENTED, REHEARSED = 60, 1500
@@ -53,7 +53,7 @@ class _Lesson:
     """inside, outside: the states of the ticks that show the label, and of the rest."""
 
     sample: Sample
-    footage: ClipFeatures
+    clip_features: ClipFeatures
     label: int
     inside: Floats
     outside: Floats
@@ -62,7 +62,7 @@ class _Lesson:
 class _Head:
     """The members' last layers as one, on their states side by side."""
 
-    def __init__(self, base: DefaultModel, shape: Shape) -> None:
+    def __init__(self, base: DefaultModel, shape: TcnSettings) -> None:
         self._base, self._shape, self._tensors = base, shape, part_of(base.tensors(), "skeleton")
         self._names = [f"members.{member}.head.1" for member in range(shape.members)]
         self.weight = np.hstack([self._tensors[f"{name}.weight"] for name in self._names]).astype(np.float32)
@@ -89,7 +89,7 @@ class _Head:
         return self._base.blind(skeleton)
 
 
-def adapt(base: DefaultModel, shape: Shape, samples: Sequence[Sample], run: Run) -> Adapted:
+def adapt(base: DefaultModel, shape: TcnSettings, samples: Sequence[Sample], run: Run) -> Adapted:
     names = base.classes.names
     if unknown := sorted({sample.label for sample in samples} - set(names)):
         raise InputError(f"{unknown[0]}: adapting keeps the model's classes, which are {', '.join(names)}")
@@ -110,28 +110,31 @@ def adapt(base: DefaultModel, shape: Shape, samples: Sequence[Sample], run: Run)
     return Adapted(model, len(lessons), float(before), float(after))
 
 
-def _reading(model: DefaultModel, footage: ClipFeatures) -> Reading:
-    return Reading(model, [(None, people) for people in footage.people()])
+def _reading(model: DefaultModel, clip_features: ClipFeatures) -> Reading:
+    return Reading(model, [(None, people) for people in clip_features.people()])
 
 
 def _right(model: DefaultModel, lesson: _Lesson) -> bool:
-    return model.classes.label(_reading(model, lesson.footage).probabilities(lesson.sample.span)) == lesson.sample.label
+    return (
+        model.classes.label(_reading(model, lesson.clip_features).probabilities(lesson.sample.span))
+        == lesson.sample.label
+    )
 
 
 def _lesson(sample: Sample, head: _Head, model: DefaultModel) -> _Lesson | None:
     """Where the labels do not say who acts or when, the model's likeliest bout does."""
-    [footage] = clip_features_of(sample.file, sample.digest, POSES)
-    likeliest = _reading(model, footage).likeliest(sample.span)
-    if not (footage.tracks and (likeliest or sample.span)):
+    [clip_features] = clip_features_of(sample.file, sample.digest, POSES)
+    likeliest = _reading(model, clip_features).likeliest(sample.span)
+    if not (clip_features.tracks and (likeliest or sample.span)):
         return None
-    track = footage.tracks[likeliest.person] if likeliest else max(footage.tracks.values(), key=len)
+    track = clip_features.tracks[likeliest.person] if likeliest else max(clip_features.tracks.values(), key=len)
     bout = (likeliest.bout.start, likeliest.bout.stop) if likeliest else (0, 0)
     start, stop = (round(moment * FPS) for moment in sample.span) if sample.span else bout
     track = track.cut(start - 2 * model.reach, stop + 2 * model.reach)
     ticks, states = np.arange(track.start, track.stop), head.states(track)
     inside, apart = (ticks >= start) & (ticks < stop) & track.posed, (ticks < start - 5) | (ticks >= stop + 5)
     label = model.classes.names.index(sample.label)
-    return _Lesson(sample, footage, label, states[inside], states[apart & track.posed]) if inside.any() else None
+    return _Lesson(sample, clip_features, label, states[inside], states[apart & track.posed]) if inside.any() else None
 
 
 def _rehearsal(head: _Head, lessons: Sequence[_Lesson], rng: np.random.Generator) -> Floats:
@@ -162,9 +165,9 @@ def _changes(head: _Head, lessons: Sequence[_Lesson], rounds: Sequence[Bools], r
     def loss(place: int, _: int) -> torch.Tensor:
         network, shares = networks[place], rounds[place][owners] / np.bincount(owners)[owners]
         weights = np.concatenate([shares, np.full(len(kept), MEMORY / len(kept))])
-        logits = beside(network, old) + network(beside(network, states)).float()
-        wrong = functional.cross_entropy(logits, beside(network, targets), reduction="none")
-        return (wrong * beside(network, weights)).sum() + PULL * network.weight.square().sum() / 10
+        logits = tensor_for(network, old) + network(tensor_for(network, states)).float()
+        wrong = functional.cross_entropy(logits, tensor_for(network, targets), reduction="none")
+        return (wrong * tensor_for(network, weights)).sum() + PULL * network.weight.square().sum() / 10
 
     train(networks, int, loss, Schedule(STEPS, 0.03, shape="cosine"), "Adapting the skeleton head", run)
     return [network.weight.detach().numpy() for network in networks]

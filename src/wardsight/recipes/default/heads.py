@@ -1,41 +1,78 @@
-"""Fitting the second opinions, and their fusion with the skeleton network, on held-out bouts."""
+"""Second opinions on which action a bout is: from a summary of its poses, and from its looks.
 
-from collections.abc import Sequence
+They share out the probability that the skeleton network gives to the actions other than a fall, and have no say in
+whether anything happened. Falls and `other` clips tend to come from rooms of their own, which a head would learn.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from wardsight.actions.decisions import Classes
-from wardsight.core.arrays import Floats, Ints
-from wardsight.fusion.logits import LogitFusion
-from wardsight.recipes.default.naming import Naming, Opinion, visual_classes
-from wardsight.recipes.default.trials import Trial
-from wardsight.training.calibration import as_linear, balancing
-from wardsight.training.linear import logistic_head
+from wardsight.actions.features import appearance, bout_summary
+from wardsight.actions.model import Linear
+from wardsight.core.arrays import Floats, Tensors
 
-LOOSENESS = 0.003
-"""The heads' inverse regularisation."""
+WORTH_A_LOOK = 0.3
+SETTLED = 0.7
+"""The appearance network runs when these classes together reach the first probability, and none has this share."""
 
-
-def fit_naming(trials: Sequence[Trial], classes: Classes, count: int) -> list[Naming]:
-    """Fitted on all trials, and then without each of `count` folds. An opinion needs every visual class seen."""
-    visual = visual_classes(classes)
-    trials = [trial for trial in trials if trial.truth in visual]
-    truths, folds = np.array([visual.index(t.truth or 0) for t in trials]), np.array([t.clip.fold for t in trials])
-    scores, summaries = np.array([t.bout.pooled[visual] for t in trials]), np.array([t.summary for t in trials])
-    by_summary, scores = _opinions(summaries, scores, truths, folds, len(visual), count)
-    rows = [row for row, trial in enumerate(trials) if trial.looks is not None]
-    looks = np.array([trial.looks.mean(0) for trial in trials if trial.looks is not None])
-    by_looks, _ = _opinions(looks, scores[rows], truths[rows], folds[rows], len(visual), count)
-    return [Naming(visual, *opinions) for opinions in zip(by_summary, by_looks, strict=True)]
+LazyFeatures = Callable[[], Floats]
+"""Features, which are worked out only if an opinion needs them."""
 
 
-def _opinions(
-    features: Floats, so_far: Floats, truths: Ints, folds: Ints, classes: int, count: int
-) -> tuple[Sequence[Opinion | None], Floats]:
-    """With each row's log probabilities after the opinion that has not seen its fold."""
-    if len(set(truths)) < max(classes, 2):
-        return [None] * (count + 1), so_far
-    heads = [logistic_head(features[folds != k], truths[folds != k], classes, LOOSENESS) for k in range(-1, count)]
-    both = np.hstack([so_far, [heads[fold + 1](row) for fold, row in zip(folds, features, strict=True)]])
-    fusion = as_linear(LogitFusion(classes, members=2).fit(both, truths, balancing(truths)))
-    return [Opinion(head, fusion) for head in heads], fusion(both)
+@dataclass(frozen=True)
+class FusedHead:
+    """head: reads features. fusion: weighs its log probabilities against those so far."""
+
+    head: Linear
+    fusion: Linear
+
+    def __call__(self, so_far: Floats, features: Floats) -> Floats:
+        return self.fusion(np.concatenate([so_far, self.head(features)], axis=-1))
+
+    def tensors(self, prefix: str) -> Tensors:
+        return self.head.tensors(f"{prefix}head") | self.fusion.tensors(f"{prefix}fusion")
+
+    @staticmethod
+    def stored(tensors: Tensors, prefix: str, features: int, classes: int) -> "FusedHead | None":
+        if f"{prefix}head.weight" not in tensors:
+            return None
+        head = Linear.stored(tensors, f"{prefix}head", features, classes)
+        return FusedHead(head, Linear.stored(tensors, f"{prefix}fusion", 2 * classes, classes))
+
+
+@dataclass(frozen=True)
+class ActionHeads:
+    """visual: the places of the classes that it tells apart."""
+
+    visual: list[int]
+    by_summary: FusedHead | None = None
+    by_appearance: FusedHead | None = None
+
+    def refined(
+        self, probabilities: Floats, scores: Floats, sum_up: LazyFeatures | None, look: LazyFeatures | None
+    ) -> Floats:
+        """scores: the skeleton network's. look: runs the appearance network, giving (crops, dimensions)."""
+        refined, scores, total = probabilities.copy(), scores[self.visual], probabilities[self.visual].sum()
+        if self.by_summary and sum_up:
+            scores = self.by_summary(scores, sum_up())
+            refined[self.visual] = total * np.exp(scores)
+        if self.by_appearance and look and total >= WORTH_A_LOOK and refined[self.visual].max() < SETTLED * total:
+            refined[self.visual] = total * np.exp(self.by_appearance(scores, look().mean(0)))
+        return refined
+
+    def tensors(self) -> Tensors:
+        opinions = {"summary.": self.by_summary, "": self.by_appearance}
+        return {name: values for key, own in opinions.items() if own for name, values in own.tensors(key).items()}
+
+    @staticmethod
+    def stored(classes: Classes, tensors: Tensors) -> "ActionHeads":
+        count = len(visual := visual_classes(classes))
+        by_summary = FusedHead.stored(tensors, "summary.", bout_summary.DIMENSIONS, count)
+        return ActionHeads(visual, by_summary, FusedHead.stored(tensors, "", appearance.DIMENSIONS, count))
+
+
+def visual_classes(classes: Classes) -> list[int]:
+    return [index for index in range(1, len(classes)) if index != classes.fall]

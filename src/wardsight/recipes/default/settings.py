@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from wardsight.actions.networks.shape import Shape
+from wardsight.actions.networks.tcn_settings import TcnSettings
 
 
-class DefaultSettings(Shape):
+class DefaultSettings(TcnSettings):
     steps: int | None = Field(default=None, ge=20)
     """Batches that the skeleton network learns from. By default 5 for each clip, from 600 to 5,000."""

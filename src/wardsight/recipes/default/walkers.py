@@ -24,6 +24,8 @@ def walkers_for(clips: Sequence[Clip], folds: int) -> list[Clip]:
     labels = [clip.sample.label for clip in clips]
     if labels.count(OTHER) >= ENOUGH or any(re.search(r"\b(walk|stand|run|pac(e|ing))", label) for label in labels):
         return []
-    footage = ClipFeatures(WALKERS, WALKERS.stem, POSES)
-    share = footage.ticks / FPS / folds
-    return [Clip(Sample(WALKERS, OTHER, around=(k * share, (k + 1) * share)), 0, k, [footage]) for k in range(folds)]
+    clip_features = ClipFeatures(WALKERS, WALKERS.stem, POSES)
+    share = clip_features.ticks / FPS / folds
+    return [
+        Clip(Sample(WALKERS, OTHER, around=(k * share, (k + 1) * share)), 0, k, [clip_features]) for k in range(folds)
+    ]

@@ -1,7 +1,7 @@
 """A trained `flunet` model, which names the action in each window of a person's frame differences."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 import cv2
@@ -21,7 +21,7 @@ from wardsight.core.frame import Frame
 from wardsight.core.people import People
 from wardsight.core.window import Window, sightings
 from wardsight.fusion.probabilities import fused
-from wardsight.recipes.flunet.design import SUMS, Design
+from wardsight.recipes.flunet.architecture import SUM_VALUES, Architecture
 from wardsight.runtime.engine import Network
 
 Rule = Literal["2-d", "3-d", "sum", "product", "selection"]
@@ -29,49 +29,53 @@ Groups = Sequence[Floats | None]
 """The encodings of a window's groups, with None where the person is out of view."""
 
 
-def flat_input(groups: Groups, mirrored: bool) -> Floats:
-    image = motion_image({place: row[:SUMS] for place, row in enumerate(groups) if row is not None}, len(groups))
+def input_2d(groups: Groups, mirrored: bool) -> Floats:
+    image = motion_image({place: row[:SUM_VALUES] for place, row in enumerate(groups) if row is not None}, len(groups))
     return image[:, ::-1] if mirrored else image
 
 
-def deep_input(groups: Groups, mirrored: bool, shape: Sequence[int]) -> Floats:
+def input_3d(groups: Groups, mirrored: bool, shape: Sequence[int]) -> Floats:
     """shape: (channels, groups, height, width)."""
     activations = np.zeros((len(groups), shape[0], *shape[2:]), np.float32)
     for place, row in enumerate(groups):
         if row is not None:
-            activations[place] = row[SUMS:].reshape(2, *activations.shape[1:])[int(mirrored)]
+            activations[place] = row[SUM_VALUES:].reshape(2, *activations.shape[1:])[int(mirrored)]
     return activations.swapaxes(0, 1)
 
 
 @dataclass(frozen=True)
 class Streams:
-    design: Design
-    flat_trunk: TrainedNetwork
-    deep_trunk: TrainedNetwork
-    flat: TrainedNetwork
-    deep: TrainedNetwork
+    architecture: Architecture
+    trunk_2d: TrainedNetwork
+    trunk_3d: TrainedNetwork
+    head_2d: TrainedNetwork
+    head_3d: TrainedNetwork
 
     def inputs(self, groups: Groups, mirrored: bool = False) -> tuple[Floats, Floats]:
         """Of the tuned networks, as batches of one."""
-        return self.flat_trunk(flat_input(groups, mirrored)[None]), deep_input(groups, mirrored, self.deep.shape[1:])[
-            None
-        ]
+        return self.trunk_2d(input_2d(groups, mirrored)[None]), input_3d(groups, mirrored, self.head_3d.shape[1:])[None]
 
     def tensors(self) -> Tensors:
-        networks = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
-        shapes = {f"{name}_shape": np.array(networks[name].shape[1:]) for name in ("flat", "deep")}
+        """Return the four networks' tensors. A model folder calls the 2-D stream `flat` and the 3-D one `deep`."""
         return {
-            key: values for name, each in networks.items() for key, values in under(name, each.tensors).items()
-        } | shapes
+            **under("flat_trunk", self.trunk_2d.tensors),
+            **under("deep_trunk", self.trunk_3d.tensors),
+            **under("flat", self.head_2d.tensors),
+            **under("deep", self.head_3d.tensors),
+            "flat_shape": np.array(self.head_2d.shape[1:]),
+            "deep_shape": np.array(self.head_3d.shape[1:]),
+        }
 
     @staticmethod
-    def stored(design: Design, classes: Classes, tensors: Tensors) -> "Streams":
-        flat, deep = (
-            design.end(name == "deep", len(classes), stored_shape(tensors[f"{name}_shape"]), part_of(tensors, name))
-            for name in ("flat", "deep")
+    def stored(architecture: Architecture, classes: Classes, tensors: Tensors) -> "Streams":
+        """Rebuild the networks from `tensors`."""
+        return Streams(
+            architecture,
+            architecture.trunk_2d(part_of(tensors, "flat_trunk")),
+            architecture.trunk_3d(part_of(tensors, "deep_trunk")),
+            architecture.head(False, len(classes), stored_shape(tensors["flat_shape"]), part_of(tensors, "flat")),
+            architecture.head(True, len(classes), stored_shape(tensors["deep_shape"]), part_of(tensors, "deep")),
         )
-        trunks = design.flat_trunk(part_of(tensors, "flat_trunk")), design.deep_trunk(part_of(tensors, "deep_trunk"))
-        return Streams(design, *trunks, flat, deep)
 
 
 class FluNetModel(Model):
@@ -82,12 +86,12 @@ class FluNetModel(Model):
 
     def __init__(self, classes: Classes, streams: Streams, perceptron: Classifier, rule: Rule) -> None:
         super().__init__(classes)
-        self._streams, self.perceptron, self._rule, design = streams, perceptron, rule, streams.design
-        self.finder, self.lens = finder_for(design.subject), design.lens(streams.deep_trunk)
-        self.reach = (design.frames + GROUP - self.hop) // 2
+        self._streams, self.perceptron, self._rule, architecture = streams, perceptron, rule, streams.architecture
+        self.finder, self.lens = finder_for(architecture.subject), architecture.crop_encoder(streams.trunk_3d)
+        self.reach = (architecture.frames + GROUP - self.hop) // 2
 
-    def score(self, window: Window, looks: CropBuffer) -> Floats:
-        groups = self._groups(window.start, looks)
+    def score(self, window: Window, crops: CropBuffer) -> Floats:
+        groups = self._groups(window.start, crops)
         if all(group is None for group in groups):
             return while_present(10 * self.classes.nothing, window)
         logs = log_softmax(np.mean([self._logits(groups, mirrored) for mirrored in (False, True)], axis=0))
@@ -98,25 +102,25 @@ class FluNetModel(Model):
 
     def _logits(self, groups: Groups, mirrored: bool) -> Floats:
         count, inputs = len(self.classes), self._streams.inputs(groups, mirrored)
-        [flat], [deep] = self._streams.flat(inputs[0]), self._streams.deep(inputs[1])
+        [head_2d], [deep] = self._streams.head_2d(inputs[0]), self._streams.head_3d(inputs[1])
         match self._rule:
             case "selection":
-                return self.perceptron(np.concatenate([flat[count:], deep[count:]])[None])[0]
+                return self.perceptron(np.concatenate([head_2d[count:], deep[count:]])[None])[0]
             case "sum" | "product":
-                return fused([flat[:count], deep[:count]], self._rule)
-        return (flat if self._rule == "2-d" else deep)[:count]
+                return fused([head_2d[:count], deep[:count]], self._rule)
+        return (head_2d if self._rule == "2-d" else deep)[:count]
 
-    def _groups(self, start: int, looks: CropBuffer) -> Groups:
-        first, kept = -(-start // GROUP), set(looks.ticks)
-        wanted = [group_ticks(first + place, kept) for place in range(self._streams.design.frames // GROUP)]
-        rows = iter(looks.of([ticks for ticks in wanted if ticks]))
+    def _groups(self, start: int, crops: CropBuffer) -> Groups:
+        first, kept = -(-start // GROUP), set(crops.ticks)
+        wanted = [group_ticks(first + place, kept) for place in range(self._streams.architecture.frames // GROUP)]
+        rows = iter(crops.of([ticks for ticks in wanted if ticks]))
         return [next(rows) if ticks else None for ticks in wanted]
 
     def parts(self) -> dict[str, Model]:
         return {rule: FluNetModel(self.classes, self._streams, self.perceptron, rule) for rule in get_args(Rule)}
 
     def networks(self) -> tuple[Network, ...]:
-        return self._streams.flat_trunk.network, self._streams.flat.network, self._streams.deep.network
+        return self._streams.trunk_2d.network, self._streams.head_2d.network, self._streams.head_3d.network
 
     def tensors(self) -> Tensors:
         return self._streams.tensors() | under("perceptron", self.perceptron.tensors())
@@ -124,17 +128,20 @@ class FluNetModel(Model):
     def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
         import torch
 
-        looks, start = CropBuffer(self.lens, person), tick - self._streams.design.frames // 2
+        crops, start = CropBuffer(self.lens, person), tick - self._streams.architecture.frames // 2
         for frame, people in steps:
-            if frame.tick > start + self._streams.design.frames + GROUP:
+            if frame.tick > start + self._streams.architecture.frames + GROUP:
                 break
             if frame.tick >= start and (seen := sightings(people).get(person)):
-                looks.see(frame, seen)
-        groups = self._groups(start, looks)
-        image, ends = flat_input(groups, False).astype(np.uint8), {"2-D": self._streams.flat, "3-D": self._streams.deep}
+                crops.see(frame, seen)
+        groups = self._groups(start, crops)
+        image, heads = (
+            input_2d(groups, False).astype(np.uint8),
+            {"2-D": self._streams.head_2d, "3-D": self._streams.head_3d},
+        )
         pictures = {"motion image": image}
-        for (name, end), activations in zip(ends.items(), self._streams.inputs(groups), strict=True):
-            stream: Any = end.module()
+        for (name, head), activations in zip(heads.items(), self._streams.inputs(groups), strict=True):
+            stream: Any = head.module()
             heat = cv2.resize(stream.attention(torch.tensor(activations), label).numpy(), (SIDE, SIDE))
             colours = cv2.applyColorMap((heat * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
             pictures[f"{name} attention"] = (image * 0.45 + colours * 0.55).astype(np.uint8)

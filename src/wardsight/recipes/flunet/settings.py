@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from wardsight.actions.networks.backbone_settings import Backbone, OwnWeights
+from wardsight.actions.networks.backbone_settings import BackboneName, WeightsFile
 from wardsight.actions.selector_settings import SelectorName, SelectorSettings
 from wardsight.actions.subjects import Subject
-from wardsight.recipes.flunet.design import Design
+from wardsight.recipes.flunet.architecture import Architecture
 from wardsight.recipes.flunet.model import Rule
 from wardsight.runtime.weights import RESNET
 
@@ -21,13 +21,13 @@ class FluNetSettings(SelectorSettings):
     """Frame differences in a window."""
     subject: Subject = "upper-body"
     """If not given, and the pose tracker cannot read the clips, it is `region`. The paper's is `frame`."""
-    backbone: Backbone = RESNET.name
+    backbone: BackboneName = RESNET.name
     """Of the 2-D stream: any timm model."""
-    weights: OwnWeights = None
+    weights: WeightsFile = None
     """A safetensors file with your own weights for it."""
-    inflated: Backbone = RESNET.name
+    inflated: BackboneName = RESNET.name
     """Of the 3-D stream: any plain ResNet of timm's."""
-    inflated_weights: OwnWeights = None
+    inflated_weights: WeightsFile = None
     """A safetensors file with your own weights for it, before inflation."""
     schedule: Literal["quick", "paper"] = "quick"
     """`quick` trains the dense layers. `paper` then tunes the convolutions too, for 50 epochs at the paper's rates."""
@@ -35,5 +35,5 @@ class FluNetSettings(SelectorSettings):
     """Batches for each stream, in place of the schedule's."""
 
     @property
-    def design(self) -> Design:
-        return Design(self.backbone, self.inflated, self.subject, self.frames, self.schedule == "paper")
+    def architecture(self) -> Architecture:
+        return Architecture(self.backbone, self.inflated, self.subject, self.frames, self.schedule == "paper")

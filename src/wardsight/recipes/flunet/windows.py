@@ -8,14 +8,14 @@ import numpy as np
 from wardsight.actions.crop_buffer import Ticks
 from wardsight.actions.features.motion import GROUP, group_ticks
 from wardsight.core.arrays import Floats, Ints
-from wardsight.recipes.flunet.design import SUMS
+from wardsight.recipes.flunet.architecture import SUM_VALUES
 from wardsight.recipes.flunet.model import Groups
-from wardsight.training.encoded import Encodings
+from wardsight.training.encoded_tracks import EncodedTracks
 from wardsight.training.examples import Example
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledWindow:
     groups: Groups
     mirrored: bool
     label: int
@@ -27,16 +27,16 @@ def groups_in(kept: list[int]) -> list[Ticks]:
     return [ticks for group in sorted({tick // GROUP for tick in kept}) if (ticks := group_ticks(group, known))]
 
 
-class Windows:
+class WindowSampler:
     """Draws windows of `length` groups, each class as often as the others and `other` twice as often."""
 
-    def __init__(self, examples: Sequence[Example], encodings: Encodings, length: int) -> None:
+    def __init__(self, examples: Sequence[Example], encodings: EncodedTracks, length: int) -> None:
         self._encodings, self._length = encodings, length
         labels = sorted({example.clip.label for example in examples} - {0})
         self._actions = [[example for example in examples if example.clip.label == label] for label in labels]
         self._others, self._all = [example for example in examples if not example.clip.label], examples
 
-    def draw(self, rng: np.random.Generator) -> Labelled:
+    def draw(self, rng: np.random.Generator) -> LabelledWindow:
         kind = int(rng.integers(len(self._actions) + 2))
         acting = kind < len(self._actions)
         pool = self._actions[kind] if acting else self._others if self._others and rng.random() < 0.6 else self._all
@@ -49,13 +49,13 @@ class Windows:
         wanted = centre + (np.arange(self._length) - self._length / 2) * np.exp(rng.uniform(-0.1, 0.1))
         by_number = dict(zip(numbers.tolist(), rows, strict=True))
         groups = [by_number.get(round(number)) for number in wanted]
-        return Labelled(groups, bool(rng.integers(2)), example.clip.label * acting, example)
+        return LabelledWindow(groups, bool(rng.integers(2)), example.clip.label * acting, example)
 
 
 def _without_the_action(rows: Floats, targets: Ints) -> list[Floats]:
     """Its place is filled by going to and fro over the idle rest, or if there is none, by the stillest moment."""
     idle = np.flatnonzero(targets == 0)
     if not len(idle):
-        idle = rows[:, :SUMS:97].sum(1, dtype=np.float32).argmin(keepdims=True)
+        idle = rows[:, :SUM_VALUES:97].sum(1, dtype=np.float32).argmin(keepdims=True)
     stand_ins = np.resize(np.concatenate([idle, idle[::-1]]), len(rows))
     return [rows[place] for place in np.where(targets == 0, np.arange(len(rows)), stand_ins)]

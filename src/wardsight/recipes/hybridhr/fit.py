@@ -16,23 +16,23 @@ from torch.nn import functional
 
 from wardsight.actions.framewise import FramewiseSettings
 from wardsight.actions.networks.backbones import backbone, split
-from wardsight.actions.networks.streams import Pooled
-from wardsight.actions.networks.trained import halved
+from wardsight.actions.networks.streams import PooledHead
+from wardsight.actions.networks.trained import stored_tensors
 from wardsight.actions.subjects import finder_for
 from wardsight.core.arrays import Floats, Ints
 from wardsight.recipes.hybridhr.model import HybridModel
 from wardsight.recipes.hybridhr.settings import HybridSettings
 from wardsight.runtime.run import Run
-from wardsight.training.clips import prepare
+from wardsight.training.clips import prepare_clips
 from wardsight.training.datasets.samples import Sample
-from wardsight.training.encoded import Encodings, encode, located_by_looks
+from wardsight.training.encoded_tracks import EncodedTracks, encode_clips, localise_encoded
 from wardsight.training.examples import Example
 from wardsight.training.framewise import fit_framewise
-from wardsight.training.heldout import account_of
 from wardsight.training.learner import Schedule
-from wardsight.training.loop import beside, train
+from wardsight.training.loop import tensor_for, train
 from wardsight.training.subjects import choose_subject
 from wardsight.training.trainer import Fitted, Trainer
+from wardsight.training.validation import training_record
 from wardsight.training.views import VIEWS
 
 ROWS, JUDGING_BATCHES = 48, 10
@@ -47,28 +47,30 @@ RANGES: dict[str, BaseDistribution] = {
 
 
 def fit(samples: Sequence[Sample], settings: HybridSettings, run: Run) -> Fitted:
-    design, paper = settings.design, settings.schedule == "paper"
-    frozen, layers = split(backbone(design.backbone, True, settings.weights), design.side, design.tuned)
-    classes, clips, errors = prepare(samples, finder_for(design.subject), VIEWS[:1], run)
-    trunk = design.trunk(halved(frozen))
-    encodings = encode(clips, design.lens(trunk), run.progress)
-    examples = located_by_looks(clips, classes, encodings)
+    architecture, paper = settings.architecture, settings.schedule == "paper"
+    frozen, layers = split(
+        backbone(architecture.backbone, True, settings.weights), architecture.side, architecture.tuned
+    )
+    classes, clips, errors = prepare_clips(samples, finder_for(architecture.subject), VIEWS[:1], run)
+    trunk = architecture.trunk(stored_tensors(frozen))
+    encodings = encode_clips(clips, architecture.crop_encoder(trunk), run.progress)
+    examples = localise_encoded(clips, classes, encodings)
 
     steps = settings.steps or (40 * len(clips) if paper else int(np.clip(2 * len(clips), 240, 2000)))
     tuner = _Tuner(layers, len(classes), examples, encodings, run)
     best, trial = tuner.search(settings.trials or (30 if paper else 6), max(steps // 3, 10))
     network = tuner.tuned(best, _Frames(examples, encodings, run.seed), steps, "Tuning the network")
 
-    ends = (design.end(classes, tuner.shape, halved(each)).in_torch() for each in (network, trial))
-    model, twin = (HybridModel(classes, design, settings.moment, trunk, end) for end in ends)
+    heads = (architecture.head(classes, tuner.shape, stored_tensors(each)).in_torch() for each in (network, trial))
+    model, twin = (HybridModel(classes, architecture, settings.moment, trunk, head) for head in heads)
     figures = fit_framewise(model, twin, clips, examples, encodings, settings, run)
-    return Fitted(model, account_of(samples, clips, classes, run.seed, steps, figures, best | model.facts), errors)
+    return Fitted(model, training_record(samples, clips, classes, run.seed, steps, figures, best | model.facts), errors)
 
 
 class _Frames:
     """Batches of cached activations, with every class alike."""
 
-    def __init__(self, examples: Sequence[Example], encodings: Encodings, seed: int) -> None:
+    def __init__(self, examples: Sequence[Example], encodings: EncodedTracks, seed: int) -> None:
         by_class: dict[int, list[Floats]] = {}
         for example in examples:
             own = encodings[example.clip, example.person]
@@ -88,14 +90,14 @@ class _Frames:
 
 class _Tuner:
     def __init__(
-        self, layers: nn.Module, classes: int, examples: Sequence[Example], encodings: Encodings, run: Run
+        self, layers: nn.Module, classes: int, examples: Sequence[Example], encodings: EncodedTracks, run: Run
     ) -> None:
         self._layers, self._classes, self._run = layers, classes, run
         self._training = _Frames([e for e in examples if e.clip.fold] or examples, encodings, run.seed)
         self._judging = _Frames([e for e in examples if not e.clip.fold] or examples, encodings, run.seed)
         self.shape = self._training.at(0)[0].shape[1:]
 
-    def search(self, trials: int, steps: int) -> tuple[dict[str, float], Pooled]:
+    def search(self, trials: int, steps: int) -> tuple[dict[str, float], PooledHead]:
         """The hyperparameters of least held-out loss, by a tree-structured Parzen estimator, and their network."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(n_startup_trials=3, seed=self._run.seed))
@@ -112,16 +114,16 @@ class _Tuner:
                 best = network
         return study.best_params, best
 
-    def tuned(self, chosen: dict[str, float], frames: _Frames, steps: int, stage: str) -> Pooled:
+    def tuned(self, chosen: dict[str, float], frames: _Frames, steps: int, stage: str) -> PooledHead:
         torch.manual_seed(self._run.seed)
-        network = Pooled(deepcopy(self._layers), torch.zeros(1, *self.shape), chosen["dropout"], self._classes)
+        network = PooledHead(deepcopy(self._layers), torch.zeros(1, *self.shape), chosen["dropout"], self._classes)
         schedule = Schedule(steps, chosen["rate"], chosen["decay"], "cosine", momentum=chosen["momentum"])
         train([network], frames.at, lambda _, batch: self._loss(network, batch), schedule, stage, self._run)
         return network
 
-    def _loss(self, network: Pooled, batch: tuple[Floats, Ints]) -> torch.Tensor:
-        logits = network(beside(network, batch[0]))[:, : self._classes].float()
-        return functional.cross_entropy(logits, beside(network, batch[1]), label_smoothing=0.1)
+    def _loss(self, network: PooledHead, batch: tuple[Floats, Ints]) -> torch.Tensor:
+        logits = network(tensor_for(network, batch[0]))[:, : self._classes].float()
+        return functional.cross_entropy(logits, tensor_for(network, batch[1]), label_smoothing=0.1)
 
 
 TRAINER = Trainer(fit, tuple(FramewiseSettings.model_fields), choose_subject)

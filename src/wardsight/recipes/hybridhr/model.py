@@ -9,7 +9,7 @@ import numpy as np
 from wardsight.actions.classifiers import Classifier
 from wardsight.actions.crop_buffer import CropEncoder
 from wardsight.actions.decisions import Classes
-from wardsight.actions.framewise import FramewiseModel, summed_up
+from wardsight.actions.framewise import FramewiseModel, moving_statistics
 from wardsight.actions.networks.trained import TrainedNetwork
 from wardsight.actions.subjects import Subject, cropper_for, finder_for
 from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, under
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Design:
+class Architecture:
     """side: of a crop. tuned: how many of the backbone's last stages are."""
 
     backbone: str
@@ -29,30 +29,30 @@ class Design:
     side: int
     tuned: int
 
-    def halves(self) -> "tuple[nn.Module, nn.Module]":
+    def split_backbone(self) -> "tuple[nn.Module, nn.Module]":
         from wardsight.actions.networks.backbones import backbone, split
 
         return split(backbone(self.backbone), self.side, self.tuned)
 
     def trunk(self, tensors: Tensors) -> TrainedNetwork:
-        design = f"{self.backbone} {self.side} {self.tuned}"
+        architecture = f"{self.backbone} {self.side} {self.tuned}"
         return TrainedNetwork(
-            "trunk", design, lambda: self.halves()[0], (-1, self.side, self.side, 3), tensors, exact=False
+            "trunk", architecture, lambda: self.split_backbone()[0], (-1, self.side, self.side, 3), tensors, exact=False
         )
 
-    def end(self, classes: Classes, shape: Sequence[int], tensors: Tensors) -> TrainedNetwork:
+    def head(self, classes: Classes, shape: Sequence[int], tensors: Tensors) -> TrainedNetwork:
         """shape: of one crop's activations."""
 
         def build() -> "nn.Module":
             import torch
 
-            from wardsight.actions.networks.streams import Pooled
+            from wardsight.actions.networks.streams import PooledHead
 
-            return Pooled(self.halves()[1], torch.zeros(1, *shape), 0, len(classes))
+            return PooledHead(self.split_backbone()[1], torch.zeros(1, *shape), 0, len(classes))
 
         return TrainedNetwork("hybridhr", repr(self), build, (-1, *shape), tensors)
 
-    def lens(self, trunk: TrainedNetwork) -> CropEncoder:
+    def crop_encoder(self, trunk: TrainedNetwork) -> CropEncoder:
         def encode(groups: Sequence[Sequence[Pixels]]) -> Floats:
             """(crops, 2, ...) with each crop's mirror image."""
             activations = trunk(np.array([view for [crop] in groups for view in (crop, crop[:, ::-1])], np.float32))
@@ -68,23 +68,28 @@ class HybridModel(FramewiseModel):
     def __init__(
         self,
         classes: Classes,
-        design: Design,
+        architecture: Architecture,
         moment: int,
         trunk: TrainedNetwork,
-        end: TrainedNetwork,
+        head: TrainedNetwork,
         classifier: Classifier | None = None,
     ) -> None:
         super().__init__(classes, moment, classifier)
-        self.finder, self.lens, self._trunk, self._end = finder_for(design.subject), design.lens(trunk), trunk, end
+        self.finder, self.lens, self._trunk, self._head = (
+            finder_for(architecture.subject),
+            architecture.crop_encoder(trunk),
+            trunk,
+            head,
+        )
 
     def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
         """The views are the crops and their mirror images."""
-        features = self._end(encodings.reshape(-1, *encodings.shape[2:]))[:, len(self.classes) :]
-        return summed_up(features.reshape(len(encodings), 2, -1).swapaxes(0, 1), ticks, self.moment, frames)
+        features = self._head(encodings.reshape(-1, *encodings.shape[2:]))[:, len(self.classes) :]
+        return moving_statistics(features.reshape(len(encodings), 2, -1).swapaxes(0, 1), ticks, self.moment, frames)
 
     def networks(self) -> tuple[Network, ...]:
-        return (self._end.network,)
+        return (self._head.network,)
 
     def tensors(self) -> Tensors:
-        networks = under("trunk", self._trunk.tensors) | under("end", self._end.tensors)
-        return super().tensors() | networks | {"shape": np.array(self._end.shape[1:])}
+        networks = under("trunk", self._trunk.tensors) | under("end", self._head.tensors)
+        return super().tensors() | networks | {"shape": np.array(self._head.shape[1:])}

@@ -2,8 +2,8 @@
 
 from wardsight.actions.classifiers import Classifier
 from wardsight.actions.decisions import Classes
-from wardsight.actions.framewise import width_of
-from wardsight.actions.networks.backbone_settings import check_stored, stored_shape
+from wardsight.actions.framewise import statistics_width
+from wardsight.actions.networks.backbone_settings import check_backbone_size, stored_shape
 from wardsight.actions.recipe import Recipe
 from wardsight.actions.subjects import pretrained_for
 from wardsight.core.arrays import Tensors, part_of
@@ -12,13 +12,15 @@ from wardsight.recipes.hybridhr.settings import HybridSettings
 
 
 def _load(classes: Classes, settings: HybridSettings, tensors: Tensors) -> HybridModel:
-    check_stored(tensors, settings.backbone)
-    design, shape, end = settings.design, stored_shape(tensors["shape"]), part_of(tensors, "end")
+    check_backbone_size(tensors, settings.backbone)
+    architecture, shape, head = settings.architecture, stored_shape(tensors["shape"]), part_of(tensors, "end")
     classifier = Classifier.stored(
-        part_of(tensors, "classifier"), width_of(end["classifier.weight"].shape[-1], settings.moment), len(classes)
+        part_of(tensors, "classifier"),
+        statistics_width(head["classifier.weight"].shape[-1], settings.moment),
+        len(classes),
     )
-    networks = design.trunk(part_of(tensors, "trunk")), design.end(classes, shape, end)
-    return HybridModel(classes, design, settings.moment, *networks, classifier)
+    networks = architecture.trunk(part_of(tensors, "trunk")), architecture.head(classes, shape, head)
+    return HybridModel(classes, architecture, settings.moment, *networks, classifier)
 
 
 RECIPE = Recipe(

@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from wardsight.actions.framewise import FramewiseSettings
-from wardsight.actions.networks.backbone_settings import ALL_STAGES, Backbone, OwnWeights
+from wardsight.actions.networks.backbone_settings import ALL_STAGES, BackboneName, WeightsFile
 from wardsight.actions.selector_settings import SelectorName
 from wardsight.actions.subjects import Subject
-from wardsight.recipes.hybridhr.model import Design
+from wardsight.recipes.hybridhr.model import Architecture
 from wardsight.runtime.weights import EFFICIENTNET
 
 
@@ -19,9 +19,9 @@ class HybridSettings(FramewiseSettings):
     """How many each selector keeps."""
     subject: Subject = "body"
     """If not given, and the pose tracker cannot read the clips, it is `region`. The paper's is `frame`."""
-    backbone: Backbone = EFFICIENTNET.name
+    backbone: BackboneName = EFFICIENTNET.name
     """Any timm model."""
-    weights: OwnWeights = None
+    weights: WeightsFile = None
     """A safetensors file with your own weights for it."""
     schedule: Literal["quick", "paper"] = "quick"
     """`paper` tunes every layer, at 224 pixels, with 30 trials."""
@@ -31,5 +31,5 @@ class HybridSettings(FramewiseSettings):
     """Of the Bayesian search, in place of the schedule's."""
 
     @property
-    def design(self) -> Design:
-        return Design(self.backbone, self.subject, *((224, ALL_STAGES) if self.schedule == "paper" else (128, 1)))
+    def architecture(self) -> Architecture:
+        return Architecture(self.backbone, self.subject, *((224, ALL_STAGES) if self.schedule == "paper" else (128, 1)))

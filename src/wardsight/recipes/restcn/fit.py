@@ -13,44 +13,48 @@ import torch
 from wardsight.actions.features.skeleton import FEATURES, coco_features
 from wardsight.actions.networks.restcn import ResTCN, distilled_loss
 from wardsight.actions.networks.tcn import Ensemble
-from wardsight.actions.networks.trained import halved
+from wardsight.actions.networks.trained import stored_tensors
 from wardsight.perception.finders import POSES
 from wardsight.recipes.restcn.model import ResTcnModel, network_of
 from wardsight.recipes.restcn.settings import ResTcnSettings
 from wardsight.runtime.run import Run
-from wardsight.training.batches import ROWS, Batch, Batches, echoed
-from wardsight.training.clips import prepare
+from wardsight.training.batches import ROWS, Batch, BatchSampler, reuse_batches
+from wardsight.training.clips import prepare_clips
 from wardsight.training.datasets.samples import Sample
-from wardsight.training.heldout import account_of, calibrated
 from wardsight.training.learner import Schedule
-from wardsight.training.locating import by_discriminant, located
-from wardsight.training.loop import beside, train
+from wardsight.training.localisation import discriminant_localiser, localise_actions
+from wardsight.training.loop import tensor_for, train
 from wardsight.training.trainer import Fitted, Trainer
+from wardsight.training.validation import calibrate_on_held_out, training_record
 from wardsight.training.views import VIEWS
 
 
 def fit(samples: Sequence[Sample], settings: ResTcnSettings, run: Run) -> Fitted:
-    classes, clips, errors = prepare(samples, POSES, VIEWS, run)
-    examples = located(clips, classes, by_discriminant(lambda example: coco_features([example.window])[0], classes))
+    classes, clips, errors = prepare_clips(samples, POSES, VIEWS, run)
+    examples = localise_actions(
+        clips, classes, discriminant_localiser(lambda example: coco_features([example.window])[0], classes)
+    )
 
     torch.manual_seed(run.seed)
     networks = [ResTCN(FEATURES, len(classes), settings.widths) for _ in ("kept", "twin")]
-    batches = Batches(examples, classes, run.seed, variety=0.7, features=coco_features)
+    batches = BatchSampler(examples, classes, run.seed, variety=0.7, features=coco_features)
 
     def loss(twin: int, batch: Batch) -> torch.Tensor:
         network, rows = networks[twin], (batch.folds != 0) | (not twin)
-        logits = network(beside(network, batch.features[rows])).float()
+        logits = network(tensor_for(network, batch.features[rows])).float()
         temperature = settings.temperature if settings.distillation else None
-        return distilled_loss(logits, beside(network, batch.targets[rows]), temperature)
+        return distilled_loss(logits, tensor_for(network, batch.targets[rows]), temperature)
 
     schedule = _schedule(settings, len(clips))
-    train(networks, echoed(batches.at, 3), loss, schedule, "Training Res-TCN", run)
+    train(networks, reuse_batches(batches.at, 3), loss, schedule, "Training Res-TCN", run)
     model, twin = (
-        ResTcnModel(classes, network_of(classes, settings.widths, halved(Ensemble(part)), len(part)).in_torch())
+        ResTcnModel(classes, network_of(classes, settings.widths, stored_tensors(Ensemble(part)), len(part)).in_torch())
         for part in (networks, networks[1:])
     )
-    model.calibration, figures = calibrated(twin, [clip for clip in clips if not clip.fold], examples, run.progress)
-    return Fitted(model, account_of(samples, clips, classes, run.seed, schedule.steps, figures), errors)
+    model.calibration, figures = calibrate_on_held_out(
+        twin, [clip for clip in clips if not clip.fold], examples, run.progress
+    )
+    return Fitted(model, training_record(samples, clips, classes, run.seed, schedule.steps, figures), errors)
 
 
 def _schedule(settings: ResTcnSettings, clips: int) -> Schedule:

@@ -26,7 +26,7 @@ class ResTcnModel(Model):
         super().__init__(classes)
         self._network, self._head = network, head
 
-    def score(self, window: Window, looks: CropBuffer) -> Floats:
+    def score(self, window: Window, crops: CropBuffer) -> Floats:
         return while_present(self._network(coco_features([window, window.mirrored()]))[self._head].mean(0), window)
 
     def parts(self) -> dict[str, Model]:

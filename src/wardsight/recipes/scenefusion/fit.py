@@ -12,24 +12,24 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from wardsight.actions.features import words
+from wardsight.actions.features import word_vectors
 from wardsight.actions.features.relations import graph_of
-from wardsight.actions.networks.backbones import Pooled, backbone
+from wardsight.actions.networks.backbones import PooledFeatures, backbone
 from wardsight.actions.networks.gat import Batch, Data, GraphNetwork
-from wardsight.actions.networks.trained import halved
+from wardsight.actions.networks.trained import stored_tensors
 from wardsight.core.arrays import Bools, Floats, Ints, Tensors
 from wardsight.fusion.evidence import EvidenceFusion
-from wardsight.recipes.scenefusion.members import Encoder, GraphMember, PixelMember, data_of, square
-from wardsight.recipes.scenefusion.model import EVERYONE, NAMES, TEAMS, SceneFusionModel
+from wardsight.recipes.scenefusion.members import BackboneEncoder, GraphMember, PixelMember, graph_data, resize_square
+from wardsight.recipes.scenefusion.model import ALL_MEMBERS, FUSED_SUBSETS, MEMBER_NAMES, SceneFusionModel
 from wardsight.recipes.scenefusion.settings import SceneFusionSettings
 from wardsight.runtime.progress import in_parallel
 from wardsight.runtime.run import Run
-from wardsight.training.calibration import balancing
+from wardsight.training.calibration import balanced_weights
 from wardsight.training.datasets.samples import Sample
 from wardsight.training.learner import Schedule
 from wardsight.training.linear import logistic_head
-from wardsight.training.loop import beside, train
-from wardsight.training.stills import Stills, picture_of, read_stills
+from wardsight.training.loop import tensor_for, train
+from wardsight.training.pictures import TrainingPictures, picture_of, prepare_pictures
 from wardsight.training.trainer import Fitted, Trainer
 
 FOLDS, PAPER_FOLDS = 5, 9
@@ -40,47 +40,54 @@ LOOSENESS = 0.01
 
 def fit(samples: Sequence[Sample], settings: SceneFusionSettings, run: Run) -> Fitted:
     paper, backbones = settings.schedule == "paper", (settings.swin, settings.convnext)
-    encoders = [Encoder.of(name, {}) for name in backbones]
+    encoders = [BackboneEncoder.of(name, {}) for name in backbones]
     for encoder in () if paper else encoders:
         encoder.network.prepare()
-    stills, graphs = read_stills(samples, lambda p: data_of(graph_of(p)), PAPER_FOLDS if paper else FOLDS, run)
-    learnt, labels = np.unique(stills.labels, return_inverse=True)
+    pictures, graphs = prepare_pictures(
+        samples, lambda p: graph_data(graph_of(p)), PAPER_FOLDS if paper else FOLDS, run
+    )
+    learned_classes, labels = np.unique(pictures.labels, return_inverse=True)
     # Each round has its rows to learn from. The first is the one that is kept.
-    validating = paper and len(np.unique(labels[stills.folds == 0])) == len(learnt)
-    rounds = [stills.folds != fold for fold in ([0] if validating else [-1, *np.unique(stills.folds)])]
+    validating = paper and len(np.unique(labels[pictures.folds == 0])) == len(learned_classes)
+    rounds = [pictures.folds != fold for fold in ([0] if validating else [-1, *np.unique(pictures.folds)])]
     schedule = _schedule(settings, int(rounds[0].sum()))
     if paper:
-        encoders = [Encoder.of(name, _tuned(name, stills, labels, rounds[0], schedule, run)) for name in backbones]
+        encoders = [
+            BackboneEncoder.of(name, _tuned(name, pictures, labels, rounds[0], schedule, run)) for name in backbones
+        ]
 
     def encode(sample: Sample) -> list[Floats]:
         picture = picture_of(sample)
         return [encoder(picture) for encoder in encoders]
 
     features = list(
-        map(np.array, zip(*in_parallel(encode, stills.samples, "Running the backbones", run.progress), strict=True))
+        map(np.array, zip(*in_parallel(encode, pictures.samples, "Running the backbones", run.progress), strict=True))
     )
-    readers = _graph_members(graphs, labels, rounds, schedule, PAPER_ROWS if paper else ROWS, run)
-    heads = [[logistic_head(each[rows], labels[rows], len(learnt), LOOSENESS) for each in features] for rows in rounds]
+    graph_members = _graph_members(graphs, labels, rounds, schedule, PAPER_ROWS if paper else ROWS, run)
+    heads = [
+        [logistic_head(each[rows], labels[rows], len(learned_classes), LOOSENESS) for each in features]
+        for rows in rounds
+    ]
 
-    profiles = np.zeros((len(labels), len(NAMES), len(learnt)))
-    for rows, reader, own in zip(rounds, readers, heads, strict=True):
+    profiles = np.zeros((len(labels), len(MEMBER_NAMES), len(learned_classes)))
+    for rows, graph_member, own in zip(rounds, graph_members, heads, strict=True):
         if len(held := np.flatnonzero(~rows)):
-            profiles[held, 0] = reader.judge([graphs[row] for row in held])
+            profiles[held, 0] = graph_member.judge([graphs[row] for row in held])
             profiles[held, 1:] = np.stack(
                 [np.exp(head(each[held])) for head, each in zip(own, features, strict=True)], 1
             )
     held = np.flatnonzero(profiles.any((1, 2)))
-    inputs = {team: profiles[held][:, team].reshape(len(held), -1) for team in TEAMS}
+    inputs = {subset: profiles[held][:, subset].reshape(len(held), -1) for subset in FUSED_SUBSETS}
     options = settings.threshold, settings.power, settings.belief
-    fusers = {team: EvidenceFusion(*options).fit(inputs[team], labels[held]) for team in TEAMS}
+    fusers = {subset: EvidenceFusion(*options).fit(inputs[subset], labels[held]) for subset in FUSED_SUBSETS}
 
-    members = readers[0], PixelMember(encoders[0], heads[0][0]), PixelMember(encoders[1], heads[0][1])
-    probabilities = np.zeros((len(held), len(stills.classes)))
-    probabilities[:, learnt] = fusers[EVERYONE].predict_proba(inputs[EVERYONE])
-    facts = {f"weight_of_{name}": float(w) for name, w in zip(NAMES, fusers[EVERYONE].weights_, strict=True)}
-    facts["conflict_threshold"] = fusers[EVERYONE].threshold_
-    training = stills.account(held, probabilities, run, schedule.steps, facts)
-    return Fitted(SceneFusionModel(stills.classes, learnt, members, fusers), training, stills.errors)
+    members = graph_members[0], PixelMember(encoders[0], heads[0][0]), PixelMember(encoders[1], heads[0][1])
+    probabilities = np.zeros((len(held), len(pictures.classes)))
+    probabilities[:, learned_classes] = fusers[ALL_MEMBERS].predict_proba(inputs[ALL_MEMBERS])
+    facts = {f"weight_of_{name}": float(w) for name, w in zip(MEMBER_NAMES, fusers[ALL_MEMBERS].weights_, strict=True)}
+    facts["conflict_threshold"] = fusers[ALL_MEMBERS].threshold_
+    training = pictures.training_record(held, probabilities, run, schedule.steps, facts)
+    return Fitted(SceneFusionModel(pictures.classes, learned_classes, members, fusers), training, pictures.errors)
 
 
 def _schedule(settings: SceneFusionSettings, rows: int) -> Schedule:
@@ -92,7 +99,7 @@ def _schedule(settings: SceneFusionSettings, rows: int) -> Schedule:
 
 def _drawing(labels: Ints, rows: Bools, count: int, seed: int) -> Callable[[int], tuple[Ints, np.random.Generator]]:
     """For each step, some of these rows, with every class as likely."""
-    places, weights = np.flatnonzero(rows), balancing(labels[rows])
+    places, weights = np.flatnonzero(rows), balanced_weights(labels[rows])
 
     def at(step: int) -> tuple[Ints, np.random.Generator]:
         rng = np.random.default_rng([seed, step])
@@ -105,7 +112,7 @@ def _graph_members(
     graphs: Sequence[Data], labels: Ints, rounds: Sequence[Bools], schedule: Schedule, count: int, run: Run
 ) -> list[GraphMember]:
     torch.manual_seed(run.seed)
-    networks = [GraphNetwork(words.DIMENSIONS, labels.max() + 1) for _ in rounds]
+    networks = [GraphNetwork(word_vectors.DIMENSIONS, labels.max() + 1) for _ in rounds]
     draw = _drawing(labels, rounds[0], count, run.seed)
 
     def batch_at(step: int) -> tuple[Ints, Batch]:
@@ -114,35 +121,37 @@ def _graph_members(
 
     def loss(place: int, batch: tuple[Ints, Batch]) -> torch.Tensor:
         network, (rows, graph) = networks[place], batch
-        losses = functional.cross_entropy(network(graph).float(), beside(network, labels[rows]), reduction="none")
-        return (losses * beside(network, rounds[place][rows])).mean()
+        losses = functional.cross_entropy(network(graph).float(), tensor_for(network, labels[rows]), reduction="none")
+        return (losses * tensor_for(network, rounds[place][rows])).mean()
 
     train(networks, batch_at, loss, schedule, "Training the graph network", run)
-    return [GraphMember.load(labels.max() + 1, halved(network)) for network in networks]
+    return [GraphMember.load(labels.max() + 1, stored_tensors(network)) for network in networks]
 
 
-def _tuned(name: str, stills: Stills, labels: Ints, rows: Bools, schedule: Schedule, run: Run) -> Tensors:
+def _tuned(name: str, pictures: TrainingPictures, labels: Ints, rows: Bools, schedule: Schedule, run: Run) -> Tensors:
     torch.manual_seed(run.seed)
-    pooled, draw = Pooled(backbone(name, pretrained=True)), _drawing(labels, rows, PAPER_ROWS, run.seed)
+    pooled, draw = PooledFeatures(backbone(name, pretrained=True)), _drawing(labels, rows, PAPER_ROWS, run.seed)
     network = nn.Sequential(pooled, nn.LazyLinear(labels.max() + 1))
     network(torch.zeros(1, 224, 224, 3))
 
     def batch_at(step: int) -> tuple[Floats, Ints]:
         chosen, rng = draw(step)
-        return np.array([_varied(stills.samples[row], rng) for row in chosen]), labels[chosen]
+        return np.array([_varied(pictures.samples[row], rng) for row in chosen]), labels[chosen]
 
     def loss(_: int, batch: tuple[Floats, Ints]) -> torch.Tensor:
-        return functional.cross_entropy(network(beside(network, batch[0])).float(), beside(network, batch[1]))
+        return functional.cross_entropy(network(tensor_for(network, batch[0])).float(), tensor_for(network, batch[1]))
 
     train([network], batch_at, loss, schedule, f"Tuning {name}", run)
-    return halved(pooled)
+    return stored_tensors(pooled)
 
 
 def _varied(sample: Sample, rng: np.random.Generator) -> Floats:
     """Cropped, and mirrored half of the time."""
     pixels = picture_of(sample).pixels
     top, bottom, left, right = (rng.uniform(0, 0.15, 4) * np.repeat(pixels.shape[:2], 2)).astype(int)
-    return square(pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right][:, :: rng.choice([-1, 1])].copy())
+    return resize_square(
+        pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right][:, :: rng.choice([-1, 1])].copy()
+    )
 
 
 TRAINER = Trainer(fit, ("threshold", "power", "belief"))

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from PIL import Image
 
-from wardsight.actions.features import words
-from wardsight.actions.features.graphs import SceneGraph
+from wardsight.actions.features import word_vectors
 from wardsight.actions.features.relations import graph_of
+from wardsight.actions.features.scene_graph import SceneGraph
 from wardsight.actions.model import Linear
-from wardsight.actions.networks.backbones import Pooled, backbone
+from wardsight.actions.networks.backbones import PooledFeatures, backbone
 from wardsight.actions.networks.gat import Batch, Data, GraphNetwork, as_data
-from wardsight.actions.networks.trained import TrainedNetwork, halved
+from wardsight.actions.networks.trained import TrainedNetwork, stored_tensors
 from wardsight.core.arrays import Floats, Pixels, Tensors, part_of, under
 from wardsight.perception.picture import Picture, Reader
 from wardsight.runtime.engine import Network
@@ -23,23 +23,24 @@ SIDE = 224
 _SHAPE = (1, SIDE, SIDE, 3)
 
 
-def square(pixels: Pixels) -> Floats:
+def resize_square(pixels: Pixels) -> Floats:
     return np.asarray(Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC), np.float32)
 
 
 @dataclass(frozen=True)
-class Encoder:
+class BackboneEncoder:
     """tuned: the backbone's tensors, or none if it is as pretrained."""
 
     network: Network
     tuned: Tensors
 
     @staticmethod
-    def of(name: str, tuned: Tensors) -> "Encoder":
+    def of(name: str, tuned: Tensors) -> "BackboneEncoder":
         if not tuned:
-            return Encoder(_frozen(name), {})
-        return Encoder(
-            TrainedNetwork(name, "pooled", lambda: Pooled(backbone(name)), _SHAPE, tuned, exact=False).network, tuned
+            return BackboneEncoder(_frozen(name), {})
+        return BackboneEncoder(
+            TrainedNetwork(name, "pooled", lambda: PooledFeatures(backbone(name)), _SHAPE, tuned, exact=False).network,
+            tuned,
         )
 
     def __call__(self, picture: Picture) -> Floats:
@@ -50,7 +51,7 @@ class Encoder:
         return np.concatenate([picture.read_by(Reader(self.network.name, self._read)), picture.read_by(close)])
 
     def _read(self, pixels: Pixels) -> Floats:
-        return self.network(square(pixels)[None])[0][0]
+        return self.network(resize_square(pixels)[None])[0][0]
 
 
 def _upper_body(pixels: Pixels, box: tuple[float, float, float, float]) -> Pixels:
@@ -63,13 +64,13 @@ def _upper_body(pixels: Pixels, box: tuple[float, float, float, float]) -> Pixel
 
 @cache
 def _frozen(name: str) -> Network:
-    origin = Torch(lambda: Pooled(backbone(name, pretrained=True)), _SHAPE, _SHAPE, "float32")
+    origin = Torch(lambda: PooledFeatures(backbone(name, pretrained=True)), _SHAPE, _SHAPE, "float32")
     return Network(f"{name}-pooled-1", origin)
 
 
 @dataclass(frozen=True)
 class PixelMember:
-    encoder: Encoder
+    encoder: BackboneEncoder
     head: Linear
 
     def __call__(self, picture: Picture) -> Floats:
@@ -80,7 +81,9 @@ class PixelMember:
 
     @staticmethod
     def load(name: str, classes: int, tensors: Tensors) -> "PixelMember":
-        return PixelMember(Encoder.of(name, part_of(tensors, "tuned")), Linear.stored(tensors, "head", -1, classes))
+        return PixelMember(
+            BackboneEncoder.of(name, part_of(tensors, "tuned")), Linear.stored(tensors, "head", -1, classes)
+        )
 
 
 @dataclass(frozen=True)
@@ -88,18 +91,18 @@ class GraphMember:
     network: GraphNetwork
 
     def __call__(self, picture: Picture) -> Floats:
-        return self.judge([data_of(graph_of(picture))])[0]
+        return self.judge([graph_data(graph_of(picture))])[0]
 
     @torch.no_grad()
     def judge(self, graphs: list[Data]) -> Floats:
         return self.network(Batch.from_data_list(graphs)).softmax(1).numpy()
 
     def tensors(self) -> Tensors:
-        return halved(self.network)
+        return stored_tensors(self.network)
 
     @staticmethod
     def load(classes: int, tensors: Tensors) -> "GraphMember":
-        network = GraphNetwork(words.DIMENSIONS, classes)
+        network = GraphNetwork(word_vectors.DIMENSIONS, classes)
         try:
             network.load_state_dict({name: torch.tensor(values) for name, values in tensors.items()})
         except RuntimeError as error:
@@ -107,6 +110,6 @@ class GraphMember:
         return GraphMember(network.eval())
 
 
-def data_of(graph: SceneGraph) -> Data:
+def graph_data(graph: SceneGraph) -> Data:
     edges = [(each.subject, each.predicate, each.object) for each in graph.relations]
-    return as_data([thing.name for thing in graph.objects], edges, words.word_vector)
+    return as_data([thing.name for thing in graph.objects], edges, word_vectors.word_vector)

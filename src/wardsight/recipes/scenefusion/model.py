@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from wardsight.actions.decisions import Classes
-from wardsight.actions.features.drawn import drawn
+from wardsight.actions.features.graph_drawing import draw_graph
 from wardsight.actions.features.relations import graph_of
 from wardsight.actions.model import Model
 from wardsight.actions.picture_model import PictureModel
@@ -16,12 +16,12 @@ from wardsight.recipes.scenefusion.members import GraphMember, PixelMember
 from wardsight.recipes.scenefusion.settings import SceneFusionSettings
 from wardsight.runtime.engine import Network
 
-Team = tuple[int, ...]
+Subset = tuple[int, ...]
 Members = tuple[GraphMember, PixelMember, PixelMember]
 
-NAMES = ("graph", "swin", "convnext")
-EVERYONE: Team = (0, 1, 2)
-TEAMS: tuple[Team, ...] = (*combinations(EVERYONE, 2), EVERYONE)
+MEMBER_NAMES = ("graph", "swin", "convnext")
+ALL_MEMBERS: Subset = (0, 1, 2)
+FUSED_SUBSETS: tuple[Subset, ...] = (*combinations(ALL_MEMBERS, 2), ALL_MEMBERS)
 
 
 class SceneFusionModel(PictureModel):
@@ -30,40 +30,45 @@ class SceneFusionModel(PictureModel):
     def __init__(
         self,
         classes: Classes,
-        learnt: Ints,
+        learned_classes: Ints,
         members: Members,
-        fusers: dict[Team, EvidenceFusion],
-        team: Team = EVERYONE,
+        fusers: dict[Subset, EvidenceFusion],
+        subset: Subset = ALL_MEMBERS,
     ) -> None:
         super().__init__(classes)
-        self._learnt, self._members, self._fusers, self._team = learnt, members, fusers, team
-        self.knows_other = 0 in learnt
+        self._learned_classes, self._members, self._fusers, self._subset = learned_classes, members, fusers, subset
+        self.knows_other = 0 in learned_classes
 
     def judge_picture(self, picture: Picture) -> Floats:
-        profile, probabilities = [self._members[place](picture) for place in self._team], np.zeros(len(self.classes))
-        fuser = self._fusers.get(self._team)
-        probabilities[self._learnt] = fuser.predict_proba(np.concatenate(profile)[None]) if fuser else profile[0]
+        profile, probabilities = [self._members[place](picture) for place in self._subset], np.zeros(len(self.classes))
+        fuser = self._fusers.get(self._subset)
+        probabilities[self._learned_classes] = (
+            fuser.predict_proba(np.concatenate(profile)[None]) if fuser else profile[0]
+        )
         return probabilities
 
     def features(self, picture: Picture) -> Floats:
         return np.concatenate([unit(member.encoder(picture)) for member in self._members[1:]])
 
     def parts(self) -> dict[str, Model]:
-        teams = [(place,) for place in EVERYONE] + list(TEAMS[:-1])
-        return {_named(t): SceneFusionModel(self.classes, self._learnt, self._members, self._fusers, t) for t in teams}
+        subsets = [(place,) for place in ALL_MEMBERS] + list(FUSED_SUBSETS[:-1])
+        return {
+            _subset_name(t): SceneFusionModel(self.classes, self._learned_classes, self._members, self._fusers, t)
+            for t in subsets
+        }
 
     def pictured_still(self, picture: Picture) -> dict[str, Pixels]:
-        return {"Scene graph": drawn(graph_of(picture), picture.pixels)}
+        return {"Scene graph": draw_graph(graph_of(picture), picture.pixels)}
 
     def networks(self) -> tuple[Network, ...]:
         return tuple(member.encoder.network for member in self._members[1:])
 
     def tensors(self) -> Tensors:
-        tensors: Tensors = {"learnt": self._learnt}
-        for place, name in enumerate(NAMES):
+        tensors: Tensors = {"learnt": self._learned_classes}
+        for place, name in enumerate(MEMBER_NAMES):
             tensors |= under(name, self._members[place].tensors())
-        for team, fuser in self._fusers.items():
-            tensors |= under(_named(team), fuser.tensors())
+        for subset, fuser in self._fusers.items():
+            tensors |= under(_subset_name(subset), fuser.tensors())
         return tensors
 
     @staticmethod
@@ -77,11 +82,11 @@ class SceneFusionModel(PictureModel):
             PixelMember.load(settings.convnext, count, part_of(tensors, "convnext")),
         )
         fusers = {
-            t: EvidenceFusion(belief=settings.belief).restored(part_of(tensors, _named(t)), len(t), count)
-            for t in TEAMS
+            t: EvidenceFusion(belief=settings.belief).restored(part_of(tensors, _subset_name(t)), len(t), count)
+            for t in FUSED_SUBSETS
         }
         return SceneFusionModel(classes, np.arange(len(classes))[-count:], members, fusers)
 
 
-def _named(team: Team) -> str:
-    return " + ".join(NAMES[place] for place in team)
+def _subset_name(subset: Subset) -> str:
+    return " + ".join(MEMBER_NAMES[place] for place in subset)

@@ -4,15 +4,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from wardsight.actions.networks.backbone_settings import Backbone
+from wardsight.actions.networks.backbone_settings import BackboneName
 from wardsight.core.settings import Strict
 from wardsight.runtime.weights import CONVNEXT, SWIN
 
 
 class SceneFusionSettings(Strict):
-    swin: Backbone = SWIN.name
+    swin: BackboneName = SWIN.name
     """The transformer, by its name in timm."""
-    convnext: Backbone = CONVNEXT.name
+    convnext: BackboneName = CONVNEXT.name
     """The convolutional network, by its name in timm."""
     schedule: Literal["quick", "paper"] = "quick"
     """`paper` tunes both backbones whole, and trains all three members for 50 epochs of SGD."""

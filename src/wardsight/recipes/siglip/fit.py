@@ -19,9 +19,9 @@ from wardsight.perception.siglip import DIMENSIONS, PICTURES
 from wardsight.recipes.siglip.model import SiglipModel
 from wardsight.recipes.siglip.settings import SiglipSettings
 from wardsight.runtime.run import Run
-from wardsight.training.calibration import balancing
+from wardsight.training.calibration import balanced_weights
 from wardsight.training.datasets.samples import Sample
-from wardsight.training.stills import read_stills
+from wardsight.training.pictures import prepare_pictures
 from wardsight.training.trainer import Fitted, Trainer
 
 FOLDS = 5
@@ -33,36 +33,45 @@ FEW = 8
 
 def fit(samples: Sequence[Sample], settings: SiglipSettings, run: Run) -> Fitted:
     PICTURES.prepare()
-    stills, read = read_stills(samples, lambda picture: picture.read_by(READER), FOLDS, run)
-    vectors, words = np.array(read, float), Words.of(stills.classes)
-    learnt, labels = np.unique(stills.labels, return_inverse=True)
-    if 0 not in learnt:
+    pictures, read = prepare_pictures(samples, lambda picture: picture.read_by(READER), FOLDS, run)
+    vectors, words = np.array(read, float), Words.of(pictures.classes)
+    learned_classes, labels = np.unique(pictures.labels, return_inverse=True)
+    if 0 not in learned_classes:
         words = _lenient(words, vectors)
-    inputs, naming = np.hstack([vectors, words(vectors)]), np.eye(len(stills.classes))[:, learnt] * 2.4 * settings.names
+    inputs, naming = (
+        np.hstack([vectors, words(vectors)]),
+        np.eye(len(pictures.classes))[:, learned_classes] * 2.4 * settings.names,
+    )
 
     def opinions(rows: Ints) -> Linear:
         """Side by side, from these rows."""
         weights, biases = zip(
-            *(_distance(vectors[rows], labels[rows], len(learnt), s) for s in SHRINKAGES), strict=True
+            *(_distance(vectors[rows], labels[rows], len(learned_classes), s) for s in SHRINKAGES), strict=True
         )
-        weight = np.block([[np.zeros((DIMENSIONS, len(learnt))), *weights], [naming, *[0 * naming] * len(weights)]])
-        return Linear(weight, np.concatenate([np.zeros(len(learnt)), *biases]))
+        weight = np.block(
+            [[np.zeros((DIMENSIONS, len(learned_classes))), *weights], [naming, *[0 * naming] * len(weights)]]
+        )
+        return Linear(weight, np.concatenate([np.zeros(len(learned_classes)), *biases]))
 
     rounds = [
-        (stills.folds == fold, opinions(np.flatnonzero(stills.folds != fold))) for fold in np.unique(stills.folds)
+        (pictures.folds == fold, opinions(np.flatnonzero(pictures.folds != fold))) for fold in np.unique(pictures.folds)
     ]
-    unseen = np.zeros((len(labels), 3 * len(learnt)))
+    unseen = np.zeros((len(labels), 3 * len(learned_classes)))
     for held, each in rounds:
         unseen[held] = inputs[held] @ each.weight + each.bias
-    fusion = LogitFusion(len(learnt), members=3, pull=8, offsets=False).fit(unseen, labels, balancing(labels))
+    fusion = LogitFusion(len(learned_classes), members=3, pull=8, offsets=False).fit(
+        unseen, labels, balanced_weights(labels)
+    )
 
     def model(each: Linear) -> SiglipModel:
-        return SiglipModel(stills.classes, words, Linear(each.weight @ fusion.coef_, each.bias @ fusion.coef_))
+        return SiglipModel(pictures.classes, words, Linear(each.weight @ fusion.coef_, each.bias @ fusion.coef_))
 
-    probabilities, everyone = np.zeros((len(labels), len(stills.classes))), np.arange(len(labels))
+    probabilities, everyone = np.zeros((len(labels), len(pictures.classes))), np.arange(len(labels))
     for held, each in rounds:
         probabilities[held] = model(each).judge_vectors(vectors[held])
-    return Fitted(model(opinions(everyone)), stills.account(everyone, probabilities, run, 0, {}), stills.errors)
+    return Fitted(
+        model(opinions(everyone)), pictures.training_record(everyone, probabilities, run, 0, {}), pictures.errors
+    )
 
 
 def _distance(vectors: Floats, labels: Ints, classes: int, shrinkage: float) -> tuple[Floats, Floats]:

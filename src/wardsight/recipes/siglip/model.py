@@ -33,8 +33,12 @@ class SiglipModel(PictureModel):
         said = self._words(vectors)
         if not self._head:
             return np.exp(said)
-        learnt, other = np.exp(self._head(np.hstack([vectors, said]))), np.exp(said[:, :1])
-        return learnt if learnt.shape == said.shape else np.hstack([other, (1 - other) * learnt])
+        learned_classes, other = np.exp(self._head(np.hstack([vectors, said]))), np.exp(said[:, :1])
+        return (
+            learned_classes
+            if learned_classes.shape == said.shape
+            else np.hstack([other, (1 - other) * learned_classes])
+        )
 
     def parts(self) -> dict[str, Model]:
         alone = Words(self._words.labels, self._words.background)

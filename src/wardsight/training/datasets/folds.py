@@ -27,7 +27,7 @@ def groups_of(samples: Sequence[Sample], by_subject: bool = True) -> Ints:
     return np.array([numbers.setdefault(leader(sample.recording), len(numbers)) for sample in samples], int)
 
 
-def shared_out(samples: Sequence[Sample], groups: Ints, shares: Sequence[float], seed: int | Sequence[int]) -> Ints:
+def split_groups(samples: Sequence[Sample], groups: Ints, shares: Sequence[float], seed: int | Sequence[int]) -> Ints:
     """Each sample's part. A group lies in one part, and each part has about its share of every class."""
     by_group = defaultdict(list)
     for index, group in enumerate(groups.tolist()):
@@ -54,7 +54,7 @@ def inner_folds(samples: Sequence[Sample], count: int, seed: int) -> Ints:
         groups = groups_of(samples, by_subject=False)
     if not _suffice(samples, groups, count):
         groups = np.arange(len(samples))
-    return shared_out(samples, groups, [1] * count, seed)
+    return split_groups(samples, groups, [1] * count, seed)
 
 
 def _suffice(samples: Sequence[Sample], groups: Ints, count: int) -> bool:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from wardsight.actions.features.graphs import SceneGraph
+from wardsight.actions.features.scene_graph import SceneGraph
 from wardsight.core import boxes
 from wardsight.core.arrays import Floats, Pixels
 
@@ -11,7 +11,7 @@ SIDE = 960
 _THINGS, _RELATIONS = (47, 111, 222), (214, 41, 62)
 
 
-def drawn(graph: SceneGraph, pixels: Pixels) -> Pixels:
+def draw_graph(graph: SceneGraph, pixels: Pixels) -> Pixels:
     """Objects without a box are listed down the left edge."""
     size = np.maximum(np.array(pixels.shape[1::-1]) * SIDE // max(pixels.shape), 1)
     canvas: Pixels = np.asarray(np.asarray(cv2.resize(pixels, tuple(size.tolist()), interpolation=cv2.INTER_CUBIC)))

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from wardsight.actions.decisions import Classes
-from wardsight.actions.training_record import FalseEvents, HeldOut, Training
+from wardsight.actions.training_record import FalseEvents, HeldOut, TrainingRecord
 from wardsight.core.arrays import Floats, Ints
 from wardsight.core.errors import InputError
 from wardsight.core.frame import relit
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Stills:
+class TrainingPictures:
     """samples: the readable ones. labels: the place of each one's class. errors: a line for each of the others."""
 
     classes: Classes
@@ -34,7 +34,9 @@ class Stills:
     folds: Ints
     errors: list[str]
 
-    def account(self, held: Ints, probabilities: Floats, run: Run, steps: int, facts: Mapping[str, float]) -> Training:
+    def training_record(
+        self, held: Ints, probabilities: Floats, run: Run, steps: int, facts: Mapping[str, float]
+    ) -> TrainingRecord:
         """probabilities: for the rows `held`, each by a model that had not seen it."""
         names, truths = self.classes.names, self.labels[held]
         answers = np.array([names.index(self.classes.label(row)) for row in probabilities])
@@ -50,7 +52,7 @@ class Stills:
             quiet=false(answers[truths == 0]),
             otherwise=false(answers[answers != truths]),
         )
-        return Training(
+        return TrainingRecord(
             clips=Counter(sorted(sample.label for sample in self.samples)),
             subjects=len({sample.subject for sample in self.samples} - {None}),
             skipped=len(self.errors),
@@ -61,9 +63,9 @@ class Stills:
         )
 
 
-def read_stills(
+def prepare_pictures(
     samples: Sequence[Sample], read: Callable[[Picture], T], folds: int, run: Run
-) -> tuple[Stills, list[T]]:
+) -> tuple[TrainingPictures, list[T]]:
     """With what `read` makes of each readable one."""
 
     def attempt(sample: Sample) -> T | InputError:
@@ -77,7 +79,7 @@ def read_stills(
     kept = [sample for sample, each in zip(samples, found, strict=True) if not isinstance(each, InputError)]
     check_counts(kept, names, "readable picture", errors)
     labels = np.array([names.index(sample.label) for sample in kept])
-    stills = Stills(Classes(names), kept, labels, inner_folds(kept, folds, run.seed), errors)
+    stills = TrainingPictures(Classes(names), kept, labels, inner_folds(kept, folds, run.seed), errors)
     return stills, [each for each in found if not isinstance(each, InputError)]
 
 

@@ -12,15 +12,15 @@ from wardsight.actions.bouts import Bout, bouts_in
 from wardsight.actions.crop_buffer import key_of
 from wardsight.actions.crops import telling_ticks
 from wardsight.actions.decisions import Classes
-from wardsight.actions.features.appearance import LENS
-from wardsight.actions.features.summary import summary_of
+from wardsight.actions.features.appearance import ENCODER
+from wardsight.actions.features.bout_summary import summarise_bout
 from wardsight.actions.networks.tcn import TCN
 from wardsight.core.arrays import Floats
 from wardsight.core.window import Window
+from wardsight.recipes.default.heads import visual_classes
 from wardsight.recipes.default.model import tick_scores
-from wardsight.recipes.default.naming import visual_classes
 from wardsight.runtime.progress import Progress, in_parallel, tracked
-from wardsight.training.clip_extractor import Wanted
+from wardsight.training.clip_extractor import CropGroup
 from wardsight.training.clip_features import ClipFeatures
 from wardsight.training.clips import Clip
 from wardsight.training.examples import Example
@@ -30,7 +30,7 @@ ENOUGH = 1200
 
 
 @dataclass(frozen=True)
-class Trial:
+class HeldOutBout:
     """truth: the class, or None where the labels do not tell. looks: (crops, dimensions) if they were taken."""
 
     clip: Clip
@@ -43,16 +43,16 @@ class Trial:
 
     @cached_property
     def summary(self) -> Floats:
-        return summary_of(self.bout, self.window)
+        return summarise_bout(self.bout, self.window)
 
 
-def trials_of(
+def held_out_bouts(
     clips: Sequence[Clip],
     examples: Sequence[Example],
     networks: Sequence[TCN],
     classes: Classes,
     progress: Progress,
-) -> list[Trial]:
+) -> list[HeldOutBout]:
     known = {(example.clip, example.view, example.person): example for example in examples}
     trials = []
     for clip in tracked(clips, len(clips), "Scoring held-out clips", progress):
@@ -60,7 +60,9 @@ def trials_of(
             for person, track in clip.tracks(view).items():
                 example = known.get((clip, view, person))
                 for bout in bouts_in(track.start, _scores(networks[clip.fold], track), classes.kinds, classes.fall):
-                    trials.append(Trial(clip, view, person, bout, track, example.truth(bout) if example else None))
+                    trials.append(
+                        HeldOutBout(clip, view, person, bout, track, example.truth(bout) if example else None)
+                    )
     return trials
 
 
@@ -69,7 +71,7 @@ def _scores(network: TCN, track: Window) -> Floats:
         return tick_scores(track, lambda features: network(torch.from_numpy(features)).numpy())
 
 
-def with_looks(trials: Sequence[Trial], classes: Classes, progress: Progress) -> list[Trial]:
+def with_embeddings(trials: Sequence[HeldOutBout], classes: Classes, progress: Progress) -> list[HeldOutBout]:
     """Add looks to the trials that the appearance head learns from or is measured on."""
     visual, by_view = visual_classes(classes), defaultdict[ClipFeatures, list[int]](list)
     plain = sum(not trial.view.view and trial.truth in visual for trial in trials)
@@ -78,9 +80,9 @@ def with_looks(trials: Sequence[Trial], classes: Classes, progress: Progress) ->
         if len(visual) > 1 and trial.view.has_pixels and (needed or not trial.view.view):
             by_view[trial.view].append(index)
 
-    def look(view: ClipFeatures) -> dict[int, Trial]:
+    def look(view: ClipFeatures) -> dict[int, HeldOutBout]:
         wanted = {index: _telling(trials[index]) for index in by_view[view]}
-        found = view.encoded(LENS, {group for groups in wanted.values() for group in groups})
+        found = view.encoded(ENCODER, {group for groups in wanted.values() for group in groups})
         looks = {index: [found[key_of(*group)] for group in groups] for index, groups in wanted.items() if groups}
         return {index: replace(trials[index], looks=np.array(rows, np.float32)) for index, rows in looks.items()}
 
@@ -89,5 +91,7 @@ def with_looks(trials: Sequence[Trial], classes: Classes, progress: Progress) ->
     return [looked.get(index, trial) for index, trial in enumerate(trials)]
 
 
-def _telling(trial: Trial) -> list[Wanted]:
-    return [(trial.person, (tick,)) for tick in telling_ticks(trial.bout, LENS.kept(trial.view.sighted[trial.person]))]
+def _telling(trial: HeldOutBout) -> list[CropGroup]:
+    return [
+        (trial.person, (tick,)) for tick in telling_ticks(trial.bout, ENCODER.kept(trial.view.sighted[trial.person]))
+    ]

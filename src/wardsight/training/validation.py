@@ -10,7 +10,7 @@ from wardsight.actions.bouts import Bout
 from wardsight.actions.decisions import Classes, of_clip
 from wardsight.actions.model import Linear, Model, evidence_of
 from wardsight.actions.recogniser import Verdict
-from wardsight.actions.training_record import FalseEvents, HeldOut, Training
+from wardsight.actions.training_record import FalseEvents, HeldOut, TrainingRecord
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import FPS
 from wardsight.runtime.progress import Progress, in_parallel
@@ -20,10 +20,10 @@ from wardsight.training.clips import Clip
 from wardsight.training.datasets.samples import Sample
 from wardsight.training.examples import Example
 
-Judged = list[tuple[Bout, Floats]]
+ScoredBouts = list[tuple[Bout, Floats]]
 
 
-def calibrated(
+def calibrate_on_held_out(
     model: Model, clips: Sequence[Clip], examples: Sequence[Example], progress: Progress
 ) -> tuple[Linear, HeldOut]:
     """The calibration of a model that has not seen these clips, and how they fare with it."""
@@ -46,14 +46,14 @@ def calibrated(
     judged = {
         clip: [(v.bout, np.exp(calibration(evidence_of(v.bout, v.window)))) for v in verdicts[clip]] for clip in clips
     }
-    return calibration, held_out(clips, model.classes, judged)
+    return calibration, held_out_figures(clips, model.classes, judged)
 
 
 def _file_of(clip: Clip) -> str:
     return clip.sample.recording
 
 
-def held_out(clips: Sequence[Clip], classes: Classes, judged: Mapping[Clip, Judged]) -> HeldOut:
+def held_out_figures(clips: Sequence[Clip], classes: Classes, judged: Mapping[Clip, ScoredBouts]) -> HeldOut:
     names, kinds = classes.names, classes.kinds
     events, right, hours = {}, defaultdict(list), {}
     for clip in clips:
@@ -75,7 +75,7 @@ def held_out(clips: Sequence[Clip], classes: Classes, judged: Mapping[Clip, Judg
     )
 
 
-def account_of(
+def training_record(
     samples: Sequence[Sample],
     clips: Sequence[Clip],
     classes: Classes,
@@ -83,9 +83,9 @@ def account_of(
     steps: int,
     figures: HeldOut,
     facts: Mapping[str, float] | None = None,
-) -> Training:
+) -> TrainingRecord:
     counts = Counter(clip.label for clip in clips)
-    return Training(
+    return TrainingRecord(
         clips={name: counts[label] for label, name in enumerate(classes.names) if counts[label]},
         subjects=len({clip.sample.subject for clip in clips} - {None}),
         skipped=len(samples) - len(clips),

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from wardsight.actions.classifiers import Classifier
 from wardsight.actions.crop_buffer import CropEncoder
 from wardsight.actions.crops import in_pixels
-from wardsight.actions.features.handmade import FEATURES, HEIGHT, MIRRORED, WIDTH, described
+from wardsight.actions.features.handcrafted import FEATURES, HEIGHT, MIRRORED, WIDTH, describe_crops
 from wardsight.core import boxes
 from wardsight.core.arrays import Floats, Ints, Pixels
 from wardsight.core.errors import InputError
@@ -36,7 +36,7 @@ IS_PERSON = np.array([1, 1, 1, 0, 0, 0, 0, 0, 0, 0])
 """Of each crop that is cut from a frame."""
 
 
-def fit_sorter(samples: Sequence[Sample], run: Run) -> tuple[Classifier, dict[str, float]]:
+def fit_person_classifier(samples: Sequence[Sample], run: Run) -> tuple[Classifier, dict[str, float]]:
     """With its AUC and its share of people missed, on a fold that a twin had not seen."""
     acted = sorted((sample for sample in samples if sample.label != OTHER), key=lambda s: (s.recording, s.span or ()))
     found = in_parallel(_regions_of, acted[:CLIPS], "Learning what a person looks like", run.progress)
@@ -64,13 +64,13 @@ def fit_sorter(samples: Sequence[Sample], run: Run) -> tuple[Classifier, dict[st
 def _regions_of(sample: Sample) -> Floats:
     """(frames, crops, features) from the frames in which the main region has a person's shape and its usual height."""
     try:
-        [footage] = clip_features_of(sample.file, sample.digest, REGIONS)
+        [clip_features] = clip_features_of(sample.file, sample.digest, REGIONS)
     except InputError:  # it is named once the clips are read for their actions
         return np.zeros(0)
-    first, last = (round(seconds * FPS) for seconds in sample.around) if sample.around else (0, footage.ticks)
+    first, last = (round(seconds * FPS) for seconds in sample.around) if sample.around else (0, clip_features.ticks)
     tracks = {
         person: track.cut(first, last + 1)
-        for person, track in footage.tracks.items()
+        for person, track in clip_features.tracks.items()
         if track.start <= last and track.stop > first
     }
     if not tracks:
@@ -79,9 +79,9 @@ def _regions_of(sample: Sample) -> Floats:
     width, height = boxes.extent(tracks[person].xyxy).T
     usual = np.percentile(height[height > 0], 60) if height.any() else np.inf
     whole = set((first + np.flatnonzero((height > width) & (np.abs(height / usual - 1) < 0.15))).tolist())
-    ticks = sorted(whole & set(footage.sighted[person]))
+    ticks = sorted(whole & set(clip_features.sighted[person]))
     wanted = [(person, (tick,)) for tick in ticks[:: max(-(-len(ticks) // FRAMES), 1)]]
-    return np.array(list(footage.encoded(_LENS, wanted).values()))
+    return np.array(list(clip_features.encoded(_LENS, wanted).values()))
 
 
 def _crops(frame: Frame, seen: Sighting) -> Pixels:
@@ -127,5 +127,7 @@ def _worn(crop: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 _LENS = CropEncoder(
-    "handmade-sorter-1", _crops, lambda groups: np.array([described([[crop] for crop in crops]) for [crops] in groups])
+    "handmade-sorter-1",
+    _crops,
+    lambda groups: np.array([describe_crops([[crop] for crop in crops]) for [crops] in groups]),
 )

@@ -6,8 +6,8 @@ from sklearn.manifold import TSNE
 
 from wardsight.core.arrays import Floats
 
-MOST = 2000
-FEWEST = 8
+MAX_PICTURES = 2000
+MIN_PICTURES = 8
 
 
 def tsne(features: Floats) -> Floats:

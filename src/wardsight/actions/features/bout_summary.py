@@ -11,7 +11,7 @@ from wardsight.core.window import Window
 DIMENSIONS = 5 * FEATURES + 1
 
 
-def summary_of(bout: Bout, window: Window) -> Floats:
+def summarise_bout(bout: Bout, window: Window) -> Floats:
     """It is mirrored if need be, so that the higher hand is always the left."""
     during = window.cut(bout.start, bout.stop)
     left, right = during.poses[:, joints.WRISTS, 1].mean(0)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from wardsight.core.errors import InputError
 from wardsight.core.settings import MAX_BYTES, first_problem, read_text
 
-CONFIDENT = 0.5
+MIN_SCORE = 0.5
 """Objects and relations count only above this score."""
 SUFFIX = ".graph.json"
 
@@ -20,7 +20,7 @@ class _Scored(BaseModel):
     score: float = Field(default=1, ge=0, le=1)
 
 
-class Thing(_Scored):
+class SceneObject(_Scored):
     """box: x1, y1, x2, y2 as shares of the picture's width and height. It is only drawn."""
 
     name: Word
@@ -36,7 +36,7 @@ class Relation(_Scored):
 
 
 class SceneGraph(BaseModel):
-    objects: list[Thing] = Field(max_length=500)
+    objects: list[SceneObject] = Field(max_length=500)
     relations: list[Relation] = Field(default=[], max_length=5000)
 
     @model_validator(mode="after")
@@ -46,12 +46,12 @@ class SceneGraph(BaseModel):
         return self
 
     def confident(self) -> "SceneGraph":
-        kept = [place for place, thing in enumerate(self.objects) if thing.score > CONFIDENT]
+        kept = [place for place, thing in enumerate(self.objects) if thing.score > MIN_SCORE]
         moved = {old: new for new, old in enumerate(kept)}
         relations = [
             each.model_copy(update={"subject": moved[each.subject], "object": moved[each.object]})
             for each in self.relations
-            if each.score > CONFIDENT and each.subject in moved and each.object in moved
+            if each.score > MIN_SCORE and each.subject in moved and each.object in moved
         ]
         return SceneGraph(objects=[self.objects[place] for place in kept], relations=relations)
 

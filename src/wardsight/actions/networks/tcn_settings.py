@@ -7,7 +7,7 @@ from pydantic import Field
 from wardsight.core.settings import Strict
 
 
-class Shape(Strict):
+class TcnSettings(Strict):
     members: int = Field(default=4, ge=1, le=16)
     """Networks in the ensemble, each of which holds out one fold of the people."""
     width: int = Field(default=96, ge=1, le=1024)

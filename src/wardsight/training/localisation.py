@@ -30,11 +30,11 @@ BLUR = 2
 Evidence = list[tuple[Window, Floats]]
 """Each person of a clip, with the log odds at each tick of the clip's label against nothing."""
 TickLogits = Callable[[Example], Floats]
-Locator = Callable[[Sequence[Example], bool], TickLogits]
+Localiser = Callable[[Sequence[Example], bool], TickLogits]
 """Learns from examples, in the first round or the second, to give (ticks, classes) logits."""
 
 
-def located(clips: Sequence[Clip], classes: Classes, learn: Locator) -> list[Example]:
+def localise_actions(clips: Sequence[Clip], classes: Classes, learn: Localiser) -> list[Example]:
     """Every clip's examples. A clip in which nobody seems to act gives none."""
     known = [example for clip in clips if clip.sample.span or not clip.label for example in _as_labelled(clip)]
     untimed = [clip for clip in clips if clip.label and not clip.sample.span]
@@ -59,7 +59,7 @@ def located(clips: Sequence[Clip], classes: Classes, learn: Locator) -> list[Exa
     return known + guessed
 
 
-def by_discriminant(features: Callable[[Example], Floats], classes: Classes) -> Locator:
+def discriminant_localiser(features: Callable[[Example], Floats], classes: Classes) -> Localiser:
     """A locator that needs a second or two: linear discriminant analysis of (ticks, dimensions) features."""
 
     def learn(examples: Sequence[Example], first_round: bool) -> TickLogits:

@@ -15,26 +15,26 @@ from wardsight.core.arrays import Floats, Ints
 from wardsight.core.window import Window
 from wardsight.perception.finders import POSES
 from wardsight.runtime.progress import Progress, in_parallel
-from wardsight.training.clip_extractor import Wanted
+from wardsight.training.clip_extractor import CropGroup
 from wardsight.training.clip_features import ClipFeatures
 from wardsight.training.clips import Clip
 from wardsight.training.examples import Example
-from wardsight.training.locating import by_discriminant, located
+from wardsight.training.localisation import discriminant_localiser, localise_actions
 
 SKETCH = 384
 """Dimensions to which encodings are reduced, to locate actions."""
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedTrack:
     """One person in one clip. ticks: the middle of each group, rising. rows: each group's, in half precision."""
 
     ticks: Ints
     rows: Floats
 
-    def within(self, window: Window) -> "Encoded":
+    def within(self, window: Window) -> "EncodedTrack":
         inside = slice(*np.searchsorted(self.ticks, [window.start, window.stop]))
-        return Encoded(self.ticks[inside], self.rows[inside])
+        return EncodedTrack(self.ticks[inside], self.rows[inside])
 
     def targets(self, example: Example) -> Ints:
         places = self.ticks - example.window.start
@@ -42,34 +42,34 @@ class Encoded:
         return np.where(inside, example.targets[np.where(inside, places, 0)], IGNORED)
 
 
-Encodings = dict[tuple[Clip, int], Encoded]
+EncodedTracks = dict[tuple[Clip, int], EncodedTrack]
 
 
 def one_by_one(kept: Sequence[int]) -> list[Ticks]:
     return [(tick,) for tick in kept]
 
 
-def encode(
+def encode_clips(
     clips: Sequence[Clip],
-    lens: CropEncoder,
+    encoder: CropEncoder,
     progress: Progress,
     groups_of: Callable[[list[int]], list[Ticks]] = one_by_one,
-) -> Encodings:
+) -> EncodedTracks:
     """Everyone in each clip as it was recorded. groups_of: the groups to encode, from the ticks that keep a crop."""
     by_view = defaultdict(list)
     for clip in clips:
         by_view[clip.views[0]].append(clip)
 
-    def of_view(view: ClipFeatures) -> Encodings:
+    def of_view(view: ClipFeatures) -> EncodedTracks:
         groups = {
-            (clip, person): groups_of([t for t in lens.kept(view.sighted[person]) if track.start <= t < track.stop])
+            (clip, person): groups_of([t for t in encoder.kept(view.sighted[person]) if track.start <= t < track.stop])
             for clip in by_view[view]
             for person, track in clip.tracks(view).items()
         }
-        wanted: set[Wanted] = {(person, ticks) for (_, person), own in groups.items() for ticks in own}
-        found = view.encoded(lens, wanted)
+        wanted: set[CropGroup] = {(person, ticks) for (_, person), own in groups.items() for ticks in own}
+        found = view.encoded(encoder, wanted)
         return {
-            key: Encoded(
+            key: EncodedTrack(
                 np.array([(g[0] + g[-1]) // 2 for g in own]), np.array([found[key_of(key[1], g)] for g in own])
             )
             for key, own in groups.items()
@@ -80,8 +80,8 @@ def encode(
     return {key: each for part in parts for key, each in part.items()}
 
 
-def located_by_looks(
-    clips: Sequence[Clip], classes: Classes, encodings: Encodings, values: slice = slice(None)
+def localise_encoded(
+    clips: Sequence[Clip], classes: Classes, encodings: EncodedTracks, values: slice = slice(None)
 ) -> list[Example]:
     """The examples that have encodings. values: the part of each flattened row to go by."""
     size = len(next(iter(encodings.values())).rows[0].ravel()[values]) if encodings else 0
@@ -103,5 +103,5 @@ def located_by_looks(
 
     # A pose shows an action's start and end far more sharply than a crop does.
     posed = clips[0].views[0].finder is POSES
-    examples = located(clips, classes, by_discriminant(skeleton if posed else features, classes))
+    examples = localise_actions(clips, classes, discriminant_localiser(skeleton if posed else features, classes))
     return [example for example in examples if (example.clip, example.person) in encodings]

@@ -18,7 +18,7 @@ MIRRORED = np.concatenate(
 """The order in which a crop's features stand for those of its mirror image. Texture is taken to stay the same."""
 
 
-def described(groups: Sequence[Sequence[Pixels]]) -> Floats:
+def describe_crops(groups: Sequence[Sequence[Pixels]]) -> Floats:
     """(crops, `FEATURES`) for groups of one grey crop."""
     return np.array([np.concatenate([_shape(crop), _texture(crop), _patterns(crop)]) for [crop] in groups], np.float32)
 

@@ -24,7 +24,7 @@ SELECTIONS = {"ntu-flu": ntu.FLU}
 
 
 @dataclass(frozen=True)
-class Survey:
+class DatasetSummary:
     """samples: the usable ones, with their digests. unreadable, duplicates: a line for each that was left out.
     both_sides: the people, and failing those the videos, with rows on both sides of the data set's own split.
     """
@@ -50,7 +50,7 @@ def read_samples(data: Path, classes: Sequence[str] = ()) -> list[Sample]:
     return [sample for sample in samples if sample.label in wanted or not wanted]
 
 
-def survey(samples: Sequence[Sample], progress: Progress, opening_test: bool) -> Survey:
+def inspect_dataset(samples: Sequence[Sample], progress: Progress, opening_test: bool) -> DatasetSummary:
     """opening_test: if False, a test file is only hashed, to find its copies among the training files."""
     opened = {sample.file for sample in samples if opening_test or not sample.test}
     files = list(dict.fromkeys(sample.file for sample in samples))
@@ -59,7 +59,7 @@ def survey(samples: Sequence[Sample], progress: Progress, opening_test: bool) ->
     unreadable = [str(digests[file]) for file in files if file in opened and isinstance(digests[file], InputError)]
     known = [replace(sample, digest=digest) for sample in samples if isinstance(digest := digests[sample.file], str)]
     kept, duplicates = _without_copies(known)
-    return Survey(
+    return DatasetSummary(
         kept, unreadable, duplicates, on_both_sides([s for s in kept if not s.test], [s for s in kept if s.test])
     )
 
