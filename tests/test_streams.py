@@ -76,7 +76,7 @@ def test_a_slow_reader_drops_frames_and_does_not_fall_behind(camera):
     with camera() as address:
         stop, dropped = threading.Event(), 0
         feed = open_video(Source.at(address), stop)
-        for count, frame in enumerate(next(feed.stretches())):
+        for count, frame in enumerate(next(feed.segments())):
             dropped += frame.dropped
             if count == 12:
                 stop.set()
@@ -120,9 +120,10 @@ def test_motion_jpeg_is_timed_by_arrival_and_a_stall_reconnects(clip):
             stop.wait(30)
 
     with serving(Camera) as address:
-        stretches = open_video(Source.at(address), stop).stretches()
-        first = list(next(stretches))
-        again = next(next(stretches))
+        segments = open_video(Source.at(address), stop).segments()
+        first = list(next(segments))
+        assert next(segments).cause == "the pictures have stopped"
+        again = next(next(segments))
         stop.set()
     assert (first[-1].tick - first[-11].tick) / 10 == pytest.approx(2, abs=0.6)  # FFmpeg alone would say 0.4 s
     assert again.tick - first[-1].tick >= 50
@@ -160,5 +161,5 @@ def test_a_connection_ends_when_the_picture_stops_and_the_sound_goes_on(ffmpeg, 
                 sent.append("all")
 
     with serving(Camera) as address:
-        assert list(next(open_video(Source.at(address)).stretches()))
+        assert list(next(open_video(Source.at(address)).segments()))
         assert not sent

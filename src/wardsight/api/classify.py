@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from wardsight.actions.model import Model
-from wardsight.api.inputs import Folder, Locations, check_writable, each_in_order, model_in, names_in, sources_of
+from wardsight.api.inputs import (
+    Folder,
+    Locations,
+    Mask,
+    check_writable,
+    corrections_of,
+    each_in_order,
+    model_in,
+    names_in,
+    sources_of,
+)
 from wardsight.core.errors import InputError
 from wardsight.perception.picture import Picture
 from wardsight.pipeline.classifying import classify_clip, classify_picture, pictures_of
@@ -39,6 +49,10 @@ def classify(
     model: Folder | None = None,
     labels: Sequence[str] | None = None,
     explain: Folder | None = None,
+    rotate: int | None = None,
+    aspect: float | str | None = None,
+    fps: float | str | None = None,
+    masks: Sequence[Mask] | None = None,
     device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
 ) -> Generator[Classification, None, None]:
@@ -48,11 +62,17 @@ def classify(
 
     labels: activities in words, in place of a trained model.
     explain: a folder for a sheet of each file: `flunet`'s attention maps, `classic`'s masks or `scenefusion`'s graph.
+    rotate: the clockwise degrees that make the pictures upright.
+    aspect: the true width over height of the upright pictures, as a number or as text such as "16:9".
+    fps: the clips' true frame rate, which overrides their timestamps.
+    masks: what to ignore. Each is a box x1, y1, x2, y2 or a list of corners, in shares of the upright picture.
     progress: called with the number of files done, and of all.
     """
     if labels is not None and model is not None:
         raise InputError("give either a model or labels in words, not both")
-    sources, stop = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES), threading.Event()
+    corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
+    sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES, corrections)
+    stop = threading.Event()
     trained = model_in(model) if labels is None else in_words(names_in(labels))
     if explain is not None:
         if type(trained).pictured is Model.pictured and type(trained).pictured_still is Model.pictured_still:

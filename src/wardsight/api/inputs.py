@@ -10,28 +10,68 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+from pydantic import ValidationError
+
 from wardsight.actions.model import Model
 from wardsight.actions.model_folder import BUILTIN
 from wardsight.core.errors import InputError
+from wardsight.core.settings import first_problem
 from wardsight.recipes import load_model
 from wardsight.runtime.threads import FILES_AT_ONCE
+from wardsight.sources.corrections import Corrections
 from wardsight.sources.source import Location, Source, find_sources
 
 T = TypeVar("T")
 
 Folder = str | os.PathLike[str]
 Locations = Location | Iterable[Location]
+Mask = str | Sequence[float] | Sequence[Sequence[float]]
+"""A mask is a box x1, y1, x2, y2 or a list of corners, in shares of the upright picture, or those numbers as text."""
 
 
-def sources_of(locations: Locations, suffixes: frozenset[str]) -> list[Source]:
-    """Each source once, under a name of its own: two cameras may differ only in the query that names leave out."""
+def corrections_of(
+    *,
+    rotate: int | None = None,
+    aspect: float | str | None = None,
+    fps: float | str | None = None,
+    masks: Iterable[Mask] | None = None,
+) -> Corrections:
+    """Check the corrections that a user gave, in Python or on the command line. A wrong one raises `InputError`."""
+    if masks is not None and (isinstance(masks, str) or not isinstance(masks, Iterable)):
+        raise InputError("masks: give a list of masks, such as [(0, 0, 0.5, 0.3)]")
+    polygons = [_polygon_of(mask) for mask in (() if masks is None else masks)]
+    try:
+        return Corrections.model_validate({"rotate": rotate, "aspect": aspect, "fps": fps, "masks": polygons})
+    except ValidationError as error:
+        raise InputError(re.sub(r"^masks[.\d]*", "mask", first_problem(error, "no such correction"))) from None
+
+
+def _polygon_of(mask: Mask) -> list[list[float]]:
+    """Return the corners of a mask, of which two stand for a box."""
+    try:
+        corners = np.array(mask.split(",") if isinstance(mask, str) else mask, float).reshape(-1, 2).tolist()
+    except (TypeError, ValueError):
+        corners = []
+    if len(corners) < 2:
+        raise InputError("mask: give each as a box x1,y1,x2,y2, or as the x,y of three or more corners")
+    if len(corners) > 2:
+        return corners
+    (x1, y1), (x2, y2) = corners
+    return [[x1, y1], [x2, y1], [x2, y2], [x1, y2]]
+
+
+def sources_of(locations: Locations, suffixes: frozenset[str], corrections: Corrections | None = None) -> list[Source]:
+    """Return each source once, with the corrections. A folder stands for its files with these suffixes.
+
+    Each gets a name of its own, since two cameras may differ only in the query that names leave out.
+    """
     listed = [locations] if isinstance(locations, str | int | os.PathLike) else locations
     sources, uses = [], Counter[str]()
     for source in dict.fromkeys(find_sources(listed, suffixes)):
         uses[source.name] += 1
-        sources.append(
-            replace(source, name=f"{source.name} ({uses[source.name]})") if uses[source.name] > 1 else source
-        )
+        name = f"{source.name} ({uses[source.name]})" if uses[source.name] > 1 else source.name
+        sources.append(replace(source, name=name, corrections=corrections or Corrections()))
     if not sources:
         raise InputError("no source was given")
     return sources

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from wardsight.cli.console import Device, Json, ModelFolder, print_json, progress_bar
+from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
 from wardsight.cli.rows import Rows
 
 
@@ -20,6 +21,10 @@ def classify(
     explain: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write attention maps, masks or scene graphs, as pictures.")
     ] = None,
+    rotate: Rotate = None,
+    aspect: Aspect = None,
+    fps: Fps = None,
+    masks: Masks = None,
     device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
@@ -30,7 +35,16 @@ def classify(
     rows = Rows({"Label": max([10, *map(len, names_in(labels or ""))]), "Confidence": 10, "Runner-up": 16, "Source": 0})
     with progress_bar() as show:
         labelled = classify(
-            paths, model=model, labels=labels, explain=explain, device=device, progress=partial(show, "Classifying")
+            paths,
+            model=model,
+            labels=labels,
+            explain=explain,
+            rotate=rotate,
+            aspect=aspect,
+            fps=fps,
+            masks=masks,
+            device=device,
+            progress=partial(show, "Classifying"),
         )
         with closing(labelled):
             for result in labelled:

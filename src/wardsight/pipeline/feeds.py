@@ -10,6 +10,7 @@ from wardsight.actions.model import Model
 from wardsight.actions.recogniser import Step
 from wardsight.core.errors import InputError
 from wardsight.core.frame import Frame
+from wardsight.core.records import Disconnected
 from wardsight.pipeline.reading import NEEDS_PIXELS
 from wardsight.runtime.threads import read_ahead
 from wardsight.sources.freeze import FreezeDetector
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class Feed(ABC):
-    """As `Recording` and `LiveFeed`, but with the people in each frame."""
+    """As `Recording` and `LiveVideo`, but with the people in each frame."""
 
     live = False
     seconds: float | None = None
@@ -67,7 +68,9 @@ class TrackedVideo(Feed):
         for network in self._model.picture_networks:  # a first run's downloads come now, and not in its middle
             network.prepare()
         tracker = self._model.finder.start(self.live)
-        for frames in self._video.stretches():
+        for frames in self._video.segments():
+            if isinstance(frames, Disconnected):
+                continue
             yield read_ahead(
                 tracker.follow(_while_alive(frames, self._name) if self.live else read_ahead(frames, 8)), 8
             )

@@ -26,11 +26,11 @@ from wardsight.site.store import alerts, events, snippets, tallies
 from wardsight.site.store.database import Db
 from wardsight.site.store.writer import Change, StoreWriter
 from wardsight.site.timesheet import Timesheet
-from wardsight.sources.live import MAX_PAUSE
 from wardsight.sources.source import Source
 
 log = logging.getLogger(__name__)
 
+MAX_PAUSE = 10.0
 THAW = 8.0
 """Seconds that a connection gets to show life, when the picture is frozen."""
 

@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
 import httpx
-import numpy as np
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -24,6 +23,7 @@ from pydantic import (
 from wardsight.actions.decisions import THRESHOLD
 from wardsight.core.labels import clean_label
 from wardsight.core.settings import Strict, read_settings
+from wardsight.sources.corrections import Polygon
 from wardsight.sources.source import KNOWN_SCHEMES, TRACKS_SUFFIX, Source
 
 SAMPLE = Path(__file__).parents[1] / "builtin" / "site.toml"
@@ -71,30 +71,9 @@ def _address(url: SecretStr) -> SecretStr:
     return url
 
 
-def _pairs(given: Any) -> Any:
-    if not isinstance(given, list) or not all(isinstance(each, list | tuple) for each in given):
-        raise ValueError("a polygon is a list of corners, such as [[0, 0], [0.5, 0], [0.5, 1]]")
-    return given
-
-
-def _corners(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    if not all(0 <= value <= 1 for point in points for value in point):
-        raise ValueError("corners are shares of the picture's width and height, from 0 to 1")
-    starts = np.array(points)
-    sides, offsets = np.roll(starts, -1, 0) - starts, starts - starts[:, None]
-    left = sides[:, None, 0] * offsets[..., 1] - sides[:, None, 1] * offsets[..., 0]  # of each side, for each corner
-    straddles = left * np.roll(left, -1, 1) < -1e-12
-    if (straddles & straddles.T).any() or np.abs(left).max() < 1e-9:
-        raise ValueError("list the corners in order, going round an area")
-    return points
-
-
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Secret = Annotated[SecretStr, BeforeValidator(_filled)]
 File = Annotated[Path, AfterValidator(_beside)]
-Polygon = Annotated[
-    list[tuple[float, float]], Field(min_length=3, max_length=100), BeforeValidator(_pairs), AfterValidator(_corners)
-]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 

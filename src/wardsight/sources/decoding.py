@@ -1,128 +1,135 @@
-"""From a source to timed, upright pictures, with PyAV."""
+"""PyAV turns an open source into packets, and packets into timed pictures."""
 
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
 
 import av
 
-from wardsight.core.arrays import Pixels
 from wardsight.core.errors import InputError
-from wardsight.core.frame import FPS, MAX_PIXELS, analysis_size
-from wardsight.sources.opening import TIMEOUTS, open_container
+from wardsight.core.frame import MAX_PIXELS
+from wardsight.sources.opening import open_container
 from wardsight.sources.source import Source
-from wardsight.sources.upright import Scaler, Upright
+from wardsight.sources.timestamps import Timeline
+from wardsight.sources.upright import Converter
+
+Packet: TypeAlias = "av.Packet[Any]"
+
+DEFAULT_RATE = 25
+"""FFmpeg assumes this frame rate for a stream that states none."""
+BARE_FORMATS = frozenset({"h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe", "m4v"})
+"""These formats hold pictures without timestamps, which FFmpeg makes up."""
+MP4_FORMAT = "mov,mp4,m4a,3gp,3g2,mj2"
+THREADED_PIXELS = 1280 * 720
+"""A recording with larger pictures is decoded on several threads."""
 
 
 class Decoder:
-    """An open source."""
+    """A decoder holds one open source. One thread may read its packets while another decodes them.
+
+    live: False for a file, and for an HTTP address with an end, which can be read whole at any pace.
+    stamped: False for a live stream whose timestamps FFmpeg makes up.
+    bursty: True for a live stream that may come in segments, and not picture by picture.
+    segmented: True for one whose format is made of segments, so that it is silent between them.
+    interval: the usual seconds between pictures.
+    seconds: the length that the source declares.
+    damaged: the number of packets that could not be read or decoded.
+    notes: warnings for the user.
+    """
 
     def __init__(self, source: Source) -> None:
         self.name = source.name
         self._container = open_container(source)
-        self._scaler = Scaler()
-        self._size: tuple[int, int] | None = None
+        try:
+            self._stream = stream = self._video_stream()
+        except InputError:
+            self.close()
+            raise
+        self._codec = stream.codec_context
+        self._codec.options = {"max_pixels": str(MAX_PIXELS)}
+        self.converter = Converter(source.corrections, stream.sample_aspect_ratio)
         self.damaged = 0
-        """Packets that did not decode."""
-        cover = av.stream.Disposition.attached_pic
-        videos = [stream for stream in self._container.streams.video if not stream.disposition & cover]
-        if not videos or videos[0].codec_context is None:
-            self.close()
-            raise InputError(f"{self.name}: holds no video")
-        self._stream = stream = videos[0]
-        if stream.width * stream.height > MAX_PIXELS:
-            self.close()
-            raise InputError(
-                f"{self.name}: {stream.width} x {stream.height} is over the limit of {MAX_PIXELS:,} pixels"
-            )
-        self.interval = 1 / float(stream.guessed_rate or stream.average_rate or 25)
-        """The usual seconds between pictures."""
-        self.seconds = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else None
-        """The length that the source declares."""
-        if self.seconds is None and self._container.duration and len(self._container.streams) == 1:
-            self.seconds = self._container.duration / av.time_base
-        # An HTTP address with an end is a recording, to be read whole at any pace.
-        recorded = source.kind == "file" or (source.location.startswith("http") and bool(self._container.duration))
-        self.live = not recorded
-        self.stamped = recorded or self._container.format.name not in ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
-        """False for bare streams, whose timestamps FFmpeg makes up."""
-        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        if recorded and stream.width * stream.height > 1280 * 720:
+        self.notes: list[str] = []
+
+        layout, over_http = self._container.format.name, source.location.startswith(("http:", "https:"))
+        self.live = source.kind != "file" and not (over_http and self._has_an_end())
+        self.stamped = not (self.live and layout in BARE_FORMATS)
+        self.bursty = self.live and over_http and self.stamped
+        self.segmented = self.bursty and layout in ("hls", "dash", MP4_FORMAT)
+        if not self.live and stream.width * stream.height > THREADED_PIXELS:
             stream.thread_type = "AUTO"
 
+        self._stated_rate = None if self.live else source.corrections.fps
+        self.interval = 1 / float(self._stated_rate or stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
+        self.seconds = self._declared_seconds()
+
+    def _video_stream(self) -> av.VideoStream:
+        cover_art = av.stream.Disposition.attached_pic
+        videos = [stream for stream in self._container.streams.video if not stream.disposition & cover_art]
+        if not videos or videos[0].codec_context is None:
+            raise InputError(f"{self.name}: holds no video")
+        width, height = videos[0].width, videos[0].height
+        if width * height > MAX_PIXELS:
+            raise InputError(f"{self.name}: {width} x {height} is over the limit of {MAX_PIXELS:,} pixels")
+        return videos[0]
+
+    def _has_an_end(self) -> bool:
+        return bool(self._container.duration)
+
+    def _declared_seconds(self) -> float | None:
+        stream = self._stream
+        if self._stated_rate:
+            return stream.frames * self.interval or None
+        if stream.duration and stream.time_base:
+            return float(stream.duration * stream.time_base)
+        if self._container.duration and len(self._container.streams) == 1:
+            return self._container.duration / av.time_base
+        return None
+
     def close(self) -> None:
+        """Close the source. Only the thread that reads the packets may do so."""
         self._container.close()
 
-    def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        """Pictures with their seconds since the first, which never go back. Ends when the source does or breaks."""
-        origin, last = None, -self.interval
-        for picture in self._pictures():
-            if picture.time is None:
-                last += self.interval
-            else:
-                if origin is None or picture.time - origin < last - 1:  # the clock was reset, as in joined files
-                    origin = picture.time - last - self.interval
-                last = max(last, picture.time - origin)
-            yield last, picture
-
-    def _pictures(self) -> Iterator[av.VideoFrame]:
-        try:
-            for packet in self._packets():
-                try:
-                    yield from packet.decode()
-                except av.FFmpegError:
-                    self.damaged += 1
-        except av.FFmpegError:
-            self.damaged += 1
-
-    def _packets(self) -> "Iterator[av.Packet[Any]]":
-        """PyAV's time-out starts again with a packet of any stream, so a camera's sound would hide a dead picture."""
-        heard = time.monotonic()
-        while time.monotonic() - heard < TIMEOUTS[1]:
+    def packets(self, stop: threading.Event) -> Iterator[Packet]:
+        """Yield the video's packets, until the source ends or breaks, or `stop` is set."""
+        index = self._stream.index
+        while not stop.is_set():
             try:
                 for packet in self._container.demux():
-                    if packet.stream.index == self._stream.index:
-                        yield packet
-                        heard = time.monotonic()
-                    elif self.live and time.monotonic() - heard > TIMEOUTS[1]:
+                    if stop.is_set():
                         return
+                    if packet.stream.index == index:
+                        yield packet
                 return
             except av.BlockingIOError:  # a Mac's webcam does not wait for its next picture
                 time.sleep(0.005)
+            except av.FFmpegError:
+                self.damaged += 1
+                return
 
-    def upright(self, picture: av.VideoFrame) -> tuple[Upright | Pixels, tuple[int, int]]:
-        """A picture for analysis, and its displayed size, which a change of resolution leaves as it was."""
-        turns = round(picture.rotation / 90) % 4
-        width, height = round(picture.width * (self._stream.sample_aspect_ratio or 1)), picture.height
-        if self._size is None or abs(self._size[0] / self._size[1] * height / width - 1) > 0.03:
-            self._size = width, height
-        image = Upright(picture, analysis_size(*self._size), turns, self._scaler)
-        bulky = picture.width * picture.height > 2560 * 1440  # too large to keep while it waits in a queue
-        return image.pixels() if bulky else image, self._size[::-1] if turns % 2 else self._size
-
-
-class Replay(Decoder):
-    """A file as a camera would give it: in real time, over and over."""
-
-    def __init__(self, source: Source) -> None:
-        super().__init__(source)
-        self.live = True
-
-    def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        started = time.monotonic()
-        for seconds, picture in super().__iter__():
-            time.sleep(min(max(started + seconds - time.monotonic(), 0), TIMEOUTS[1]))
-            yield seconds, picture
-
-    def _pictures(self) -> Iterator[av.VideoFrame]:
-        with suppress(av.FFmpegError):
-            while first := next(pictures := super()._pictures(), None):
-                yield from chain([first], pictures)
+    def looped_packets(self, stop: threading.Event) -> Iterator[Packet]:
+        """Yield a recording's packets over and over, for as long as it can be wound back."""
+        while True:
+            count = 0
+            for packet in self.packets(stop):
+                count += bool(packet.size)
+                yield packet
+            try:
                 self._container.seek(0)
+            except av.FFmpegError:
+                return
+            if not count:
+                return
 
+    def timeline(self, packets: Iterable[Packet]) -> Timeline[av.VideoFrame]:
+        """Return the pictures in these packets, each after its seconds since the first."""
+        stamped = ((None if self._stated_rate else picture.time, picture) for picture in self._pictures(packets))
+        return Timeline(stamped, self.interval, look_ahead=not self.live)
 
-def tick_of(seconds: float, interval: float) -> int:
-    """The latest tick that a picture can stand for. Of several with the same tick, the first lies nearest to it."""
-    return int((seconds + min(interval, 1 / FPS) / 2) * FPS + 1e-3)
+    def _pictures(self, packets: Iterable[Packet]) -> Iterator[av.VideoFrame]:
+        for packet in packets:
+            try:
+                yield from self._codec.decode(packet)
+            except av.FFmpegError:
+                self.damaged += 1

@@ -1,117 +1,185 @@
-"""Frames from a camera, which does not wait for its reader and may go away."""
+"""A live source does not wait for its reader, and may go away. This module holds the one loop that reconnects."""
 
 import logging
 import threading
-import time
+import traceback
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS, Frame
-from wardsight.sources.decoding import Decoder, tick_of
+from wardsight.core.records import Disconnected
+from wardsight.sources import clock
+from wardsight.sources.connection import Connection
+from wardsight.sources.decoding import Decoder
+from wardsight.sources.masking import Masker
+from wardsight.sources.quality import ImageQuality
+from wardsight.sources.sampling import Sampler
 from wardsight.sources.source import Source
 
 log = logging.getLogger(__name__)
 
-BACKLOG = 22
-"""Frames that may wait, as they do for the detector. Beyond that, analysis skips to the newest, which bounds the delay
-and leaves it unbroken runs to judge."""
-STRAIN = 10.0
-"""Seconds after a skip in which only half as many may wait, since the machine is plainly too busy."""
-DRIFT = 3.0
-"""Seconds by which the camera's clock may part from ours before it is set right."""
-MAX_PAUSE = 10.0
-"""The longest wait, in seconds, between attempts to reconnect."""
+FROZEN = "the picture is frozen"
 
 
-class LiveFeed:
-    """Reads a camera on its own thread, and reconnects until stopped."""
+@dataclass(frozen=True)
+class LiveSettings:
+    """These numbers were set by reasoning about delay and about cameras, and not fitted to data.
+
+    backlog: the frames that may wait, as they do for the detector. Beyond that, analysis skips to the newest, which
+        bounds the delay and leaves it unbroken runs to judge.
+    busy_seconds: for this long after a skip only half as many may wait, since the machine is plainly too busy.
+    first_pause, max_pause: the seconds between attempts to connect, which double from the one to the other.
+    steady_seconds: a connection that gave pictures for this long sets the pause back to the first.
+    frozen_seconds: a connection that has been frozen for this long is opened again, which revives many cameras.
+    """
+
+    backlog: int = 22
+    busy_seconds: float = 10.0
+    first_pause: float = 0.5
+    max_pause: float = 5.0
+    steady_seconds: float = 10.0
+    frozen_seconds: float = 8.0
+
+
+SETTINGS = LiveSettings()
+
+
+class Backlog:
+    """A backlog passes frames from the thread that decodes them, and drops the old ones when its reader is too slow."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._frames: deque[Frame] = deque()
+        self._dropped, self._dropped_keyframe = 0, False
+        self._busy_until = 0.0
+
+    def put(self, frame: Frame) -> None:
+        """Add a frame, without ever waiting."""
+        with self._changed:
+            if len(self._frames) == SETTINGS.backlog:
+                self._drop_oldest()
+            self._frames.append(frame)
+            self._changed.notify()
+
+    def take(self, timeout: float) -> Frame | None:
+        """Return the next frame, with `dropped` set, or None if none comes within these seconds."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._frames, timeout):
+                return None
+            if len(self._frames) >= (SETTINGS.backlog // 2 if clock.now() < self._busy_until else SETTINGS.backlog):
+                self._busy_until = clock.now() + SETTINGS.busy_seconds
+                while len(self._frames) > 1:
+                    self._drop_oldest()
+            frame = self._frames.popleft()
+            frame = replace(frame, dropped=self._dropped, keyframe=frame.keyframe or self._dropped_keyframe)
+            self._dropped, self._dropped_keyframe = 0, False
+            return frame
+
+    def _drop_oldest(self) -> None:
+        self._dropped += 1
+        self._dropped_keyframe |= self._frames.popleft().keyframe
+
+
+class LiveVideo:
+    """A live video reads a camera on threads of its own, and reconnects until `stop` is set.
+
+    Its timeline starts at its first frame, and follows a clock that also counts the time in which the machine was
+    suspended. A frame's `utc` is the time of its tick, which is when analysis could first have had it.
+
+    decoder: the source, if it is open already.
+    """
 
     live = True
-    seconds = None
+    seconds: float | None = None
 
-    def __init__(self, source: Source, decoder: Decoder, stop: threading.Event) -> None:
-        self._source, self._decoder, self._stop = source, decoder, stop
-        self._origin: float | None = None  # the first frame's arrival
-        self._tick, self._number = -1, 0
+    def __init__(self, source: Source, stop: threading.Event, decoder: Decoder | None = None) -> None:
+        self._source, self._stop = source, stop
+        self._opened = decoder and Connection(decoder)
+        self._sampler, self._quality, self._masker = Sampler(), ImageQuality(), Masker(source.corrections.masks)
+        self._origin: float | None = None  # when the first frame was due
+        self._logged_cause: str | None = None
         self.notes: list[str] = []
 
     @property
     def ticks(self) -> int:
-        """The length of the timeline so far, which grows whether or not pictures come."""
-        return round((time.monotonic() - self._origin) * FPS) if self._origin else 0
+        """This is the length of the timeline so far, which grows whether or not pictures come."""
+        return 0 if self._origin is None else round((clock.now() - self._origin) * FPS)
 
-    def stretches(self) -> Iterator[Iterator[Frame]]:
-        """The frames of each connection in turn."""
-        while True:
-            yield self._frames()
-            if not self._stop.is_set():
-                log.warning("%s: no pictures, so it is not being watched; reconnecting", self._source.name)
-            if not self._reconnect():
-                return
-            log.warning("%s: connected again", self._source.name)
-
-    def _reconnect(self) -> bool:
-        pause = 0.5
-        while not self._stop.wait(pause):
+    def segments(self) -> Iterator[Iterator[Frame] | Disconnected]:
+        """Yield the frames of each connection, and `Disconnected` after each that ends and each attempt that fails."""
+        pause = SETTINGS.first_pause
+        while not self._stop.is_set():
+            first_tick = max(self.ticks, self._sampler.ticks)
             try:
-                self._decoder = Decoder(self._source)
-            except InputError:
-                pause = min(pause * 2, MAX_PAUSE)
+                connection = self._connect()
+            except InputError as error:
+                cause = str(error).removeprefix(f"{self._source.name}: ")
             else:
-                return True
-        return False
+                yield self._frames(connection)
+                connection.end()
+                cause = connection.cause
+            if self._stop.is_set():
+                return
+            if cause != self._logged_cause:
+                log.warning("%s: not being watched, and reconnecting: %s", self._source.name, cause)
+                self._logged_cause = cause
+            yield Disconnected(cause)
+            if self._sampler.ticks - first_tick > SETTINGS.steady_seconds * FPS:
+                pause = SETTINGS.first_pause
+            self._stop.wait(pause)
+            pause = min(2 * pause, SETTINGS.max_pause)
 
-    def _frames(self) -> Iterator[Frame]:
-        waiting: deque[tuple[int, Frame]] = deque(maxlen=BACKLOG)
-        arrived, abandoned = threading.Event(), threading.Event()
+    def _connect(self) -> Connection:
+        connection, self._opened = self._opened, None
+        if connection and connection.stale:  # loading the networks can take minutes
+            connection.decoder.close()
+            connection = None
+        connection = connection or Connection(Decoder(self._source))
+        self.notes.extend(note for note in connection.decoder.notes if note not in self.notes)
+        return connection
 
-        def read(decoder: Decoder) -> None:
-            with closing(decoder):
-                for numbered in enumerate(self._timed(decoder)):
-                    waiting.append(numbered)
-                    arrived.set()
-                    if abandoned.is_set():
-                        return
-
-        reader = threading.Thread(target=read, args=[self._decoder], daemon=True)
+    def _frames(self, connection: Connection) -> Iterator[Frame]:
+        backlog = Backlog()
+        reader = threading.Thread(target=self._read, args=[connection, backlog], daemon=True)
         reader.start()
-        expected, strained = 0, 0.0
+        frozen_since = None
         try:
-            while not self._stop.is_set() and (reader.is_alive() or waiting):
-                arrived.clear()
-                if waiting:
-                    if (count := len(waiting)) >= (BACKLOG // 2 if time.monotonic() < strained else BACKLOG):
-                        strained = time.monotonic() + STRAIN
-                        for _ in range(count - 1):
-                            waiting.popleft()
-                    place, frame = waiting.popleft()
-                    yield replace(frame, dropped=place - expected)
-                    expected = place + 1
-                else:
-                    arrived.wait(0.1)
+            while not self._stop.is_set():
+                reading = reader.is_alive()
+                if (frame := backlog.take(timeout=0.1)) is None:
+                    if reading:
+                        continue
+                    return
+                fault = self._quality.update(frame)
+                if fault != "frozen":
+                    frozen_since = None
+                    self._log_recovery()
+                elif frozen_since is None:
+                    frozen_since = frame.tick
+                yield self._masker.apply(replace(frame, fault=fault))
+                if frozen_since is not None and frame.tick - frozen_since >= SETTINGS.frozen_seconds * FPS:
+                    connection.end(FROZEN)
+                    return
         finally:
-            abandoned.set()
+            connection.end()
             reader.join(0.5)
 
-    def _timed(self, decoder: Decoder) -> Iterator[Frame]:
-        """Frames spaced by the camera's timestamps, and placed on the timeline by their arrival."""
-        offset = None
-        for seconds, picture in decoder:
-            self._number += 1
-            self._origin = self._origin or time.monotonic()
-            now = time.monotonic() - self._origin
-            if offset is None or not decoder.stamped or abs(seconds + offset - now) > DRIFT:
-                offset = now - seconds
-            tick = tick_of(seconds + offset, decoder.interval)
-            if tick > self._tick:
-                self._tick, (image, size) = tick, decoder.upright(picture)
-                yield Frame(image, tick, self._number, size, utc_at(self._origin + tick / FPS))
+    def _log_recovery(self) -> None:
+        if self._logged_cause:
+            log.warning("%s: connected again", self._source.name)
+            self._logged_cause = None
 
-
-def utc_at(monotonic: float) -> datetime:
-    """By the wall clock as it is now, which may have been set since."""
-    return datetime.now(UTC) + timedelta(seconds=monotonic - time.monotonic())
+    def _read(self, connection: Connection, backlog: Backlog) -> None:
+        decoder = connection.decoder
+        try:
+            for due, picture in connection.pictures():
+                if self._origin is None:
+                    self._origin = due
+                if frame := self._sampler.sample(picture, due - self._origin, decoder.interval, decoder.converter):
+                    backlog.put(replace(frame, utc=clock.utc_at(self._origin + frame.tick / FPS)))
+        except Exception as error:  # noqa: BLE001 - it becomes the cause that is logged and shown
+            place = traceback.extract_tb(error.__traceback__)[-1]  # its message might hold the address
+            connection.cause = f"failed with {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"

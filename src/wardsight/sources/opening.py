@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import av
@@ -12,8 +13,22 @@ from av.container import InputContainer
 from wardsight.core.errors import InputError
 from wardsight.sources.source import KNOWN_SCHEMES, Source
 
-TIMEOUTS = (10.0, 5.0)
-"""Seconds to wait for a stream to open, and then for each picture."""
+
+@dataclass(frozen=True)
+class Timeouts:
+    """These are the seconds to wait for a stream. They were set by reasoning, and not fitted to data.
+
+    opening: for it to open, which may take until its next key frame.
+    picture: for each picture after that.
+    segment: for each segment of HLS or fragmented MP4. One of 10 s may be noticed half a segment late.
+    """
+
+    opening: float = 10.0
+    picture: float = 5.0
+    segment: float = 20.0
+
+
+TIMEOUTS = Timeouts()
 UNVERIFIED = "#unverified"
 """At the end of an address, it accepts any certificate."""
 
@@ -25,12 +40,12 @@ def open_container(source: Source) -> InputContainer:
     """Every error is an `InputError` with no trace of PyAV's own, which hold the whole address."""
     address, layout, options = {"file": _file, "stream": _stream, "webcam": _webcam}[source.kind](source)
     try:
-        timeout = TIMEOUTS if source.kind == "stream" else None
+        timeout = (TIMEOUTS.opening, TIMEOUTS.picture) if source.kind == "stream" else None
         return av.open(address, "r", layout, container_options=options, timeout=timeout, metadata_errors="replace")
     except av.InvalidDataError:
         cause = "not a video, or damaged beyond reading (an unfinished MP4 has no index)"
     except av.ExitError:
-        cause = f"no answer within {TIMEOUTS[0]:g} s"
+        cause = f"no answer within {TIMEOUTS.opening:g} s"
     except av.FFmpegError as error:
         cause = f"cannot be opened: {error.strerror}"
         if error.errno == errno.EIO and address.startswith(("rtsps", "https")) and options["tls_verify"] == "1":

@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from wardsight.core.errors import InputError
+from wardsight.sources.corrections import Corrections
+
 Location = str | int | os.PathLike[str]
 
 VIDEO_SUFFIXES = frozenset(
     ".3gp .asf .avi .dav .flv .h264 .h265 .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()  # noqa: SIM905
 )
-PICTURE_SUFFIXES = frozenset(".avif .bmp .heic .jfif .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())  # noqa: SIM905
+HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
+PICTURE_SUFFIXES = HEIF_SUFFIXES | set(".avif .bmp .jfif .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())  # noqa: SIM905
 TRACKS_SUFFIX = ".tracks"
 CLIP_SUFFIXES = VIDEO_SUFFIXES | {TRACKS_SUFFIX}
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -25,11 +29,23 @@ _SECRET = re.compile(r"[^/\\:]{2,}:.*@|.*(\?.*|pass(word|wd)?|pwd)=", re.IGNOREC
 
 @dataclass(frozen=True)
 class Source:
-    """name: safe to show and store. location: what to open, which may hold a password."""
+    """A source is a file, a stream or a webcam, with the way in which to read it.
+
+    name: what is safe to show and store.
+    location: what to open, which may hold a password.
+    corrections: what to change in its pictures before any analysis.
+    replay: play a file as a camera would, in real time and over and over.
+    """
 
     name: str
     kind: Literal["file", "stream", "webcam"]
     location: str = field(repr=False)
+    corrections: Corrections = field(default_factory=Corrections, hash=False)
+    replay: bool = False
+
+    def __post_init__(self) -> None:
+        if self.suffix == TRACKS_SUFFIX and (stated := self.corrections.stated):
+            raise InputError(f"{self.name}: saved tracks hold no pictures, so {' and '.join(stated)} cannot be applied")
 
     @staticmethod
     def at(location: Location) -> "Source":

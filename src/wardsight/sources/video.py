@@ -1,56 +1,83 @@
-"""Frames at ten a second from any source."""
+"""Any video, recorded or live, is opened here as frames at ten a second."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 
 from wardsight.core.errors import InputError
 from wardsight.core.frame import Frame
-from wardsight.sources.decoding import Decoder, tick_of
-from wardsight.sources.live import LiveFeed
+from wardsight.core.records import Disconnected
+from wardsight.sources.decoding import Decoder
+from wardsight.sources.live import LiveVideo
+from wardsight.sources.masking import Masker
+from wardsight.sources.quality import ImageQuality
+from wardsight.sources.sampling import Sampler
 from wardsight.sources.source import Source
+
+MAX_SHORTFALL = 0.5
+"""A recording that ends more than these seconds before the length that it declares has been cut short."""
 
 
 class Recording:
-    """A source with an end, of which every tick is read."""
+    """A recording is a source with an end, of which every tick is read. It can be read once.
+
+    seconds: the length that it declares.
+    notes: warnings for the user, to which reading it may add.
+    """
 
     live = False
 
-    def __init__(self, decoder: Decoder, stop: threading.Event) -> None:
+    def __init__(self, source: Source, stop: threading.Event, decoder: Decoder) -> None:
         self._decoder, self._stop = decoder, stop
+        self._sampler, self._masker = Sampler(), Masker(source.corrections.masks)
         self.seconds = decoder.seconds
-        self.ticks = 0
-        """The length of the timeline so far."""
-        self.notes: list[str] = []
+        self.notes = list(decoder.notes)
 
-    def stretches(self) -> Iterator[Iterator[Frame]]:
-        yield self.frames()
+    @property
+    def ticks(self) -> int:
+        """This is the length of the timeline so far."""
+        return self._sampler.ticks
+
+    def segments(self) -> Iterator[Iterator[Frame] | Disconnected]:
+        """Yield one iterator of all its frames, each with its `fault` set."""
+        quality = ImageQuality()
+        yield (self._masker.apply(replace(frame, fault=quality.update(frame))) for frame in self._unmasked())
 
     def frames(self) -> Iterator[Frame]:
+        """Yield its frames, without checking their quality."""
+        return (self._masker.apply(frame) for frame in self._unmasked())
+
+    def _unmasked(self) -> Iterator[Frame]:
         with closing(self._decoder) as decoder:
-            seconds = 0.0
-            for number, (seconds, picture) in enumerate(decoder, 1):
-                if self._stop.is_set():
-                    return
-                if (tick := tick_of(seconds, decoder.interval)) >= self.ticks:
-                    image, size = decoder.upright(picture)
-                    self.ticks = tick + 1
-                    yield Frame(image, tick, number, size)
+            timeline, seconds = decoder.timeline(decoder.packets(self._stop)), 0.0
+            for seconds, picture in timeline:
+                if frame := self._sampler.sample(picture, seconds, decoder.interval, decoder.converter):
+                    yield frame
+        if self._stop.is_set():
+            return
         if not self.ticks:
             raise InputError(f"{decoder.name}: no picture in it can be decoded")
         end = seconds + decoder.interval
-        if self.seconds and self.seconds - end > 0.5:
+        if self.seconds and self.seconds - end > MAX_SHORTFALL and not timeline.repaired:
             self.notes.append(f"the file ends at {end:.1f} s, short of the {self.seconds:.1f} s that it declares")
         elif decoder.damaged:
             self.notes.append(f"damaged parts were skipped; the last picture is at {end:.1f} s")
 
 
-def open_video(source: Source, stop: threading.Event | None = None) -> Recording | LiveFeed:
-    """Open a source, whose frames end early once `stop` is set."""
-    decoder, stop = Decoder(source), stop or threading.Event()
-    return LiveFeed(source, decoder, stop) if decoder.live else Recording(decoder, stop)
+def open_video(source: Source, stop: threading.Event | None = None, keep_trying: bool = False) -> Recording | LiveVideo:
+    """Open a source, whose frames end early once `stop` is set. One that cannot be opened raises `InputError`.
+
+    keep_trying: open nothing until `segments` runs, and report a failure there as `Disconnected`. The source is then
+        live whatever it is: a recording is played in real time, over and over.
+    """
+    stop = stop or threading.Event()
+    if keep_trying:
+        return LiveVideo(source, stop)
+    decoder = Decoder(source)
+    return LiveVideo(source, stop, decoder) if decoder.live or source.replay else Recording(source, stop, decoder)
 
 
 def open_recording(source: Source) -> Recording:
     """Open a source that is known to be a file."""
-    return Recording(Decoder(source), threading.Event())
+    return Recording(source, threading.Event(), Decoder(source))

@@ -10,13 +10,14 @@ from starlette.responses import HTMLResponse
 
 from wardsight.actions.model_folder import BUILTIN, read_manifest
 from wardsight.runtime.weights import PRETRAINED
-from wardsight.site.config import Polygon, Zone
+from wardsight.site.config import Zone
 from wardsight.site.screening import Outside, Screened, add_evidence
 from wardsight.site.status import id_of
 from wardsight.site.store.accounts import Right
 from wardsight.site.store.database import audit, moment
 from wardsight.site.web.guard import VIEWING, Admin, Reporter, TheSite
 from wardsight.site.web.pages import dashboard_page
+from wardsight.sources.corrections import Polygon
 
 router = APIRouter(tags=["Site"])
 
