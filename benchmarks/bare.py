@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from common import rows
 
+from wardsight.core.frame import Frame
 from wardsight.sources.quality import ImageQuality, fault_in
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording
@@ -18,8 +19,9 @@ def pictures_in(row):
 def fault_after(pictures):
     sight = ImageQuality()
     for tick, picture in enumerate(pictures):
-        sight.see(np.clip(picture + RNG.normal(0, 1.5, picture.shape[:2])[..., None], 0, 255).astype(np.uint8), tick)
-    return sight.fault
+        pixels = np.clip(picture + RNG.normal(0, 1.5, picture.shape[:2])[..., None], 0, 255).astype(np.uint8)
+        fault = sight.update(Frame(pixels, tick, tick + 1, pixels.shape[1::-1]))
+    return fault
 
 
 def walls():

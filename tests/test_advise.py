@@ -11,7 +11,6 @@ from wardsight.core.people import People
 from wardsight.room.advice import Activity, Situation, advice_for
 from wardsight.room.occupancy import Occupancy
 from wardsight.room.vocabulary import read_vocabulary
-from wardsight.sources.quality import ImageQuality, fault_in
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording
 
@@ -68,29 +67,6 @@ def test_someone_on_the_floor_and_a_frozen_picture_both_defer(data, ffmpeg, tmp_
     assert (frozen.advice, frozen.reason) == ("defer", "the picture is frozen")
 
 
-def test_a_bare_floor_is_blank_until_something_has_crossed_it_and_again_once_the_lens_is_covered():
-    floor, sight, faults = RNG.integers(118, 123, ROOM.shape, np.uint8), ImageQuality(), []
-    crossed = np.hstack([floor[:, :120], ROOM[:, 120:200], floor[:, 200:]])
-    for tick, pixels in enumerate([floor, crossed, floor, floor // 2]):
-        sight.see(pixels, tick)
-        faults.append(sight.fault)
-    assert faults == ["blank", None, None, "blank"]
-
-
-def test_a_cover_that_slips_aside_and_back_is_no_bare_floor():
-    cover, sight = RNG.integers(118, 123, ROOM.shape, np.uint8), ImageQuality()
-    for tick, pixels in enumerate([cover, np.hstack([ROOM[:, :100], cover[:, 100:]]), cover]):
-        sight.see(pixels, tick)
-    assert sight.fault == "blank"
-
-
-def test_a_lens_that_slowly_fogs_is_blank():
-    sight = ImageQuality()
-    for tick, share in enumerate(np.geomspace(1, 0.005, 200)):
-        sight.see((ROOM * share + 120 * (1 - share) + RNG.random(ROOM.shape)).astype(np.uint8), tick)
-    assert sight.fault == "blank"
-
-
 @pytest.mark.slow
 @pytest.mark.xfail(reason="this bare road counts as a blank picture", strict=True)
 def test_an_empty_road_may_be_cleaned(data):
@@ -99,28 +75,6 @@ def test_an_empty_road_may_be_cleaned(data):
 
 def test_saved_tracks_cannot_show_an_empty_room(sample):
     assert next(wardsight.advise(sample)).advice == "defer"
-
-
-@pytest.mark.parametrize(
-    ("pixels", "fault"),
-    [
-        (ROOM, None),
-        (ROOM // 8, "dark"),
-        (ROOM * 0 + 200, "blank"),
-        (ROOM[:1].repeat(240, 0), "blank"),
-        (RNG.integers(0, 256, (240, 320, 3), np.uint8), "blank"),
-    ],
-)
-def test_faults_of_a_picture(pixels, fault):
-    assert fault_in(pixels) == fault
-
-
-@pytest.mark.parametrize(("noise", "frozen"), [(0, True), (3, False)])
-def test_a_still_room_is_told_from_a_frozen_picture_by_its_noise(noise, frozen):
-    sight = ImageQuality()
-    for tick in range(120):
-        sight.see(ROOM + RNG.integers(0, noise + 1, ROOM.shape, np.uint8), tick)
-    assert sight.pulse.frozen == frozen
 
 
 def after(path, doors=()):

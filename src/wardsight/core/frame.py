@@ -44,6 +44,7 @@ class Frame:
     dropped: pictures discarded just before this one because analysis was slower than a live source.
     keyframe: True if this picture, or one skipped since the last frame, was encoded whole and not as a difference.
     fault: why the picture cannot be judged, or None if it is usable.
+    changing: False until the source's pictures have given proof of being live, by movement or by sensor noise.
     """
 
     image: Pixels | Deferred
@@ -54,6 +55,7 @@ class Frame:
     dropped: int = 0
     keyframe: bool = False
     fault: Fault | None = None
+    changing: bool = True
 
     @property
     def pixels(self) -> Pixels:

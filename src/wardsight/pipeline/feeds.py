@@ -81,7 +81,7 @@ def _while_alive(frames: Iterable[Frame], name: str) -> Iterator[Frame]:
     pulse = FreezeDetector()
     for frame in frames:
         was_frozen = pulse.frozen
-        pulse.see(frame.pixels, frame.tick)
+        pulse.update(frame, frame.grey)
         if pulse.frozen != was_frozen:
             log.warning("%s: %s", name, "live again" if was_frozen else "frozen, so it is not being watched")
         if not pulse.frozen:

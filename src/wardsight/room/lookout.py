@@ -46,8 +46,7 @@ class Lookout:
         self._soiled: dict[str, Activity] = {}
 
     def see(self, frame: Frame, people: People) -> None:
-        self._frame = frame
-        self._sight.see(frame.pixels, frame.tick)
+        self._frame = self._sight.checked(frame)
         self._occupancy.see(people)
         if doing := self._doings.glance(frame, people):
             self._note(doing.activity, doing.soils)
@@ -67,7 +66,7 @@ class Lookout:
         if self._frame is None:
             doubt = doubt or "there are no pictures to look at"
         elif not people:
-            fault = self._sight.fault or ("frozen" if self._sight.pulse.unproven else None)
+            fault = self._frame.fault or (None if self._frame.changing else "frozen")
             pixels = self._frame.pixels
             people, seen = searched(Picture(lambda: pixels), fault, self._name)
             doubt = doubt or seen

@@ -2,9 +2,10 @@
 
 import time
 from collections import deque
+from dataclasses import replace
 from typing import Literal
 
-from wardsight.core.frame import FPS, Frame
+from wardsight.core.frame import FPS, Fault, Frame
 from wardsight.core.people import People
 from wardsight.sources.quality import ImageQuality
 
@@ -25,6 +26,7 @@ class Health:
         self._sight, self._recent = ImageQuality(), deque[int](maxlen=10 * FPS)
         self.heard = self.sighted = time.monotonic()
         self.connected = False
+        self._fault: Fault | None = None
         self.frames = self.dropped = self.connections = 0
         self._delays = deque([0.0], maxlen=FPS)
         self.cause: str | None = None
@@ -36,9 +38,9 @@ class Health:
         self.frames, self.dropped = self.frames + 1, self.dropped + people.dropped
         self._recent.append(people.dropped)
         if frame:  # this outlives a connection, so a picture that comes back frozen is known at once
-            self._sight.see(frame.pixels, round(self.heard * FPS))
+            self._fault = self._sight.update(replace(frame, tick=round(self.heard * FPS)))
         self.connected, self.cause = True, None
-        if not self._sight.fault:
+        if not self._fault:
             self.sighted = self.heard
 
     @property
@@ -52,4 +54,4 @@ class Health:
             return "offline" if self.connections or time.monotonic() - self.heard > 2 * SILENCE else "starting"
         recent = list(self._recent)
         behind = self.delay > LATE or sum(recent) > max(len(recent), 5 * FPS) / 10
-        return self._sight.fault or ("overloaded" if behind else "online")
+        return self._fault or ("overloaded" if behind else "online")

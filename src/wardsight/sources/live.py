@@ -153,13 +153,13 @@ class LiveVideo:
                     if reading:
                         continue
                     return
-                fault = self._quality.update(frame)
-                if fault != "frozen":
+                frame = self._quality.checked(frame)
+                if frame.fault != "frozen":
                     frozen_since = None
                     self._log_recovery()
                 elif frozen_since is None:
                     frozen_since = frame.tick
-                yield self._masker.apply(replace(frame, fault=fault))
+                yield self._masker.apply(frame)
                 if frozen_since is not None and frame.tick - frozen_since >= SETTINGS.frozen_seconds * FPS:
                     connection.end(FROZEN)
                     return

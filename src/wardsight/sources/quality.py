@@ -1,100 +1,98 @@
-"""Whether a camera's pictures show anything."""
+"""This module decides whether a camera's pictures are usable, which means that people can be found in them."""
 
-from collections import deque
+from dataclasses import dataclass, replace
 
-import numpy as np
+import cv2
 
 from wardsight.core.arrays import Pixels
 from wardsight.core.frame import FPS, Fault, Frame
-from wardsight.sources.freeze import FreezeDetector, miniature
+from wardsight.sources.blankness import BareBackground, is_blank
+from wardsight.sources.darkness import is_dark, without_bars
+from wardsight.sources.frame_rate import FrameRateMonitor
+from wardsight.sources.freeze import FreezeDetector
+from wardsight.sources.miniature import Miniature
 
-DARK = 45
-"""The grey level that half of a picture must reach. At 30, the detector misses people who lie on a sofa."""
-DETAIL = 5
-"""Grey levels by which neighbouring cells must differ somewhere: a covered, fogged or dazzled lens has no edges."""
-SHARP = 8
-"""Grey levels by which a cell must somewhere stand out from those beside it: through fog, only slopes are left."""
-SMALLEST = 48
-EXPOSURE = 0.4
-"""The log of the most that a camera's exposure changes as something passes."""
-SIDE = 8
+
+@dataclass(frozen=True)
+class QualitySettings:
+    """These numbers say how often light and detail are judged, which costs more than the other checks. Times are ticks.
+
+    interval: the usual time between judgements.
+    close_interval, close_for: for `close_for` after a blank picture, the shorter time, to catch whatever crosses it.
+    brightness_change: a change of the mean grey level by this share is judged at once.
+    strictness: how much more light or detail ends a fault than began it, so that it does not flicker.
+    smallest_side: a picture with fewer pixels across is blank.
+    """
+
+    interval: int = FPS
+    close_interval: int = 2
+    close_for: int = 10 * FPS
+    brightness_change: float = 0.1
+    strictness: float = 1.2
+    smallest_side: int = 48
+
+
+SETTINGS = QualitySettings()
 
 
 def fault_in(pixels: Pixels) -> Fault | None:
-    return _fault(miniature(pixels), pixels.shape)
+    """Return why a single (height, width, 3) RGB picture is not usable, or None if it is."""
+    frame = Frame(pixels, 0, 1, (pixels.shape[1], pixels.shape[0]))
+    return _fault(Miniature.of(frame.grey), frame.shape, None)
 
 
 def cut_short(pixels: Pixels) -> bool:
-    """Where a JPEG's data ends early, its decoder fills the rest with one grey, and reports no error."""
+    """Return whether a JPEG's data ended early. Its decoder fills the rest with one grey, and reports no error."""
     return bool((pixels[-1] == 128).all())
 
 
-def _fault(small: Pixels, shape: tuple[int, ...]) -> Fault | None:
-    """A caption does not count as detail, so that is sought in the middle. Nor do bars, or snow."""
-    grey = small.astype(int)
-    if np.median(grey) < DARK:
+def _fault(miniature: Miniature, shape: tuple[int, ...], previous: Fault | None) -> Fault | None:
+    picture = without_bars(miniature)
+    if is_dark(picture, SETTINGS.strictness if previous == "dark" else 1):
         return "dark"
-    middle = grey[10:-10, 10:-10]
-    steps = [np.abs(np.diff(middle, axis=axis)) for axis in (0, 1)]
-    plain = max(np.percentile(each, 97) for each in steps) < DETAIL
-    soft = max(np.percentile(np.abs(np.diff(middle, 2, axis)), 99) for axis in (0, 1)) < SHARP
-    bars = min(np.percentile(each, 90) for each in steps) == 0
-    snow = min(each.std() for each in steps) > 0.7 * middle.std()
-    return "blank" if plain or soft or bars or snow or min(shape[:2]) < SMALLEST else None
+    too_small = min(shape[:2]) < SETTINGS.smallest_side
+    return "blank" if too_small or is_blank(picture, SETTINGS.strictness if previous == "blank" else 1) else None
 
 
 class ImageQuality:
-    """Follows one camera's pictures, and says what is wrong with the latest."""
+    """This follows one source's frames, through any reconnections, and says what is wrong with each."""
 
     def __init__(self) -> None:
-        self.pulse = FreezeDetector()
-        self._blanks: deque[tuple[Pixels, set[int]]] = deque(maxlen=8)
-        self._bare: Pixels | None = None
-        self._judged = -FPS
-        self._fault: Fault | None = None
-
-    def update(self, frame: Frame) -> Fault | None:
-        """Take the next frame, and return what is wrong with it."""
-        self.see(frame.pixels, frame.tick)
-        return self.fault
-
-    def see(self, pixels: Pixels, tick: int) -> None:
-        small, changed = self.pulse.see(pixels, tick)
-        if changed or tick - self._judged >= FPS:
-            self._judged, self._fault = tick, self._judge(small, pixels.shape)
-
-    def _judge(self, small: Pixels, shape: tuple[int, ...]) -> Fault | None:
-        """A bare floor is told from a covered or fogged lens once something has been seen sharply in front of it."""
-        if (fault := _fault(small, shape)) is None:
-            for blank, sides in self._blanks:
-                sides |= _clear_sides(small, blank)
-                if {0, 2} <= sides or {1, 3} <= sides:  # a slipping cover never shows on the side that it bares
-                    self._bare = blank
-        elif fault == "blank":
-            if not any(_mostly_alike(small, blank) for blank, _ in self._blanks):
-                self._blanks.append((small, set()))
-            if self._bare is not None and _mostly_alike(small, self._bare):
-                return None
-        return fault
+        self._freeze, self._frame_rate, self._background = FreezeDetector(), FrameRateMonitor(), BareBackground()
+        self._picture_fault: Fault | None = None
+        self._brightness = 0.0
+        self._next_judgement = self._closely_until = 0
 
     @property
-    def fault(self) -> Fault | None:
-        return self._fault or ("frozen" if self.pulse.frozen else None)
+    def shown_live(self) -> bool:
+        """This is True once the pictures have given proof of being live, by movement or by sensor noise."""
+        return self._freeze.shown_live
 
+    def checked(self, frame: Frame) -> Frame:
+        """Take the next frame, and return it with `fault` and `changing` set."""
+        fault = self.update(frame)
+        return replace(frame, fault=fault, changing=self.shown_live)
 
-def _clear_sides(small: Pixels, blank: Pixels) -> set[int]:
-    """If something is in view, the sides at which this background still shows, in quarter turns from the top."""
-    clear = set()
-    for side in range(4):
-        now, before = np.rot90(small, side) + 1.0, np.rot90(blank, side) + 1.0
-        exposure = np.median(now[:SIDE] / before[:SIDE])
-        change = np.abs(now / exposure - before)
-        if abs(np.log(exposure)) < EXPOSURE and change.max() > 40 and change[:SIDE].max() < 12:
-            clear.add(side)
-    return clear
+    def update(self, frame: Frame) -> Fault | None:
+        """Take the next frame, and return why it is not usable, or None if it is."""
+        grey = frame.grey
+        frozen, slow = self._freeze.update(frame, grey), self._frame_rate.update(frame.tick)
+        brightness = cv2.mean(grey[::8])[0]
+        relit = abs(brightness - self._brightness) > SETTINGS.brightness_change * self._brightness + 1
+        if relit or frame.tick >= self._next_judgement:
+            self._brightness = brightness
+            self._judge(frame, grey)
+        return self._picture_fault or ("frozen" if frozen else "slow" if slow else None)
 
-
-def _mostly_alike(one: Pixels, other: Pixels) -> bool:
-    """Allowing for a change of exposure."""
-    ratios = np.log((one + 1.0) / (other + 1.0))
-    return bool(abs(np.median(ratios)) < EXPOSURE and np.mean(np.abs(ratios - np.median(ratios)) < 0.04) > 0.6)
+    def _judge(self, frame: Frame, grey: Pixels) -> None:
+        miniature = Miniature.of(grey)
+        fault = _fault(miniature, frame.shape, self._picture_fault)
+        if fault == "blank" and self._background.note_blank(miniature.cells):
+            fault = None
+        elif fault == "blank":
+            self._closely_until = frame.tick + SETTINGS.close_for
+        elif fault is None:
+            self._background.note_detailed(miniature.cells)
+        self._picture_fault = fault
+        closely = frame.tick < self._closely_until
+        self._next_judgement = frame.tick + (SETTINGS.close_interval if closely else SETTINGS.interval)

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 
 from wardsight.core.errors import InputError
 from wardsight.core.frame import Frame
@@ -42,7 +41,7 @@ class Recording:
     def segments(self) -> Iterator[Iterator[Frame] | Disconnected]:
         """Yield one iterator of all its frames, each with its `fault` set."""
         quality = ImageQuality()
-        yield (self._masker.apply(replace(frame, fault=quality.update(frame))) for frame in self._unmasked())
+        yield (self._masker.apply(quality.checked(frame)) for frame in self._unmasked())
 
     def frames(self) -> Iterator[Frame]:
         """Yield its frames, without checking their quality."""
