@@ -6,7 +6,7 @@ import numpy as np
 
 from wardsight.actions.crops import in_setting
 from wardsight.actions.decisions import Classes
-from wardsight.actions.zero_shot import READER, Words
+from wardsight.actions.zero_shot import READER, ZeroShotClassifier
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import FPS, Frame
 from wardsight.core.labels import OTHER
@@ -25,7 +25,7 @@ class ActivityClassifier:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary, self._classes = vocabulary, Classes([OTHER, *(n for n in vocabulary.activities if n != OTHER)])
-        self._words = Words.of(self._classes)
+        self._words = ZeroShotClassifier.of(self._classes)
         self._someone, self._nobody = embed_sentences([SOMEONE, NOBODY])
 
     def senses_someone(self, picture: Picture) -> bool:

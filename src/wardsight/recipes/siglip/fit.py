@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from wardsight.actions.model import Linear
-from wardsight.actions.zero_shot import READER, Words
+from wardsight.actions.zero_shot import READER, ZeroShotClassifier
 from wardsight.core.arrays import Floats, Ints
 from wardsight.fusion.logits import LogitFusion
 from wardsight.perception.siglip import DIMENSIONS, PICTURES
@@ -34,7 +34,7 @@ FEW = 8
 def fit(samples: Sequence[Sample], settings: SiglipSettings, run: Run) -> Fitted:
     PICTURES.prepare()
     pictures, read = prepare_pictures(samples, lambda picture: picture.read_by(READER), FOLDS, run)
-    vectors, words = np.array(read, float), Words.of(pictures.classes)
+    vectors, words = np.array(read, float), ZeroShotClassifier.of(pictures.classes)
     learned_classes, labels = np.unique(pictures.labels, return_inverse=True)
     if 0 not in learned_classes:
         words = _lenient(words, vectors)
@@ -86,7 +86,7 @@ def _distance(vectors: Floats, labels: Ints, classes: int, shrinkage: float) -> 
     return weight, -((means / 2 + centre).T * weight).sum(0)
 
 
-def _lenient(words: Words, vectors: Floats) -> Words:
+def _lenient(words: ZeroShotClassifier, vectors: Floats) -> ZeroShotClassifier:
     """With a margin that takes hardly any of these pictures for `other`, however little their names say."""
     said = words(vectors)
     leads = said[:, 0] - logsumexp(said[:, 1:], axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from wardsight.actions.decisions import Classes
 from wardsight.actions.model import Linear, Model
 from wardsight.actions.picture_model import PictureModel
-from wardsight.actions.zero_shot import READER, Words
+from wardsight.actions.zero_shot import READER, ZeroShotClassifier
 from wardsight.core.arrays import Floats, Tensors
 from wardsight.core.errors import InputError
 from wardsight.core.labels import OTHER, clean_label
@@ -19,7 +19,7 @@ from wardsight.runtime.engine import Network
 class SiglipModel(PictureModel):
     """head: from a picture's vector and what the words say of it. If it has not learnt `other`, they decide that."""
 
-    def __init__(self, classes: Classes, words: Words, head: Linear | None = None) -> None:
+    def __init__(self, classes: Classes, words: ZeroShotClassifier, head: Linear | None = None) -> None:
         super().__init__(classes)
         self._words, self._head = words, head
 
@@ -41,7 +41,7 @@ class SiglipModel(PictureModel):
         )
 
     def parts(self) -> dict[str, Model]:
-        alone = Words(self._words.labels, self._words.background)
+        alone = ZeroShotClassifier(self._words.labels, self._words.background)
         return {"labels in words": SiglipModel(self.classes, alone)} if self._head else {}
 
     def networks(self) -> tuple[Network, ...]:
@@ -54,7 +54,9 @@ class SiglipModel(PictureModel):
     @staticmethod
     def load(classes: Classes, settings: object, tensors: Tensors) -> "SiglipModel":
         labels = tensors["labels"].reshape(len(classes) - 1, siglip.DIMENSIONS)
-        words = Words(labels, tensors["background"].reshape(-1, siglip.DIMENSIONS), tensors["margin"].item())
+        words = ZeroShotClassifier(
+            labels, tensors["background"].reshape(-1, siglip.DIMENSIONS), tensors["margin"].item()
+        )
         outputs = len(classes) - (tensors["head.bias"].size < len(classes))
         return SiglipModel(classes, words, Linear.stored(tensors, "head", siglip.DIMENSIONS + len(classes), outputs))
 
@@ -63,4 +65,4 @@ def in_words(labels: Sequence[str]) -> SiglipModel:
     if not (names := [name for name in dict.fromkeys(map(clean_label, labels)) if name != OTHER]):
         raise InputError('labels: name an activity or more, as in "mopping,eating"')
     classes = Classes([OTHER, *names])
-    return SiglipModel(classes, Words.of(classes))
+    return SiglipModel(classes, ZeroShotClassifier.of(classes))
