@@ -6,8 +6,13 @@ import numpy as np
 from train_builtin import BUILTIN, DATA
 
 from wardsight.core.people import People
+from wardsight.core.window import Window
+from wardsight.perception.finders import POSES
+from wardsight.runtime.progress import silent
 from wardsight.sources.trackfile import TrackWriter
 from wardsight.training.clip_features import clip_features_of
+from wardsight.training.datasets.inspection import inspect_dataset
+from wardsight.training.datasets.samples import Sample
 
 SIZE = (1280, 290)
 SCENE = [  # the clip, its first tick, and how far it is moved to the right
@@ -18,8 +23,15 @@ SCENE = [  # the clip, its first tick, and how far it is moved to the right
     ("urfall/videos/fall-01.mp4", 130, 900),
 ]
 
+
+def first_track(file: str) -> Window:
+    """Return the track of the first person in a clip of the data folder."""
+    [sample] = inspect_dataset([Sample(DATA / file, "other")], silent, opening_test=False).samples
+    return next(clip_features_of(sample.file, sample.digest, POSES)).tracks[1]
+
+
 if __name__ == "__main__":
-    tracks = [next(clip_features_of(DATA / file)).tracks[1] for file, _, _ in SCENE]
+    tracks = [first_track(file) for file, _, _ in SCENE]
     with closing(TrackWriter(BUILTIN.with_name("sample.tracks"))) as writer:
         for tick in range(max(start + len(track) for track, (_, start, _) in zip(tracks, SCENE, strict=True))):
             shown = [

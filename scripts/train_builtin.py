@@ -12,6 +12,7 @@ BUILTIN = Path(__file__).parents[1] / "src/wardsight/builtin/model"
 
 
 def write_table(path: Path) -> Path:
+    """Write one table of the training rows of the three data sets, and return its path."""
     with path.open("w", newline="") as table:
         writer = csv.DictWriter(table, ["file", "label", "subject", "start", "end"], extrasaction="ignore")
         writer.writeheader()

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.feature import graycomatrix, graycoprops
 
-from wardsight.actions.features.handcrafted import GREYS, HOG, MIRRORED, describe_crops
+from wardsight.actions.features.handcrafted import GREY_LEVELS, HOG, MIRRORED, describe_crops
 from wardsight.core.frame import Frame
 from wardsight.perception.regions import RegionTracker
 from wardsight.perception.segmentation import hsi, uniform_bar
@@ -27,7 +27,7 @@ def test_a_region_has_3863_features_and_their_mirror_image_is_a_reordering():
     plain, mirrored = describe_crops([[crop], [crop[:, ::-1]]])
     assert plain.shape == (3780 + 24 + 59,)
     assert np.abs(plain[MIRRORED] - mirrored)[: HOG + 24].mean() < 0.005
-    matrix = graycomatrix(crop // 16, [1], np.arange(4) * np.pi / 4, GREYS, True, True)
+    matrix = graycomatrix(crop // 16, [1], np.arange(4) * np.pi / 4, GREY_LEVELS, True, True)
     assert plain[[HOG, HOG + 5]] == pytest.approx(
         [graycoprops(matrix, "contrast").mean() * 10 / 256, graycoprops(matrix, "ASM").mean()]
     )

@@ -1,4 +1,4 @@
-"""Layouts, the survey before training, and the feature cache."""
+"""Layouts, the inspection before training, and the feature cache."""
 
 import shutil
 import subprocess
@@ -77,7 +77,7 @@ def test_class_folders(tmp_path):
     ]
 
 
-def test_the_survey_names_unreadable_files_copies_and_people_on_both_sides(data, tmp_path):
+def test_the_inspection_names_unreadable_files_copies_and_people_on_both_sides(data, tmp_path):
     clips = sorted((data / "weizmann/videos").iterdir())
     for name, clip in zip("abcdef", [clips[i] for i in (0, 0, 1, 1, 2, 3)], strict=True):
         shutil.copy(clip, tmp_path / f"{name}.mp4")

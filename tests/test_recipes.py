@@ -4,6 +4,8 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -176,9 +178,9 @@ def test_a_stopped_training_goes_on_and_ends_as_an_unbroken_one(recipe, labels, 
     ],
 )
 def test_the_paper_s_schedule_tunes_the_convolutions(recipe, settings, data, table, tmp_path, monkeypatch):
-    monkeypatch.setattr("wardsight.recipes.flunet.fit.PAPER_ROWS", 2)
-    monkeypatch.setattr("wardsight.recipes.flunet.fit.MOST_WINDOWS", 24)
-    monkeypatch.setattr("wardsight.recipes.hybridhr.fit.ROWS", 2)
+    smaller = {"paper_batch_size": 2, "max_windows": 24} if recipe == "flunet" else {"batch_size": 2}
+    module = import_module(f"wardsight.recipes.{recipe}.fit")
+    monkeypatch.setattr(module, "FIT", replace(module.FIT, **smaller))
     rows = [
         {"file": data / f"weizmann/videos/{who}_{what}.mp4", "label": what}
         for who in ("eli", "ido")

@@ -1,4 +1,7 @@
-"""The forms in which a fitted classifier is stored. Each gives (rows, classes) logits."""
+"""A fitted classifier is stored as plain arrays, in one of five forms. Each form gives (rows, classes) logits.
+
+A model folder names tensors after a form's class and fields, so those names are part of its format.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -14,12 +17,15 @@ ClassifierName = Literal[
     "boosted-trees", "perceptron",
 ]  # fmt: skip
 FLOOR = 0.01
-"""Added to each share of the votes, so that one frame's certainty cannot outweigh all the others."""
+"""This is added to each share of the votes, so that one frame's certainty cannot outweigh all the others."""
 
 
 @dataclass(frozen=True)
 class Planes:
-    """The mean probability of linear members. weights: (members, features, classes). biases: (members, 1, classes)."""
+    """This form averages the probabilities of linear members.
+
+    weights: (members, features, classes). biases: (members, 1, classes).
+    """
 
     weights: Floats
     biases: Floats
@@ -30,7 +36,7 @@ class Planes:
 
 @dataclass(frozen=True)
 class Perceptron:
-    """With one hidden layer."""
+    """This form is a perceptron with one hidden layer, whose weights and biases are `hidden` and `offsets`."""
 
     hidden: Floats
     offsets: Floats
@@ -43,7 +49,7 @@ class Perceptron:
 
 @dataclass(frozen=True)
 class Cubic:
-    """A support vector machine for each class against the rest. weights: (vectors, classes)."""
+    """This form is a cubic support vector machine for each class against the rest. `weights` is (vectors, classes)."""
 
     vectors: Floats
     weights: Floats
@@ -54,7 +60,7 @@ class Cubic:
 
 
 def cubic_kernel(rows: Floats, others: Floats) -> Floats:
-    """For features of about unit variance."""
+    """Return the (rows, others) polynomial kernel of degree three, for features of about unit variance."""
     kernel = rows @ others.T / np.float32(rows.shape[1]) + 1
     return kernel * kernel * kernel
 
@@ -78,7 +84,10 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class Trees:
-    """All nodes in one table. A leaf leads to itself. votes: (nodes, classes), adding up to 1 over the trees."""
+    """This form holds decision trees, with all their nodes in one table. A leaf leads to itself.
+
+    votes: (nodes, classes). The votes of one leaf from each tree add up to 1.
+    """
 
     roots: Ints
     features: Ints
@@ -100,9 +109,9 @@ Form = Planes | Perceptron | Cubic | Neighbours | Trees
 
 @dataclass(frozen=True)
 class Classifier:
-    """Takes some columns, centres and projects them if told to, scales them, and gives them to its form.
+    """A classifier selects columns, centres, projects and scales them, and gives them to its form.
 
-    projection: (columns, components), or empty.
+    projection: (columns, components), or empty for none.
     """
 
     columns: Ints
@@ -112,6 +121,7 @@ class Classifier:
     form: Callable[[Floats], Floats]
 
     def prepared(self, rows: Floats) -> Floats:
+        """Return the form's input for (rows, features)."""
         centred = rows[:, self.columns] - self.centre
         return ((centred @ self.projection if self.projection.size else centred) / self.scale).astype(np.float32)
 
@@ -120,15 +130,17 @@ class Classifier:
 
     @property
     def kept(self) -> int:
+        """This is the number of features that the form reads."""
         return len(self.scale)
 
     def tensors(self) -> Tensors:
+        """Return the arrays that `stored` rebuilds it from."""
         own = {name: values for name, values in vars(self).items() if name != "form"}
         return own | {f"{type(self.form).__name__}.{name}": values for name, values in vars(self.form).items()}
 
     @staticmethod
     def stored(tensors: Tensors, features: int, classes: int) -> "Classifier":
-        """Raises `KeyError` or `ValueError` if they do not make one of this size."""
+        """Rebuild a classifier. Raises `KeyError` or `ValueError` if the tensors do not make one of this size."""
         [kind] = (kind for kind in get_args(Form) if f"{kind.__name__}.{fields(kind)[0].name}" in tensors)
         form = kind(*(tensors[f"{kind.__name__}.{field.name}"] for field in fields(kind)))
         classifier = Classifier(tensors["columns"], tensors["centre"], tensors["projection"], tensors["scale"], form)

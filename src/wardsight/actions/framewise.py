@@ -1,4 +1,4 @@
-"""A model that describes each frame's crop, sums that up over a moment, and classifies it."""
+"""A framewise model describes each frame's crop, takes statistics of that over a moment, and classifies them."""
 
 from abc import abstractmethod
 
@@ -23,19 +23,25 @@ class FramewiseSettings(SelectorSettings):
 
 
 class FramewiseModel(Model):
-    """moment: the ticks on either side over which features are summed up. With 0, each frame stands alone."""
+    """This is the base of the models that classify frame by frame.
+
+    moment: the ticks on either side over which features get a mean and a deviation. With 0, each frame stands alone.
+    """
 
     needs_pixels = True
 
     def __init__(self, classes: Classes, moment: int, classifier: Classifier | None) -> None:
         super().__init__(classes)
-        self.moment, self.reach, self.classifier = moment, max(moment, BRIDGED), classifier
+        self.moment = moment
+        self.reach = max(moment, BRIDGED)
+        self.classifier = classifier
 
     @abstractmethod
     def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
-        """(views, frames, features) for the classifier, at these places among a person's encoded ticks."""
+        """Return the classifier's (views, frames, features) input, at the indices `frames` of a person's `ticks`."""
 
     def score(self, window: Window, crops: CropBuffer) -> Floats:
+        """Give every tick the mean logits of every third frame in the middle of the window."""
         ticks = np.array([tick for tick in crops.ticks if window.start <= tick < window.stop], int)
         if not (len(ticks) and self.classifier):
             return while_present(10 * self.classes.nothing, window)
@@ -45,23 +51,27 @@ class FramewiseModel(Model):
 
     @property
     def facts(self) -> dict[str, float]:
+        """These are what fitting chose, for the training record."""
         return {"features_kept": self.classifier.kept} if self.classifier else {}
 
     def tensors(self) -> Tensors:
+        """Return the classifier's tensors."""
         return under("classifier", self.classifier.tensors()) if self.classifier else {}
 
 
 def moving_statistics(features: Floats, ticks: Ints, moment: int, frames: Ints) -> Floats:
-    """For these frames of (..., frames, features), the mean and deviation within `moment` ticks, side by side."""
+    """Return the mean and the deviation within `moment` ticks of each of `frames`, side by side.
+
+    features: (..., ticks, features). With a `moment` of 0, they are returned as they are.
+    """
     if not moment:
         return features[..., frames, :]
-    first, stop = (
-        np.searchsorted(ticks, ticks[frames] - moment),
-        np.searchsorted(ticks, ticks[frames] + moment, "right"),
-    )
+    first = np.searchsorted(ticks, ticks[frames] - moment)
+    stop = np.searchsorted(ticks, ticks[frames] + moment, "right")
     nearby = [features[..., one:other, :] for one, other in zip(first, stop, strict=True)]
     return np.stack([np.concatenate([each.mean(-2), each.std(-2)], -1) for each in nearby], -2)
 
 
 def statistics_width(features: int, moment: int) -> int:
+    """Return how many columns `moving_statistics` makes of this many features."""
     return 2 * features if moment else features

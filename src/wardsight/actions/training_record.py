@@ -1,4 +1,4 @@
-"""The account of its training that a model folder gives. It holds no paths and no people's names."""
+"""A model folder keeps this record of its training. The record holds no paths and no people's names."""
 
 from typing import Annotated
 
@@ -6,12 +6,14 @@ from pydantic import BaseModel, Field
 
 
 class FalseEvents(BaseModel):
+    """This counts the false events of one class, in so many hours of people in view."""
+
     events: int = Field(ge=0)
     person_hours: float = Field(ge=0, allow_inf_nan=False)
 
 
 class HeldOut(BaseModel):
-    """How each clip, as recorded, fared with a model that had not seen it.
+    """These figures tell how each clip, as recorded, fared with a model that had not seen it.
 
     recall: the share of each class's clips that got its label.
     quiet, otherwise: each class's events in the clips labelled `other`, and in all that are labelled otherwise.
@@ -25,8 +27,11 @@ class HeldOut(BaseModel):
 
 
 class TrainingRecord(BaseModel):
-    """clips: by class. skipped: clips that were unreadable or showed nobody. steps: of its main network, if any.
-    held_out_skeleton_only: for a model whose figures on saved tracks differ.
+    """The record says what a model learnt from, and how well.
+
+    clips: the number of each class. skipped: the clips that were unreadable or showed nobody.
+    steps: the batches that its main network learnt from, if it has one.
+    held_out_skeleton_only: the figures on saved tracks, for a model whose figures there differ.
     facts: what fitting chose or measured besides, such as the number of features kept.
     """
 

@@ -1,4 +1,4 @@
-"""`wardsight.compare`."""
+"""`wardsight.compare` trains and tests several methods on the same splits."""
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -64,7 +64,8 @@ def compare(
         found = load_dataset(data, classes, progress, overview, testing=True)
         for experiment in experiments.values():
             experiment.check(found.samples)
-        splits, entries = plan.splits(found.samples, seed), []
+        splits = plan.splits(found.samples, seed)
+        entries = []
         for name, experiment in experiments.items():
             predictions = experiment.run_splits(splits, found.samples, f"{name}: ")
             predictions.errors[:0] = found.unreadable
@@ -81,10 +82,10 @@ def compare(
 def _contenders(
     recipes: Mapping[str, Recipe[Any]], settings: Mapping[str, Any], vary: tuple[str, Sequence[Any]] | None
 ) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """Each one's name, recipe and settings."""
+    """Yield each contender's name, recipe and settings."""
     known = {name: recipe.settings.model_fields for name, recipe in recipes.items()}
 
-    def takers(key: str) -> tuple[list[str], str]:
+    def recipes_with(key: str) -> tuple[list[str], str]:
         only, _, name = setting_name(key).rpartition(".")
         if not (found := [recipe for recipe, fields in known.items() if name in fields and only in ("", recipe)]):
             raise InputError(f"{key}: none of these recipes has such a setting; `wardsight recipes` lists them")
@@ -92,10 +93,10 @@ def _contenders(
 
     own: dict[str, dict[str, Any]] = {recipe: {} for recipe in known}
     for key, value in settings.items():
-        found, name = takers(key)
+        found, name = recipes_with(key)
         for recipe in found:
             own[recipe][name] = value
-    varied, name = takers(vary[0]) if vary else ([], "")
+    varied, name = recipes_with(vary[0]) if vary else ([], "")
     for recipe in known:
         if vary and recipe in varied:
             yield from ((f"{recipe}, {name}={value}", recipe, own[recipe] | {name: value}) for value in vary[1])
@@ -104,8 +105,9 @@ def _contenders(
 
 
 def _speed(experiment: Experiment, test: Sequence[Sample]) -> float | None:
-    """Of its last model, as `classify` runs it, after one clip to warm up. A long video with spans is no clip."""
-    model, files = experiment.release(), [sample.file for sample in test if not sample.span]
+    """Time the last model in clips a second, as `classify` runs it, after one to warm up. Timed spans are no clips."""
+    model = experiment.release()
+    files = [sample.file for sample in test if not sample.span]
     files = files[:: max(len(files) // TIMED_CLIPS, 1)][:TIMED_CLIPS]
     if not (model and files):
         return None

@@ -1,4 +1,4 @@
-"""`wardsight.evaluate`."""
+"""`wardsight.evaluate` measures a trained model, or a recipe by a protocol."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -53,7 +53,7 @@ def evaluate(
     if not all(0.05 <= each <= 20 for each in gamma):
         raise InputError("gamma: give values from 0.05 to 20")
     gammas = sorted({1.0, *gamma}) if gamma else []
-    subject = (
+    tested = (
         experiment_of(recipe_for(recipe, data), settings, seed, device, progress)
         if recipe
         else load_model(folder_of(model))
@@ -61,32 +61,33 @@ def evaluate(
     if out:
         check_writable(Path(out), assessment.NAMES)
     with running_on(device), spread_over(ray):
-        found, notes = load_dataset(data, classes, progress, overview, testing=True), list[str]()
-        if gammas and (blind := next((each for each in found.samples if not each.has_pixels), None)):
-            raise InputError(f"gamma: {blind.file} holds no pictures to show in other light")
+        found = load_dataset(data, classes, progress, overview, testing=True)
+        notes = list[str]()
+        if gammas and (tracks_only := next((each for each in found.samples if not each.has_pixels), None)):
+            raise InputError(f"gamma: {tracks_only.file} holds no pictures to show in other light")
         predictions = Predictions(errors=list(found.unreadable))
-        if isinstance(subject, Model):
-            if found.samples[0].still and not subject.reads_stills:
+        if isinstance(tested, Model):
+            if found.samples[0].still and not tested.reads_stills:
                 raise InputError(f"{model}: this model judges movement, and pictures have none")
             trained_on = read_manifest(folder_of(model)).trained_on
             if trained_on is None:
                 notes.append("This model's folder does not record its training clips, so none can be flagged.")
             splits = [
-                _scored(
-                    subject, set((trained_on or "").split()), found.samples, predictions, progress or silent, gammas
-                )
+                _scored(tested, set((trained_on or "").split()), found.samples, predictions, progress or silent, gammas)
             ]
-            name, how = str(model or "the built-in model"), splits[0].name
+            name = str(model or "the built-in model")
+            protocol_name = splits[0].name
         else:
-            subject.check(found.samples)
+            tested.check(found.samples)
             splits = plan.splits(found.samples, seed)
-            predictions.extend(subject.run_splits(splits, found.samples, gammas=gammas))
-            name, how = str(recipe).strip().lower(), plan.name_for(found.samples)
-    evaluation = evaluation_of(name, how, splits, predictions, costs or Costs(), notes)
+            predictions.extend(tested.run_splits(splits, found.samples, gammas=gammas))
+            name = str(recipe).strip().lower()
+            protocol_name = plan.name_for(found.samples)
+    evaluation = evaluation_of(name, protocol_name, splits, predictions, costs or Costs(), notes)
     if out:
         assessment.write(evaluation, Path(out))
-    if not isinstance(subject, Model):
-        subject.finish()
+    if not isinstance(tested, Model):
+        tested.finish()
     return evaluation
 
 
@@ -98,7 +99,10 @@ def _scored(
     progress: Progress,
     gammas: Sequence[float],
 ) -> Split:
-    """Flags each clip that the model trained on. The split's training side is the other rows that it trained on."""
+    """Predict the test rows `into` the predictions, and flag each that the model trained on.
+
+    The training side of the split that is returned is the other rows that it trained on.
+    """
     marked = [sample for sample in samples if sample.test]
     seen = [
         sample for sample in samples if marked and not sample.test and sample.digest[:FINGERPRINT_DIGITS] in trained_on

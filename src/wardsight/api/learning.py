@@ -1,4 +1,4 @@
-"""What `train`, `evaluate` and `compare` do before any learning: check the options, and look over the data."""
+"""Before any learning, `train`, `evaluate` and `compare` all check their options and inspect the data."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -19,11 +19,11 @@ from wardsight.training.datasets.samples import Sample, noun_for, of_one_kind
 log = logging.getLogger(__name__)
 
 Overview = Callable[[DatasetSummary], None]
-"""Called with what the data set holds, before the long work begins."""
+"""An overview is called with what the data set holds, before the long work begins."""
 
 
 def recipe_for(name: str, data: Folder) -> Recipe[Any]:
-    """`default` depends on whether the data are clips or pictures."""
+    """Return the recipe with this name. What `default` means depends on whether the data are clips or pictures."""
     recipe = recipe_named(name)
     if recipe.name == "default" and of_one_kind(_samples(data, None))[0].still:
         return recipe_named(FOR_PICTURES)
@@ -33,6 +33,7 @@ def recipe_for(name: str, data: Folder) -> Recipe[Any]:
 def experiment_of(
     recipe: Recipe[Any], settings: Mapping[str, Any] | None, seed: int, device: str, progress: Progress | None
 ) -> Experiment:
+    """Check the seed and the recipe's settings, and return an experiment with them."""
     if not 0 <= seed < 2**32:
         raise InputError(f"seed: give a whole number from 0 to {2**32 - 1}")
     return Experiment(recipe, recipe.parse_settings(settings or {}), Run(seed, progress or silent, device))
@@ -41,6 +42,10 @@ def experiment_of(
 def load_dataset(
     data: Folder, classes: Sequence[str] | None, progress: Progress | None, overview: Overview | None, testing: bool
 ) -> DatasetSummary:
+    """Read and inspect a data set, and log what is wrong with it. Raises `InputError` if nothing is usable.
+
+    testing: True if the test rows will be used, and so must open too.
+    """
     samples = _samples(data, classes)
     if 0 < len(stills := [sample.file.name for sample in samples if sample.still]) < len(samples):
         log.warning("left out, as pictures among clips: %s", listed(stills))

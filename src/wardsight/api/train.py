@@ -1,4 +1,4 @@
-"""`wardsight.train`."""
+"""`wardsight.train` learns a model from labelled data, and saves it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,10 @@ from wardsight.training.trainer import Fitted
 
 @dataclass(frozen=True)
 class Trained:
-    """training: counts and held-out figures, as in `model.json`. errors: a line for each unreadable file."""
+    """This is the result of `train`.
+
+    training: the counts and held-out figures, as in `model.json`. errors: a line for each unreadable file.
+    """
 
     folder: Path
     training: TrainingRecord
@@ -53,7 +56,8 @@ def train(
     settings: the recipe's, of which `steps` is one. classes: learn only these, or a named selection.
     adapt: start from `model`, or the built-in one, and adapt its skeleton head to a site's reviewed events.
     """
-    folder, given = Path(out), dict(settings or {}) | ({} if steps is None else {"steps": steps})
+    folder = Path(out)
+    given = dict(settings or {}) | ({} if steps is None else {"steps": steps})
     if model is not None and not adapt:
         raise InputError("--model names the model to adapt: add --adapt")
     if adapt and (given or recipe != "default" or read_manifest(folder_of(model)).recipe != "default"):
@@ -78,10 +82,12 @@ def train(
 
 
 def _adapted(start: Path, samples: Sequence[Sample], run: Run, folder: Path) -> TrainingRecord:
-    """It keeps the account of the first training, whose error rates flu support needs, and adds its own facts."""
+    """Adapt the model in `start`, and save it. It keeps its first record, whose error rates flu support needs."""
     from wardsight.recipes.default.adapt import adapt
 
-    manifest, base, recipe = read_manifest(start), load_model(start), recipe_named("default")
+    manifest = read_manifest(start)
+    base = load_model(start)
+    recipe = recipe_named("default")
     assert isinstance(base, DefaultModel)
     adapted = adapt(base, settings := recipe.parse_settings(manifest.settings), samples, run)
     facts = {"reviews": adapted.reviews, "reviews_right_before": adapted.before, "reviews_right_after": adapted.after}

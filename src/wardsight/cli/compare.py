@@ -1,4 +1,4 @@
-"""`wardsight compare`."""
+"""`wardsight compare` shows several methods side by side."""
 
 from itertools import compress
 from typing import Annotated

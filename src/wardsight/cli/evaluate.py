@@ -1,4 +1,4 @@
-"""`wardsight evaluate`."""
+"""`wardsight evaluate` measures a model or a recipe, and shows the figures as tables."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,8 +21,9 @@ from wardsight.cli.console import (
 from wardsight.reports.wording import between, decimal, percent
 
 if TYPE_CHECKING:
-    from wardsight.evaluation.cohorts import Change
+    from wardsight.evaluation.cohorts import Change, Cohort
     from wardsight.evaluation.evaluation import Evaluation
+    from wardsight.evaluation.metrics import Figures
 
 
 def evaluate(
@@ -54,10 +55,8 @@ def evaluate(
     from wardsight.evaluation.protocols import Protocol
     from wardsight.evaluation.risk import Costs
 
-    plan, overview = (
-        Protocol(protocol, folds, cohort, repeats, test_share, mix_people, without_test),
-        learning.Overview(),
-    )
+    plan = Protocol(protocol, folds, cohort, repeats, test_share, mix_people, without_test)
+    overview = learning.Overview()
     with learning.stages() as progress:
         evaluation = evaluate(
             data, model=model, recipe=recipe, settings=learning.settings_of(pairs), protocol=plan, classes=classes,
@@ -75,54 +74,53 @@ def evaluate(
     overview.exit(evaluation.errors)
 
 
-def _show(it: "Evaluation") -> None:
-    classes = [
-        (
-            name,
-            str(each.n),
-            *map(percent, (each.sensitivity, each.specificity, each.precision)),
-            decimal(each.f1),
-            decimal(each.auc),
-        )
-        for name, each in it.classes.items()
-    ]
-    results.print(table(("Class", "Rows", "Sensitivity", "Specificity", "Precision", "F1", "AUC"), classes))
-    for heading, group in (
-        ("Part", it.parts),
-        ("Gamma", it.by_gamma),
-        ("Tested on", it.by_split if len(it.by_split) > 1 else {}),
-    ):
-        if rows := [
-            (name, str(each.n), percent(each.accuracy), between(each.interval)) for name, each in group.items()
-        ]:
-            results.print(table((heading, "Rows", "Accuracy", "95% interval"), rows))
-    if it.cohorts:
-        cohorts = [
-            (
-                f"{c.attribute}: {c.value}",
-                str(c.figures.n),
-                percent(c.figures.accuracy),
-                decimal(c.risk),
-                *map(_change, (c.risk_bias, c.reliability_bias, c.trust_change)),
+def _show(evaluation: "Evaluation") -> None:
+    _show_classes(evaluation)
+    _show_accuracies("Part", evaluation.parts)
+    _show_accuracies("Gamma", evaluation.by_gamma)
+    if len(evaluation.by_split) > 1:
+        _show_accuracies("Tested on", evaluation.by_split)
+    if evaluation.cohorts:
+        _show_cohorts(evaluation.cohorts)
+    if events := evaluation.events:
+        for name, point in (("the default", events.usual), ("least risk", events.best)):
+            results.print(
+                f"Events from {point.threshold} ({name}): recall {percent(point.recall)}, precision "
+                f"{percent(point.precision)}, {point.false_alarms_per_hour:.1f} false alarms an hour."
             )
-            for c in it.cohorts
-        ]
-        results.print(table(("Cohort", "Rows", "Accuracy", "Risk", "Risk bias", "Reliability bias", "Trust"), cohorts))
-        results.print("Positive is better. A ~ marks a change whose interval includes zero.\n")
-    for name, point in (("the default", it.events.usual), ("least risk", it.events.best)) if it.events else ():
-        results.print(
-            f"Events from {point.threshold} ({name}): recall {percent(point.recall)}, precision "
-            f"{percent(point.precision)}, {point.false_alarms_per_hour:.1f} false alarms an hour."
-        )
     results.print(
-        f"Accuracy {percent(it.accuracy)} ({between(it.interval)}) on {it.n} {it.unit}s; "
-        f"chance is {percent(it.chance)}.\n"
-        f"Balanced accuracy {percent(it.balanced_accuracy)} ({between(it.balanced_interval)}), mAP "
-        f"{decimal(it.mean_average_precision)}, calibration error {decimal(it.calibration_error)}, "
-        f"risk {decimal(it.risk)}."
+        f"Accuracy {percent(evaluation.accuracy)} ({between(evaluation.interval)}) on {evaluation.n} "
+        f"{evaluation.unit}s; chance is {percent(evaluation.chance)}.\n"
+        f"Balanced accuracy {percent(evaluation.balanced_accuracy)} ({between(evaluation.balanced_interval)}), mAP "
+        f"{decimal(evaluation.mean_average_precision)}, calibration error {decimal(evaluation.calibration_error)}, "
+        f"risk {decimal(evaluation.risk)}."
     )
-    if it.forced_accuracy not in (None, it.accuracy):
-        results.print(f"If the model may not answer other, its accuracy is {percent(it.forced_accuracy)}.")
+    if evaluation.forced_accuracy not in (None, evaluation.accuracy):
+        results.print(f"If the model may not answer other, its accuracy is {percent(evaluation.forced_accuracy)}.")
+
+
+def _show_classes(evaluation: "Evaluation") -> None:
+    rows = []
+    for name, figures in evaluation.classes.items():
+        shares = map(percent, (figures.sensitivity, figures.specificity, figures.precision))
+        rows.append((name, str(figures.n), *shares, decimal(figures.f1), decimal(figures.auc)))
+    results.print(table(("Class", "Rows", "Sensitivity", "Specificity", "Precision", "F1", "AUC"), rows))
+
+
+def _show_accuracies(heading: str, by_name: "dict[str, Figures]") -> None:
+    rows = [(name, str(each.n), percent(each.accuracy), between(each.interval)) for name, each in by_name.items()]
+    if rows:
+        results.print(table((heading, "Rows", "Accuracy", "95% interval"), rows))
+
+
+def _show_cohorts(cohorts: "list[Cohort]") -> None:
+    rows = []
+    for cohort in cohorts:
+        name = f"{cohort.attribute}: {cohort.value}"
+        changes = map(_change, (cohort.risk_bias, cohort.reliability_bias, cohort.trust_change))
+        rows.append((name, str(cohort.figures.n), percent(cohort.figures.accuracy), decimal(cohort.risk), *changes))
+    results.print(table(("Cohort", "Rows", "Accuracy", "Risk", "Risk bias", "Reliability bias", "Trust"), rows))
+    results.print("Positive is better. A ~ marks a change whose interval includes zero.\n")
 
 
 def _change(change: "Change") -> str:

@@ -1,4 +1,4 @@
-"""What `train`, `evaluate` and `compare` share: their options, the overview of the data, and their progress."""
+"""`train`, `evaluate` and `compare` share these options, the overview of the data, and the display of progress."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -40,6 +40,7 @@ WithoutTest = Annotated[bool, _protocol("--without-test", help="Leave out the ro
 
 
 def settings_of(pairs: Iterable[str] | None) -> dict[str, str]:
+    """Parse the `NAME=VALUE` texts of `--set`."""
     settings = {}
     for pair in pairs or ():
         name, equals, value = pair.partition("=")
@@ -51,7 +52,7 @@ def settings_of(pairs: Iterable[str] | None) -> dict[str, str]:
 
 @contextmanager
 def stages() -> Iterator[Callable[[str, int, int], None]]:
-    """A progress call that names each stage as it begins, and shows its time left."""
+    """Yield a progress function that names each stage as it begins, and shows its time left."""
     with progress_bar() as show:
 
         def advance(stage: str, done: int, total: int) -> None:
@@ -63,10 +64,10 @@ def stages() -> Iterator[Callable[[str, int, int], None]]:
 
 
 class Overview:
-    """Shows what the data holds before the long work, and afterwards the unreadable files that it could not know of."""
+    """The overview shows what the data holds before the long work, and afterwards any further unreadable files."""
 
     def __init__(self) -> None:
-        self._named: list[str] = []
+        self._reported: list[str] = []
 
     def __call__(self, found: "DatasetSummary") -> None:
         classes = [(name, str(train), str(test)) for name, (train, test) in found.counts("label").items()]
@@ -74,13 +75,14 @@ class Overview:
         if people := found.counts("subject"):
             each = [f"{name} ({train + test}{', test' * (not train)})" for name, (train, test) in people.items()]
             messages.print(plain(f"Clips of each of {len(people)} people: {listed(each, 40)}"), soft_wrap=False)
-        self._name(found.unreadable)
+        self._report(found.unreadable)
 
     def exit(self, errors: Sequence[str]) -> None:
-        self._name([error for error in errors if error not in self._named])
+        """Report the errors that have not been shown yet, and exit with status 2 if there are any at all."""
+        self._report([error for error in errors if error not in self._reported])
         raise typer.Exit(2 if errors else 0)
 
-    def _name(self, errors: Sequence[str]) -> None:
-        self._named += errors
+    def _report(self, errors: Sequence[str]) -> None:
+        self._reported += errors
         for error in errors:
             complain(error)

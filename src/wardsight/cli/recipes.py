@@ -1,4 +1,4 @@
-"""`wardsight recipes`."""
+"""`wardsight recipes` lists the methods and their settings."""
 
 from typing import Annotated, Literal, get_args, get_origin
 

@@ -1,4 +1,4 @@
-"""`wardsight train`."""
+"""`wardsight train` learns a model, and shows its held-out figures."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

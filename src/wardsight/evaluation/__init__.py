@@ -1,1 +1,1 @@
-"""How far to trust a model: protocols, metrics, cohorts, risk and trust."""
+"""This package measures how far to trust a model, with protocols, metrics, cohorts and risk."""

@@ -1,4 +1,4 @@
-"""Intervals that treat people, and not their many clips, as the independent draws."""
+"""The bootstrap's intervals treat people, and not their many clips, as the independent draws."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ Interval = tuple[float, float]
 
 
 class Bootstrap:
-    """Draws people with replacement. Where no subject is given, each video stands for one."""
+    """The bootstrap draws people with replacement. Where no subject is given, each video stands for one."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.groups = groups_of(samples)
@@ -26,16 +26,17 @@ class Bootstrap:
         self._weights = np.vstack([np.ones(self.count), draws]).astype(np.float32)
 
     def totals(self, cells: Ints, size: int, rows: Bools | slice = slice(None)) -> Floats:
-        """(1 + resamples, size) how many rows fall into each cell: as observed, and then in each resample."""
+        """Count the rows in each of `size` cells, as (1 + resamples, size): as observed, and then in each resample."""
         counts = np.bincount((self.groups * size + cells)[rows], minlength=self.count * size)
         return (self._weights @ counts.reshape(self.count, size).astype(np.float32)).astype(float)
 
     def interval(self, values: Floats, rows: Bools | slice = slice(None)) -> Interval | None:
-        """Of a figure from `totals`, resting on these rows. There is none for one person.
+        """Return the interval of a figure computed from the `totals` of these rows, or None for one person.
 
         Plain percentiles are too narrow for a few people, so they are widened as Student's t widens the normal.
         """
-        people, known = len(np.unique(self.groups[rows])), values[1:][np.isfinite(values[1:])]
+        people = len(np.unique(self.groups[rows]))
+        known = values[1:][np.isfinite(values[1:])]
         if people < 2 or not len(known):
             return None
         tail = stats.norm.cdf(np.sqrt(people / (people - 1)) * stats.t.ppf((1 - LEVEL) / 2, people - 1))
@@ -44,7 +45,7 @@ class Bootstrap:
 
 
 def at_least_binomial(interval: Interval | None, share: float, clips: int) -> Interval:
-    """Resampling cannot show errors that did not occur, so a share's interval is never narrower than Wilson's."""
+    """Widen a share's interval to Wilson's at least, since resampling cannot show errors that did not occur."""
     wilson = stats.binomtest(round(share * clips), clips).proportion_ci(LEVEL, "wilson")
     low, high = interval or (share, share)
     return min(low, float(wilson.low)), max(high, float(wilson.high))

@@ -1,4 +1,4 @@
-"""The Res-TCN paper's causal network: the cohorts bear on whether an action is named, and whether the answer is right.
+"""In the Res-TCN paper's causal network, cohorts bear on whether an action is named, and whether the answer is right.
 
 In the paper the cohorts reach `match` only through `valid`. A model that nearly always names some action would then
 show no bias at all, so here they are parents of both. Each cohort also depends on those before it: age, gender and
@@ -14,14 +14,20 @@ import numpy as np
 from wardsight.core.arrays import Bools, Floats, Ints
 from wardsight.core.bayes import BayesianNetwork, Node
 
-VALID, MATCH, ANSWERS = "valid", "match", ("yes", "no")
-MOST_CELLS = 10_000
+VALID = "valid"
+MATCH = "match"
+ANSWERS = ("yes", "no")
+MAX_CELLS = 10_000
 """Attributes are taken in the table's order, for as long as their combinations number no more."""
 
 
 @dataclass(frozen=True)
 class Influence:
-    """Of one cohort. Forwards: the probability of `valid` and of `match` given it. Backwards: its own, given those."""
+    """This is one cohort's influence on the answers.
+
+    prior: the cohort's probability. valid, match: the probability of each, given the cohort.
+    given_match, given_mismatch: the cohort's probability, given a right or a wrong answer.
+    """
 
     attribute: str
     value: str
@@ -33,7 +39,11 @@ class Influence:
 
 
 def causal_network(attributes: Mapping[str, Sequence[str]], valid: Bools, match: Bools) -> BayesianNetwork:
-    """valid: for each row, an action was named and not `other`. match: the answer was right."""
+    """Fit the network to the test rows.
+
+    attributes: each row's cohort, by attribute.
+    valid: True where an action was named, and not `other`. match: True where the answer was right.
+    """
     nodes: list[Node] = []
     places: list[Ints] = []
 
@@ -44,7 +54,7 @@ def causal_network(attributes: Mapping[str, Sequence[str]], valid: Bools, match:
 
     for name, values in attributes.items():
         states, place = np.unique(values, return_inverse=True)
-        if len(states) > 1 and len(states) * math.prod(len(node.states) for node in nodes) <= MOST_CELLS:
+        if len(states) > 1 and len(states) * math.prod(len(node.states) for node in nodes) <= MAX_CELLS:
             add(f"{name} (cohort)" if name in (VALID, MATCH) else name, states.tolist(), place)
     for name, outcome in ((VALID, valid), (MATCH, match)):
         add(name, ANSWERS, (~outcome).astype(int))
@@ -52,7 +62,10 @@ def causal_network(attributes: Mapping[str, Sequence[str]], valid: Bools, match:
 
 
 def _table(places: Sequence[Ints], sizes: Sequence[int]) -> Floats:
-    """Of the last, given the others. Their combinations share one imagined row, so one that has no rows is average."""
+    """Return the last variable's probabilities, given the others.
+
+    Their combinations share one imagined row, so one that has no rows is average.
+    """
     rows = np.zeros(sizes)
     np.add.at(rows, tuple(places), 1)
     overall = np.maximum(rows.reshape(-1, sizes[-1]).sum(0), 0.5)
@@ -61,6 +74,7 @@ def _table(places: Sequence[Ints], sizes: Sequence[int]) -> Floats:
 
 
 def influences(network: BayesianNetwork) -> list[Influence]:
+    """Query the network for the influence of each value of each attribute."""
     found = []
     for node in list(network.nodes.values())[:-2]:
         right, wrong = (network.query(node.name, {MATCH: answer}) for answer in ANSWERS)

@@ -1,4 +1,4 @@
-"""Who the model fails: each cohort's risk, and how it and its reliability and trust differ from everyone's."""
+"""Cohorts show whom the model fails: each one's risk, reliability and trust is set against everyone's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from wardsight.evaluation.metrics import Figures, Outcomes, Rates, figures_of, f
 from wardsight.evaluation.risk import Costs, reliability_bias, risk_bias, trust
 from wardsight.training.datasets.samples import Sample
 
-MOST_VALUES = 12
+MAX_VALUES = 12
 """An attribute with more is cut into quarters if it is a number, and is otherwise a remark and no cohort."""
 NOT_GIVEN = "not given"
 
 
 @dataclass(frozen=True)
 class Change:
-    """From all the test rows to one cohort's; positive is better. clear: its interval excludes zero."""
+    """This is a change from all the test rows to one cohort's; positive is better. `clear` if its interval omits 0."""
 
     value: float | None
     interval: Interval | None
@@ -27,6 +27,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Cohort:
+    """A cohort is the test rows that share one value of one attribute, with their figures."""
+
     attribute: str
     value: str
     people: int
@@ -38,11 +40,13 @@ class Cohort:
 
 
 def attributes_of(samples: Sequence[Sample]) -> tuple[dict[str, list[str]], list[str]]:
-    """Each sample's cohort by attribute, and the attributes with too many values to make cohorts."""
-    rows, attributes, skipped = [dict(sample.cohorts) for sample in samples], {}, []
+    """Return each sample's cohort by attribute, and the attributes with too many values to make cohorts."""
+    rows = [dict(sample.cohorts) for sample in samples]
+    attributes = {}
+    skipped = []
     for name in dict.fromkeys(name for row in rows for name in row):
         values = [row.get(name, NOT_GIVEN) for row in rows]
-        if len(set(values)) <= MOST_VALUES:
+        if len(set(values)) <= MAX_VALUES:
             attributes[name] = values
         elif quarters := _quarters(values):
             attributes[name] = quarters
@@ -63,10 +67,12 @@ def _quarters(values: list[str]) -> list[str] | None:
 
 
 def risk_of(rates: Rates, costs: Costs) -> Floats:
+    """Return the risk as observed and in each resample, from the classes' mean sensitivity and specificity."""
     return costs.risk(rates.mean(rates.sensitivity), rates.mean(rates.specificity))
 
 
 def cohorts_of(outcomes: Outcomes, attributes: dict[str, list[str]], costs: Costs) -> list[Cohort]:
+    """Measure each value of each attribute against all the test rows."""
     everyone = outcomes.rates()
     usual_risk = risk_of(everyone, costs)
 

@@ -1,4 +1,4 @@
-"""Several recipes, or several values of one setting, side by side on the same splits."""
+"""A comparison ranks several recipes, or several values of one setting, on the same splits."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,9 +15,12 @@ from wardsight.evaluation.predictions import Prediction
 
 @dataclass(frozen=True)
 class Contender:
-    """behind: the best one's accuracy less its own, on the clips that both could read. It has an interval by person.
-    p_value: of that, by McNemar's exact test on the clips, with Holm's correction. The best has none.
-    clear: both agree that it is worse. clips_per_second: classified from video, with nothing cached.
+    """A contender is one method in a comparison.
+
+    clips_per_second: how fast it classifies from video, with nothing cached.
+    behind: the best one's accuracy less its own, on the clips that both could read. It has an interval by person.
+    p_value: of that gap, by McNemar's exact test on the clips, with Holm's correction. The best has none.
+    clear: True if the interval and the test agree that it is worse.
     """
 
     name: str
@@ -30,18 +33,22 @@ class Contender:
 
     @property
     def features_kept(self) -> int | None:
+        """This is the mean number of features that its selector kept, or None without one."""
         kept = self.evaluation.facts.get("features_kept")
         return None if kept is None else round(kept)
 
     def to_json(self) -> dict[str, Any]:
+        """Return its own figures and its evaluation's, in JSON's types."""
         own = {name: value for name, value in vars(self).items() if name != "evaluation"}
         return to_json_types(own | {"features_kept": self.features_kept}) | self.evaluation.to_json()
 
 
 def ranked(entries: Sequence[tuple[str, Evaluation, float | None]]) -> list[Contender]:
-    """entries: each name, evaluation and speed. They stay in their order."""
+    """Test each entry against the most accurate. An entry is a name, an evaluation and a speed; their order stays."""
     best = max(entries, key=lambda entry: entry[1].accuracy)
-    tests = {entry[0]: _against(best[1].predictions, entry[1].predictions) for entry in entries if entry is not best}
+    tests = {
+        entry[0]: _paired_test(best[1].predictions, entry[1].predictions) for entry in entries if entry is not best
+    }
     corrected, highest = {}, 0.0
     for rank, name in enumerate(sorted(tests, key=lambda name: tests[name][2])):
         corrected[name] = highest = min(max(highest, (len(tests) - rank) * tests[name][2]), 1)
@@ -53,7 +60,8 @@ def ranked(entries: Sequence[tuple[str, Evaluation, float | None]]) -> list[Cont
     return contenders
 
 
-def _against(best: Sequence[Prediction], other: Sequence[Prediction]) -> tuple[float, Interval | None, float]:
+def _paired_test(best: Sequence[Prediction], other: Sequence[Prediction]) -> tuple[float, Interval | None, float]:
+    """Return the gap in accuracy, its interval, and McNemar's uncorrected p-value."""
     right = {(row.split, row.sample): row.right for row in best}
     pairs = [(row.sample, right[key] - row.right) for row in other if (key := (row.split, row.sample)) in right]
     if not pairs:
@@ -65,6 +73,7 @@ def _against(best: Sequence[Prediction], other: Sequence[Prediction]) -> tuple[f
     leads = Counter[object]()
     for sample, lead in pairs:
         leads[sample] += lead
-    wins, losses = sum(lead > 0 for lead in leads.values()), sum(lead < 0 for lead in leads.values())
+    wins = sum(lead > 0 for lead in leads.values())
+    losses = sum(lead < 0 for lead in leads.values())
     p_value = float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
     return float(behind[0]), bootstrap.interval(behind), p_value

@@ -1,4 +1,4 @@
-"""Everything that `evaluate` reports, worked out from the predictions."""
+"""An evaluation is everything that `evaluate` reports, worked out from the predictions."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
@@ -25,7 +25,9 @@ FEW_PEOPLE = 8
 
 @dataclass(frozen=True)
 class Evaluation:
-    """n: test rows, counted once for each split that tests them. people: the draws behind the intervals.
+    """An evaluation holds the figures of one model or recipe on the test rows.
+
+    n: test rows, counted once for each split that tests them. people: the draws behind the intervals.
     chance: the accuracy of always answering the commonest class.
     forced_accuracy: were the answer `other` not allowed, as in the papers. None if some test rows are `other`.
     precision to mean_average_precision: means over the classes, each against the rest.
@@ -75,12 +77,12 @@ class Evaluation:
     splits: list[Split] = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        """All but the network, the predictions and the splits."""
+        """Return all but the network, the predictions and the splits, in JSON's types."""
         return {each.name: to_json_types(getattr(self, each.name)) for each in fields(self) if each.repr}
 
 
 def to_json_types(value: Any) -> Any:
-    """In JSON's own types."""
+    """Convert dataclasses and tuples to dicts and lists, and round floats to six places."""
     if is_dataclass(value) and not isinstance(value, type):
         return to_json_types(asdict(value))
     if isinstance(value, dict):
@@ -98,16 +100,22 @@ def evaluation_of(
     costs: Costs,
     notes: Sequence[str] = (),
 ) -> Evaluation:
+    """Compute every figure. `model` and `protocol` are names for the report. Raises `InputError` without rows."""
     if not (rows := predictions.rows):
         raise InputError("\n".join([*predictions.errors, "no test row could be read"]))
-    outcomes, facts = Outcomes(rows), predictions.facts
-    overall, classes, bins = figures_of(outcomes), metrics.by_class(outcomes), metrics.reliability(outcomes)
+    outcomes = Outcomes(rows)
+    facts = predictions.facts
+    overall = figures_of(outcomes)
+    classes = metrics.by_class(outcomes)
+    bins = metrics.reliability(outcomes)
     attributes, remarks = attributes_of([row.sample for row in rows])
     network = causal_network(attributes, outcomes.labels > 0, outcomes.labels == outcomes.truths)
-    areas, leaks = [each.auc for each in classes.values() if each.auc is not None], _leaks(splits, rows)
-    names, forced = np.array([row.split for row in rows]), outcomes.scores[:, 1:].argmax(1) + 1
-    parts = {name: outcomes.places([row.parts.get(name, row.label) for row in rows]) for name in rows[0].parts}
-    relit = {gamma: outcomes.places([row.relit[gamma] for row in rows]) for gamma in rows[0].relit}
+    areas = [each.auc for each in classes.values() if each.auc is not None]
+    leaks = _leaks(splits, rows)
+    names = np.array([row.split for row in rows])
+    forced = outcomes.scores[:, 1:].argmax(1) + 1
+    parts = {name: outcomes.indices([row.parts.get(name, row.label) for row in rows]) for name in rows[0].parts}
+    relit = {gamma: outcomes.indices([row.relit[gamma] for row in rows]) for gamma in rows[0].relit}
     return Evaluation(
         model=model,
         protocol=protocol,
@@ -160,7 +168,9 @@ def _leaks(splits: Sequence[Split], rows: Sequence[Prediction]) -> list[str]:
 
 
 def _cautions(outcomes: Outcomes, remarks: Sequence[str]) -> list[str]:
-    rows, people, notes = outcomes.rows, outcomes.bootstrap.count, []
+    rows = outcomes.rows
+    people = outcomes.bootstrap.count
+    notes = []
     if len(unnamed := [row.sample.file.name for row in rows if not row.sample.subject]) == len(rows):
         notes.append("No subject column tells who is in each file, so the figures may be optimistic for new people.")
     elif unnamed:

@@ -1,4 +1,4 @@
-"""Scoring the events that `watch` would give against labelled times."""
+"""The events that `watch` would give are scored against labelled times."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ from wardsight.evaluation.risk import Costs
 from wardsight.pipeline.reading import Reading
 from wardsight.training.datasets.samples import Sample, Span
 
-SLACK = 1.0
-"""Seconds by which an event may miss its label's span."""
+TOLERANCE_SECONDS = 1.0
+"""An event may miss its label's span by this much."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A bout, which is an event at any threshold up to its confidence."""
+    """A candidate is a bout, which is an event at any threshold up to its confidence."""
 
     label: str
     span: Span
@@ -29,7 +29,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class TimedVideo:
-    """actions: the labelled ones. seconds: how much of it was scored."""
+    """This holds one video's labelled `actions`, its candidates, and how many `seconds` of it were scored."""
 
     actions: list[tuple[str, Span]]
     candidates: list[Candidate]
@@ -38,7 +38,7 @@ class TimedVideo:
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """risk: the cost of the misses and the false alarms, for each labelled action."""
+    """These are the figures at one threshold. `risk` is the cost of misses and false alarms per labelled action."""
 
     threshold: float
     found: int
@@ -52,7 +52,10 @@ class OperatingPoint:
 
 @dataclass(frozen=True)
 class EventFigures:
-    """usual: at the default threshold. best: at the one of least risk, and of those the nearest to the default."""
+    """These are the figures of events at every threshold.
+
+    usual: at the default threshold. best: at the one of least risk, and of those the nearest to the default.
+    """
 
     actions: int
     hours: float
@@ -62,7 +65,10 @@ class EventFigures:
 
 
 def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: bool) -> TimedVideo:
-    """whole: these rows are all that the video has. If not, only their surroundings are scored."""
+    """Collect a video's candidates and labels. `ticks` is its length.
+
+    whole: True if these rows are all that the video has. If not, only their surroundings are scored.
+    """
     length = ticks / FPS
     parts = [(0.0, length)] if whole else [row.around or (0.0, length) for row in rows]
     scored = np.zeros(ticks + 1, bool)
@@ -79,14 +85,18 @@ def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: boo
 
 
 def event_figures(videos: Sequence[TimedVideo], costs: Costs) -> EventFigures | None:
-    actions, hours = sum(len(video.actions) for video in videos), sum(video.seconds for video in videos) / 3600
+    """Score the videos at each threshold, or return None if they have no labelled action."""
+    actions = sum(len(video.actions) for video in videos)
+    hours = sum(video.seconds for video in videos) / 3600
     if not actions or not hours:
         return None
     confidence, hit = np.array([pair for video in videos for pair in _matched(video)]).reshape(-1, 2).T
 
     def at(threshold: float) -> OperatingPoint:
-        found, events = int(hit[confidence >= threshold].sum()), int((confidence >= threshold).sum())
-        false, precision = events - found, found / events if events else None
+        found = int(hit[confidence >= threshold].sum())
+        events = int((confidence >= threshold).sum())
+        false = events - found
+        precision = found / events if events else None
         risk = (costs.miss * (actions - found) + costs.false_alarm * false) / actions
         return OperatingPoint(
             threshold, found, false, found / actions, precision, false / hours, poisson_interval(false, hours), risk
@@ -98,13 +108,13 @@ def event_figures(videos: Sequence[TimedVideo], costs: Costs) -> EventFigures | 
 
 
 def poisson_interval(count: int, hours: float) -> Interval:
-    """The exact 95% interval of a rate."""
+    """Return the exact 95% interval of a rate per hour."""
     low = chi2.ppf(0.025, 2 * count) if count else 0
     return float(low / 2 / hours), float(chi2.ppf(0.975, 2 * count + 2) / 2 / hours)
 
 
 def _matched(video: TimedVideo) -> list[tuple[float, bool]]:
-    """Each candidate's confidence, and whether it finds an action. The surest choose first, and each is found once."""
+    """Return each candidate's confidence, and whether it finds an action. The surest choose first; none is shared."""
     unfound, pairs = list(video.actions), []
     for candidate in sorted(video.candidates, key=lambda candidate: -candidate.confidence):
         overlaps = {
@@ -112,7 +122,7 @@ def _matched(video: TimedVideo) -> list[tuple[float, bool]]:
             for label, span in unfound
             if label == candidate.label or (label in SYMPTOMS and candidate.label in SYMPTOMS)
         }
-        if hit := max(overlaps.values(), default=-np.inf) > -SLACK:
+        if hit := max(overlaps.values(), default=-np.inf) > -TOLERANCE_SECONDS:
             unfound.remove(max(overlaps, key=overlaps.__getitem__))
         pairs.append((candidate.confidence, bool(hit)))
     return pairs

@@ -1,4 +1,4 @@
-"""Fitting a recipe on each split of a protocol, and testing it there."""
+"""An experiment fits a recipe on each split of a protocol, and tests it there."""
 
 import hashlib
 from collections.abc import Sequence
@@ -24,7 +24,10 @@ from wardsight.training.trainer import Fitted, Trainer
 
 @dataclass
 class Experiment:
-    """A recipe with its settings. Its checkpoints stay until `finish`, so a stopped command repeats no training."""
+    """An experiment is a recipe with its settings.
+
+    Its checkpoints stay until `finish`, so a command that is stopped and run again repeats no training.
+    """
 
     recipe: Recipe[Any]
     settings: Strict
@@ -33,6 +36,7 @@ class Experiment:
     _keys: list[str] = field(default_factory=list)
 
     def check(self, samples: Sequence[Sample]) -> None:
+        """Raise `InputError` if the recipe cannot learn from this kind of sample."""
         if samples[0].still != self.recipe.pictures:
             wanted = "pictures" if self.recipe.pictures else "clips"
             raise InputError(
@@ -42,7 +46,7 @@ class Experiment:
             raise InputError(f"{blind.file}: {NEEDS_PIXELS}")
 
     def fit(self, samples: Sequence[Sample], stage: str = "") -> tuple[Fitted, Strict]:
-        """With the settings as they were settled. stage: goes before the name of each of its own."""
+        """Train a model, and return it with the completed settings. `stage` goes before each progress message."""
         self.check(samples)
         trainer: Trainer[Any] = fit_module(self.recipe).TRAINER
         settled = trainer.complete_settings(samples, self.settings)
@@ -55,7 +59,7 @@ class Experiment:
     def run_splits(
         self, splits: Sequence[Split], everything: Sequence[Sample], title: str = "", gammas: Sequence[float] = ()
     ) -> Predictions:
-        """The predictions for every split's test rows, by a model that was fitted on its training rows alone."""
+        """Predict every split's test rows, by a model that was fitted on that split's training rows alone."""
         for split in splits:
             try:
                 check_counts(split.train, classes_of(split.train))
@@ -66,7 +70,8 @@ class Experiment:
             stage = title + (f"{split.name} ({number} of {len(splits)}): " if len(splits) > 1 else "")
             started = perf_counter()
             fitted, _ = self.fit(split.train, stage)
-            seconds, self._model = perf_counter() - started, fitted.model
+            seconds = perf_counter() - started
+            self._model = fitted.model
             predictions.extend(Predictions(errors=fitted.errors, seconds=[seconds], facts=[fitted.training.facts]))
             predictions.extend(
                 predict(fitted.model, split.test, everything, split.name, self._staged(stage).progress, gammas)
@@ -74,11 +79,12 @@ class Experiment:
         return predictions
 
     def release(self) -> Model | None:
-        """The model that was tested last, which is then no longer held."""
+        """Return the model that was tested last, and stop holding it."""
         model, self._model = self._model, None
         return model
 
     def finish(self) -> None:
+        """Drop the checkpoints, once the command's results are safe."""
         for key in self._keys:
             array_cache.drop(key)
 

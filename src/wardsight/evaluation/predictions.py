@@ -1,4 +1,4 @@
-"""What a model says of labelled samples, which it reads as `classify` and `watch` would."""
+"""A model makes its predictions for labelled samples by reading them as `classify` and `watch` would."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,11 +19,13 @@ from wardsight.training.pictures import picture_of
 
 @dataclass(frozen=True)
 class Prediction:
-    """split: its name. label: as `classify` gives it. scores: each class's probability.
+    """A prediction is a model's answer for one sample.
+
+    split: the split's name. label: as `classify` gives it. scores: each class's probability.
     parts: the label by each of the model's heads, streams or members. relit: the label at each other gamma.
-    features: for a picture, those by which the model tells them apart.
+    features: for a picture, those by which the model tells pictures apart.
     skeleton: if the label is wrong, that of the likeliest bout, as in `Event`.
-    trained_on: the model has learnt from this very file.
+    trained_on: True if the model has learnt from this very file.
     """
 
     sample: Sample
@@ -38,17 +40,21 @@ class Prediction:
 
     @property
     def right(self) -> bool:
+        """This is True if the label is the sample's."""
         return self.label == self.sample.label
 
     @property
     def confidence(self) -> float:
+        """This is the probability of the label."""
         return self.scores[self.label]
 
 
 @dataclass
 class Predictions:
-    """videos: for scoring events, if any row is timed. errors: a line for each unreadable file.
-    seconds, facts: of the fit behind each split, if there was one.
+    """This collects the predictions of one or more splits.
+
+    videos: for scoring events, if any row is timed. errors: a line for each unreadable file.
+    seconds, facts: the duration and the facts of the training behind each split, if there was one.
     """
 
     rows: list[Prediction] = field(default_factory=list)
@@ -58,6 +64,7 @@ class Predictions:
     facts: list[dict[str, float]] = field(default_factory=list)
 
     def extend(self, other: "Predictions") -> None:
+        """Add another split's predictions, naming each unreadable file only once."""
         self.rows += other.rows
         self.seconds += other.seconds
         self.facts += other.facts
@@ -73,47 +80,24 @@ def predict(
     progress: Progress,
     gammas: Sequence[float] = (),
 ) -> Predictions:
-    """everything: the whole data set, which tells whether a video also has rows that are not being tested."""
-    by_file, tested = defaultdict(list), set(test)
+    """Classify the test samples, reading each file once.
+
+    everything: the whole data set, which tells whether a video also has rows that are not being tested.
+    gammas: other lights in which to classify them too.
+    """
+    by_file = defaultdict(list)
     for sample in test:
         by_file[sample.recording].append(sample)
-    shared = {sample.recording for sample in everything if sample not in tested}
-    timed, parts, label_of = any(sample.span for sample in test), model.parts(), model.classes.label
-
-    def prediction(sample: Sample, own: Floats, by_part: list[Floats], relit: list[Floats]) -> Prediction:
-        scores = dict(zip(model.classes.names, own.tolist(), strict=True))
-        by_name = dict(zip(parts, map(label_of, by_part), strict=True))
-        return Prediction(
-            sample, split, label_of(own), scores, by_name, dict(zip(gammas, map(label_of, relit), strict=True))
-        )
-
-    def of_picture(sample: Sample) -> Prediction:
-        picture = picture_of(sample)
-        own, *by_part = (classify_picture(picture, each)[0] for each in (model, *parts.values()))
-        relit = [classify_picture(picture_of(sample, gamma), model)[0] for gamma in gammas]
-        features = model.features(picture) if isinstance(model, PictureModel) else None
-        return replace(prediction(sample, own, by_part, relit), features=features)
-
-    def of_video(rows: list[Sample]) -> Predictions:
-        clip_features, *others = (
-            relit_clip_features(rows[0].file, rows[0].digest, model.finder, gamma) for gamma in (1, *gammas)
-        )
-        reading, *by_part = (read_clip_features(each, clip_features) for each in (model, *parts.values()))
-        relit, found = [read_clip_features(model, other) for other in others], Predictions()
-        for sample in rows:
-            ways = ([each.probabilities(sample.span) for each in readings] for readings in (by_part, relit))
-            row, likeliest = (
-                prediction(sample, reading.probabilities(sample.span), *ways),
-                reading.likeliest(sample.span),
-            )
-            found.rows.append(replace(row, skeleton=likeliest.skeleton) if likeliest and not row.right else row)
-        if timed:
-            found.videos.append(timed_video(reading, rows, clip_features.ticks, whole=rows[0].recording not in shared))
-        return found
+    tested = set(test)
+    partly_tested = {sample.recording for sample in everything if sample not in tested}
+    timed = any(sample.span for sample in test)
+    predictor = _Predictor(model, split, gammas)
 
     def read(rows: list[Sample]) -> Predictions:
         try:
-            return Predictions(list(map(of_picture, rows))) if rows[0].still else of_video(rows)
+            if rows[0].still:
+                return Predictions([predictor.of_picture(sample) for sample in rows])
+            return predictor.of_video(rows, timed, whole=rows[0].recording not in partly_tested)
         except InputError as error:
             return Predictions(errors=[str(error)])
 
@@ -121,3 +105,55 @@ def predict(
     for part in in_parallel(read, list(by_file.values()), f"Classifying the test {noun_for(test)}s", progress):
         predictions.extend(part)
     return predictions
+
+
+class _Predictor:
+    """The predictor classifies a file by a model, by each of its parts, and by the model in each other light."""
+
+    def __init__(self, model: Model, split: str, gammas: Sequence[float]) -> None:
+        self._model = model
+        self._parts = model.parts()
+        self._split = split
+        self._gammas = gammas
+
+    def of_picture(self, sample: Sample) -> Prediction:
+        """Predict one picture."""
+        picture = picture_of(sample)
+        probabilities = classify_picture(picture, self._model)[0]
+        by_part = [classify_picture(picture, part)[0] for part in self._parts.values()]
+        by_gamma = [classify_picture(picture_of(sample, gamma), self._model)[0] for gamma in self._gammas]
+        features = self._model.features(picture) if isinstance(self._model, PictureModel) else None
+        return replace(self._prediction(sample, probabilities, by_part, by_gamma), features=features)
+
+    def of_video(self, rows: Sequence[Sample], timed: bool, whole: bool) -> Predictions:
+        """Predict the rows of one video, and collect its events too if `timed`. `whole` is as in `timed_video`."""
+        plain, *relit = (
+            relit_clip_features(rows[0].file, rows[0].digest, self._model.finder, gamma) for gamma in (1, *self._gammas)
+        )
+        reading = read_clip_features(self._model, plain)
+        part_readings = [read_clip_features(part, plain) for part in self._parts.values()]
+        gamma_readings = [read_clip_features(self._model, features) for features in relit]
+        predictions = Predictions()
+        for sample in rows:
+            by_part = [each.probabilities(sample.span) for each in part_readings]
+            by_gamma = [each.probabilities(sample.span) for each in gamma_readings]
+            prediction = self._prediction(sample, reading.probabilities(sample.span), by_part, by_gamma)
+            if not prediction.right and (likeliest := reading.likeliest(sample.span)):
+                prediction = replace(prediction, skeleton=likeliest.skeleton)
+            predictions.rows.append(prediction)
+        if timed:
+            predictions.videos.append(timed_video(reading, rows, plain.ticks, whole))
+        return predictions
+
+    def _prediction(
+        self, sample: Sample, probabilities: Floats, by_part: Sequence[Floats], by_gamma: Sequence[Floats]
+    ) -> Prediction:
+        classes = self._model.classes
+        return Prediction(
+            sample,
+            self._split,
+            classes.label(probabilities),
+            scores=dict(zip(classes.names, probabilities.tolist(), strict=True)),
+            parts=dict(zip(self._parts, map(classes.label, by_part), strict=True)),
+            relit=dict(zip(self._gammas, map(classes.label, by_gamma), strict=True)),
+        )

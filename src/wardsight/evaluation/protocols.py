@@ -1,4 +1,4 @@
-"""Ways of splitting a data set into what is trained on and what is tested."""
+"""A protocol splits a data set into what is trained on and what is tested."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,12 +14,14 @@ from wardsight.training.datasets.folds import groups_of, split_groups
 from wardsight.training.datasets.samples import Sample
 
 PROTOCOLS = ("split", "folds", "leave-one-out", "cohort", "random")
-PLENTY = 30
+MIN_PICTURES_FOR_RANDOM = 30
 """With fewer pictures of a class, a tenth of them says too little."""
 
 
 @dataclass(frozen=True)
 class Split:
+    """A split is one named division of the samples."""
+
     name: str
     train: list[Sample]
     test: list[Sample]
@@ -27,7 +29,9 @@ class Split:
 
 @dataclass(frozen=True)
 class Protocol:
-    """name: one of `PROTOCOLS`. By default `cohort` if one is named, else the data's own split if any, else `folds`;
+    """A protocol says how to hold rows out for testing. Wrong values raise `InputError`.
+
+    name: one of `PROTOCOLS`. By default `cohort` if one is named, else the data's own split if any, else `folds`;
         but `random` for many pictures of unnamed people.
     cohort: an attribute, whose values are each tested in turn, or `attribute=value`.
     repeats, test_share: of `random`. The share is 0.2 of clips and 0.1 of pictures by default.
@@ -54,14 +58,16 @@ class Protocol:
             raise InputError("the cohort protocol goes with --cohort, such as --cohort view or --cohort view=left")
 
     def name_for(self, samples: Sequence[Sample]) -> str:
+        """Return the protocol's name, or the one that suits these samples if it has none."""
         has_split = len({sample.test for sample in samples}) == 2 and not self.without_test
-        plenty = min(Counter(sample.label for sample in samples).values(), default=0) >= PLENTY
+        plenty = min(Counter(sample.label for sample in samples).values(), default=0) >= MIN_PICTURES_FOR_RANDOM
         drawn = (
             plenty and self.folds == Protocol.folds and all(sample.still and not sample.subject for sample in samples)
         )
         return self.name or ("cohort" if self.cohort else "split" if has_split else "random" if drawn else "folds")
 
     def splits(self, samples: Sequence[Sample], seed: int) -> list[Split]:
+        """Divide the samples. Raises `InputError` if a side of a split would be empty."""
         rows = [sample for sample in samples if not (sample.test and self.without_test)]
         splits = [
             Split(name, list(compress(rows, train)), list(compress(rows, test)))
@@ -72,7 +78,8 @@ class Protocol:
         return splits
 
     def _masks(self, rows: Sequence[Sample], seed: int) -> Iterator[tuple[str, Bools, Bools]]:
-        name, marked = self.name_for(rows), np.array([sample.test for sample in rows], bool)
+        name = self.name_for(rows)
+        marked = np.array([sample.test for sample in rows], bool)
         groups = groups_of(rows, by_subject=not self.mix_people)
         if name == "split":
             yield "the data's own split", ~marked, marked
@@ -117,7 +124,9 @@ class Protocol:
         if wanted and wanted not in present:
             raise InputError(f"{attribute}: has no value {wanted!r}; it has {', '.join(present)}")
         for value in [wanted] if wanted else present:
-            name, train, test = f"{attribute} = {value}", (values != value) & (values != ""), values == value
+            name = f"{attribute} = {value}"
+            train = (values != value) & (values != "")
+            test = values == value
             if not set(groups[train]) & set(groups[test]):
                 yield name, train, test
             elif (test & marked).any() and (train & ~marked).any() and not set(groups[marked]) & set(groups[~marked]):

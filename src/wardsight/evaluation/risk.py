@@ -1,4 +1,4 @@
-"""Risk, reliability and trust, as the Res-TCN paper defines them. Each works on numbers and on arrays."""
+"""Risk, reliability and trust are as the Res-TCN paper defines them. Each works on numbers and on arrays."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ N = TypeVar("N", float, Floats)
 
 @dataclass(frozen=True)
 class Costs:
-    """What a missed action and a false one cost, in any one unit."""
+    """These are the costs of a missed action and of a false alarm, in any one unit."""
 
     miss: float = 1.0
     false_alarm: float = 1.0
@@ -22,19 +22,23 @@ class Costs:
             raise InputError("the costs of a miss and of a false alarm are numbers from 0, and not both 0")
 
     def risk(self, sensitivity: N, specificity: N) -> N:
+        """Return the sum of the miss rate and the false-alarm rate, each times its cost."""
         return self.miss * (1 - sensitivity) + self.false_alarm * (1 - specificity)
 
 
 def risk_bias(baseline: N, cohort: N) -> N:
-    """From two risks. Positive where the cohort is safer."""
+    """Compare two risks. The result is positive where the cohort is safer."""
     return baseline - cohort
 
 
 def reliability_bias(baseline: N, cohort: N) -> N:
-    """From two accuracies. Positive where the cohort is more reliable."""
+    """Compare two accuracies. The result is positive where the cohort is more reliable."""
     return cohort - baseline
 
 
 def trust(reliability: N, risk: N) -> N:
-    """The paper leaves this function open. This is the penalty that it applies to the probability of flu."""
+    """Return reliability, penalised by risk.
+
+    The paper leaves this function open. This is the penalty that it applies to the probability of flu.
+    """
     return reliability / (1 + risk)

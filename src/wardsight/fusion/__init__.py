@@ -1,1 +1,1 @@
-"""Fusers and calibration: scikit-learn estimators that know nothing of video."""
+"""The fusers and the calibration are scikit-learn estimators, which know nothing of video."""

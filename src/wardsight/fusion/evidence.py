@@ -1,4 +1,7 @@
-"""Fusion by Dempster-Shafer support from decision templates, and by a weighted vote where the members conflict."""
+"""Evidence fusion goes by Dempster-Shafer support from decision templates, or by a weighted vote in a conflict.
+
+A profile is one row's (members, classes) probabilities, and a template is a class's usual profile.
+"""
 
 from typing import Literal, Self
 
@@ -15,17 +18,20 @@ Belief = Literal["paper", "rogova"]
 PAPER_THRESHOLD = 0.6
 _THRESHOLDS = (*np.arange(0, 1, 0.1).round(1).tolist(), 0.95, 1.0)
 _POWERS = (1.0, 2.0, 4.0, 8.0)
-_FEWEST = 5
+_MIN_TEMPLATE_ROWS = 5
 
 
 def proximities(profiles: Floats, templates: Floats) -> Floats:
-    """(rows, members, classes) from profiles of that shape, and (classes, members, classes) templates."""
+    """Return how near each member's answer is to each class's template, as (rows, members, classes).
+
+    profiles: (rows, members, classes). templates: (classes, members, classes).
+    """
     nearness = 1 / (1 + np.stack([np.abs(profiles - template).sum(-1) for template in templates], -1))
     return nearness / nearness.sum(-1, keepdims=True)
 
 
 def log_support(near: Floats, belief: Belief = "paper") -> Floats:
-    """(rows, classes) from proximities. It works in logarithms, since with many classes the products vanish."""
+    """Return (rows, classes) support from proximities, in logarithms, since with many classes the products vanish."""
     against = np.log1p(-near)
     others = against.sum(-1, keepdims=True) - against
     alone = np.log(near) + others
@@ -34,12 +40,14 @@ def log_support(near: Floats, belief: Belief = "paper") -> Floats:
 
 
 def conflict(profiles: Floats) -> Floats:
-    """The chance that the members, each drawing from its own probabilities, do not all name one class."""
+    """Return the chance that the members, each drawing from its own probabilities, do not all name one class."""
     return 1 - profiles.prod(-2).sum(-1)
 
 
 class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A row of X holds each member's probabilities for all classes, in the order of `classes_`.
+    """This classifier fuses the probabilities of several others, which are its members.
+
+    A row of X holds each member's probabilities for all classes, in the order of `classes_`.
 
     Fit it on predictions for rows that the members have not learnt from.
 
@@ -49,14 +57,18 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(self, threshold: float | None = None, power: float | None = None, belief: Belief = "paper") -> None:
-        self.threshold, self.power, self.belief = threshold, power, belief
+        self.threshold = threshold
+        self.power = power
+        self.belief = belief
 
     def fit(self, X: Floats, y: Ints) -> Self:
+        """Fit the templates, the vote's weights, each branch's sharpness and the threshold."""
         X, y = validate_data(self, X, y)
         self.classes_, truths = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2 or X.shape[1] % len(self.classes_):
             raise ValueError(f"X needs {len(self.classes_)} columns for each member, and y more than one class")
-        profiles, rows = self._profiles(X), np.arange(len(y))
+        profiles = self._profiles(X)
+        rows = np.arange(len(y))
         self.templates_ = np.array([_template(profiles[truths == at], at) for at in range(len(self.classes_))])
         accuracy = np.maximum((profiles.argmax(-1) == truths[:, None]).mean(0), 1e-3)
 
@@ -65,10 +77,10 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return self._branches(profiles)[1]
 
         powers = _POWERS if self.power is None else (self.power,)
-        votes(min(powers, key=lambda power: _sharpened(votes(power), truths).fun))
+        votes(min(powers, key=lambda power: _fit_sharpness(votes(power), truths).fun))
         branches = self._branches(profiles)
         # Support is nearly even whatever the evidence, so each branch is sharpened into probabilities.
-        self.sharpness_ = np.array([np.exp(_sharpened(logs, truths).x) for logs in branches])
+        self.sharpness_ = np.array([np.exp(_fit_sharpness(logs, truths).x) for logs in branches])
         # Counting right answers would choose by the luck of a few rows.
         likely = log_softmax(branches * self.sharpness_[:, None, None], axis=-1)[:, rows, truths]
         tried = sorted(_THRESHOLDS, key=lambda each: abs(each - PAPER_THRESHOLD))
@@ -77,50 +89,54 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_log_proba(self, X: Floats) -> Floats:
+        """Return (rows, classes) log probabilities: the vote's in a conflict, and otherwise the support's."""
         check_is_fitted(self)
         profiles = self._profiles(validate_data(self, X, reset=False))
         support, vote = log_softmax(self._branches(profiles) * self.sharpness_[:, None, None], axis=-1)
         return np.where(conflict(profiles)[:, None] > self.threshold_, vote, support)
 
     def predict_proba(self, X: Floats) -> Floats:
+        """Return (rows, classes) probabilities."""
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Floats) -> Ints:
+        """Return each row's likeliest class."""
         places = self.predict_log_proba(X).argmax(1)
         return self.classes_[places]
 
     def tensors(self) -> Tensors:
+        """Return what was fitted, as arrays for `restored`."""
         return {
             name: np.array(getattr(self, f"{name}_")) for name in ("templates", "weights", "sharpness", "threshold")
         }
 
     def restored(self, tensors: Tensors, members: int, classes: int) -> Self:
-        """As it was fitted, with its classes numbered from 0."""
-        self.templates_, self.weights_ = (
-            tensors["templates"].reshape(classes, members, classes),
-            tensors["weights"].reshape(members),
-        )
-        self.sharpness_, self.threshold_ = tensors["sharpness"].reshape(2), tensors["threshold"].item()
-        self.classes_, self.n_features_in_ = np.arange(classes), members * classes
+        """Take on a fit from `tensors`, with the classes numbered from 0."""
+        self.templates_ = tensors["templates"].reshape(classes, members, classes)
+        self.weights_ = tensors["weights"].reshape(members)
+        self.sharpness_ = tensors["sharpness"].reshape(2)
+        self.threshold_ = tensors["threshold"].item()
+        self.classes_ = np.arange(classes)
+        self.n_features_in_ = members * classes
         return self
 
     def _profiles(self, X: Floats) -> Floats:
         return np.asarray(X, float).reshape(len(X), -1, len(self.classes_))
 
     def _branches(self, profiles: Floats) -> Floats:
-        """(2, rows, classes) logarithms of the support and of the vote."""
+        """Return the (2, rows, classes) logarithms of the support and of the vote."""
         support = log_support(proximities(profiles, self.templates_), self.belief)
         return np.array([support, np.log(np.maximum(self.weights_ @ profiles, 1e-9))])
 
 
 def _template(profiles: Floats, place: int) -> Floats:
-    """Their mean. Too few may all be wrong by chance, so the rest are imagined, with every member right."""
-    imagined = max(_FEWEST - len(profiles), 0)
+    """Return a class's mean profile. Too few rows may all be wrong by chance, so right ones make up the number."""
+    imagined = max(_MIN_TEMPLATE_ROWS - len(profiles), 0)
     return (profiles.sum(0) + imagined * np.eye(profiles.shape[-1])[place]) / (len(profiles) + imagined)
 
 
-def _sharpened(logs: Floats, truths: Ints) -> OptimizeResult:
-    """The logarithm of the factor on `logs` that has the least log loss, and that loss."""
+def _fit_sharpness(logs: Floats, truths: Ints) -> OptimizeResult:
+    """Find the logarithm of the factor on `logs` that has the least log loss, as `x`, and that loss, as `fun`."""
 
     def loss(log_factor: float) -> float:
         scaled = logs * np.exp(log_factor)

@@ -1,4 +1,4 @@
-"""Fusion of classifiers by a fixed rule."""
+"""Classifiers can also be fused by a fixed rule, which needs no fitting."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -10,6 +10,6 @@ from wardsight.core.arrays import Floats
 
 
 def fused(members: Sequence[Floats], rule: Literal["sum", "product"]) -> Floats:
-    """Log probabilities from each member's logits."""
+    """Return log probabilities from the sum or the product of the members' probabilities, given as logits."""
     logs = log_softmax(np.stack(members), axis=-1)
     return log_softmax(logsumexp(logs, axis=0) if rule == "sum" else logs.sum(0), axis=-1)

@@ -1,1 +1,1 @@
-"""Feature selectors: scikit-learn estimators that know nothing of video."""
+"""The feature selectors are scikit-learn estimators, which know nothing of video."""

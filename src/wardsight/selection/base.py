@@ -1,4 +1,4 @@
-"""What the selectors that learn from labels share."""
+"""The selectors that learn from labels share these base classes."""
 
 from typing import Any
 
@@ -10,6 +10,8 @@ from wardsight.core.arrays import Bools
 
 
 class Supervised(BaseEstimator):  # type: ignore[misc]
+    """This base tells scikit-learn that `fit` needs `y`."""
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
@@ -17,7 +19,7 @@ class Supervised(BaseEstimator):  # type: ignore[misc]
 
 
 class SupervisedSelector(SelectorMixin, Supervised):  # type: ignore[misc]
-    """Its `fit` sets `support_`."""
+    """This is the base of selectors whose `fit` sets `support_`, the mask of the features to keep."""
 
     support_: Bools
 

@@ -1,4 +1,4 @@
-"""Selection by entropy: HybridHR-Net's ranking, and the classic method's distance, PCA and joint entropy."""
+"""Two selectors go by entropy: HybridHR-Net's ranking, and the classic method's distance, PCA and joint entropy."""
 
 from typing import Self
 
@@ -17,12 +17,13 @@ BINS = 32
 
 
 class EntropySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
-    """Keeps the `count` features whose histograms have the most entropy, which is in `scores_`, in bits."""
+    """This selector keeps the `count` features whose histograms have the most entropy. `scores_` has it in bits."""
 
     def __init__(self, count: int = 600) -> None:
         self.count = count
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Measure each feature's entropy in the (rows, features) table `X`. `y` is ignored."""
         rows = validate_data(self, X, dtype=[np.float64, np.float32])
         self.scores_ = _entropies(_binned(rows, rows.min(0), rows.max(0)), BINS)
         return self
@@ -33,7 +34,7 @@ class EntropySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Supervised):  # type: ignore[misc]
-    """Keeps the `nearest` features, turns them into principal components, and keeps `count` of those.
+    """This transformer keeps the `nearest` features, takes their principal components, and keeps `count` of those.
 
     The nearest are those in which the rows of a class lie least far apart, for the distance to another class. Each
     pair of classes has its turn to pick. The paper takes the bare distance between consecutive frames, which picks the
@@ -46,6 +47,7 @@ class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Supervi
         self.nearest, self.count = nearest, count
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose the features and the components, from the (rows, features) table `X` and its classes `y`."""
         rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2)
         self.columns_ = np.sort(np.argsort(_best_ranks(rows, labels), kind="stable")[: self.nearest])
         pca = PCA(svd_solver="covariance_eigh").fit(rows[:, self.columns_])
@@ -55,19 +57,23 @@ class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Supervi
         cells = _binned(squeezed, squeezed.min(), squeezed.max())
         joint = _entropies(cells * BINS + np.pad(cells, ((0, 0), (1, 0)), "reflect")[:, :-1], BINS**2)
         best = np.sort(np.argsort(-joint, kind="stable")[: self.count])
-        self.mean_, self.components_, self._n_features_out = pca.mean_, pca.components_[best], len(best)
+        self.mean_ = pca.mean_
+        self.components_ = pca.components_[best]
+        self._n_features_out = len(best)
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
+        """Return the (rows, components) scores of `X`."""
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         return (rows[:, self.columns_] - self.mean_) @ self.components_.T
 
 
 def _best_ranks(rows: Floats, labels: Ints) -> Floats:
-    """Each feature's best place, among the rankings for every pair of classes."""
+    """Return each feature's best rank, among the rankings for every pair of classes."""
     classes = [rows[labels == label] for label in np.unique(labels)]
-    means, variances = np.array([each.mean(0) for each in classes]), np.array([each.var(0) for each in classes])
+    means = np.array([each.mean(0) for each in classes])
+    variances = np.array([each.var(0) for each in classes])
     variances += 0.05 * rows.var(0).mean() + 1e-12
     best = np.full(rows.shape[1], np.inf)
     for one in range(1, len(classes)):
@@ -81,6 +87,6 @@ def _binned(rows: Floats, low: Floats | float, high: Floats | float) -> Ints:
 
 
 def _entropies(cells: Ints, size: int) -> Floats:
-    """Of each column of cell numbers."""
+    """Return the entropy in bits of each column of cell numbers, which are below `size`."""
     counts = np.bincount((cells + np.arange(cells.shape[1]) * size).ravel(), minlength=cells.shape[1] * size)
     return entropy(counts.reshape(-1, size), base=2, axis=1)

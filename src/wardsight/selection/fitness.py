@@ -1,4 +1,4 @@
-"""The held-out error of many feature subsets at once."""
+"""A swarm's fitness rests on the held-out error of many feature subsets, which is measured for all at once."""
 
 import numpy as np
 from scipy.special import softmax
@@ -6,33 +6,39 @@ from scipy.special import softmax
 from wardsight.core.arrays import Bools, Floats, Ints
 
 SHARPNESS = 3.0
+"""This scales the classifier's scores before they become probabilities."""
 
 
 class SubsetErrors:
-    """By a nearest-centroid classifier on features scaled by their spread within classes.
+    """This measures errors by a nearest-centroid classifier, on features scaled by their spread within classes.
 
     Its scores are sums over the features, so it is fitted once for each fold, and one matrix product then scores a
     whole population of subsets.
     """
 
     def __init__(self, X: Floats, truths: Ints, folds: Ints) -> None:
-        members, self._folds, self._rows = np.eye(truths.max() + 1)[truths], [], len(truths)
+        members = np.eye(truths.max() + 1)[truths]
+        self._folds = []
+        self._rows = len(truths)
         for fold in np.unique(folds):
             held = folds == fold
-            counts, centre = members[~held].sum(0), X[~held].mean(0)
+            counts = members[~held].sum(0)
+            centre = X[~held].mean(0)
             rows = X[~held] - centre
             means = members[~held].T @ rows / np.maximum(counts, 1)[:, None]
             variance = (rows - means[truths[~held]]).var(0) + 0.05 * rows.var(0) + 1e-12
-            weights, offsets = (means / variance).T, (means**2 / variance / 2).T
+            weights = (means / variance).T
+            offsets = (means**2 / variance / 2).T
             parts = (X[held] - centre, weights, offsets, np.where(counts > 0, 0, -1e30))
             self._folds.append((*(part.astype(np.float32) for part in parts), truths[held]))
 
     def __call__(self, masks: Bools) -> Floats:
-        """The expected share of rows that each (subsets, features) mask gets wrong, were answers drawn by their odds.
+        """Return the share of rows that each (subsets, features) mask would get wrong, drawing answers by their odds.
 
         A plain count of errors moves in steps, and a search learns to flip single rows with features of pure noise.
         """
-        wrong, kept = np.zeros(len(masks)), masks.astype(np.float32)
+        wrong = np.zeros(len(masks))
+        kept = masks.astype(np.float32)
         temperatures = np.maximum(kept.sum(1), 1)[:, None] ** 0.5 / SHARPNESS
         for rows, weights, offsets, unseen, truths in self._folds:
             products = rows @ (kept.T[:, :, None] * weights[:, None]).reshape(len(weights), -1)

@@ -1,4 +1,4 @@
-"""The one search loop of every swarm, as a scikit-learn selector."""
+"""Every swarm runs in this one search loop, which is a scikit-learn selector."""
 
 from typing import Self
 
@@ -17,7 +17,7 @@ FOLDS = 4
 
 
 class SwarmSelector(SupervisedSelector):
-    """Searches in two stages (Xue et al., 2012): for the least error, and from there for few features too.
+    """This selector searches in two stages (Xue et al., 2012): for the least error, and then for few features too.
 
     swarm: one of `wardsight.selection.swarms`. iterations: populations tried after the first, half in each stage.
     alpha: in the second stage, the weight of the share of features kept against that of the relative error.
@@ -36,10 +36,15 @@ class SwarmSelector(SupervisedSelector):
         count: int | None = None,
         random_state: int | None = None,
     ) -> None:
-        self.swarm, self.population, self.iterations = swarm, population, iterations
-        self.alpha, self.count, self.random_state = alpha, count, random_state
+        self.swarm = swarm
+        self.population = population
+        self.iterations = iterations
+        self.alpha = alpha
+        self.count = count
+        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search for the best subset of the (rows, features) table `X`, to tell the classes `y` apart."""
         rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2)
         check_classification_targets(labels)
         if self.population < 3 or self.iterations < 0 or not 0 <= self.alpha <= 1 or (self.count or 1) < 1:
@@ -57,16 +62,20 @@ class SwarmSelector(SupervisedSelector):
         for alpha, rounds in ((0.0, self.iterations // 2), (self.alpha, self.iterations - self.iterations // 2)):
             fitness = fitness_of(tried, errors, alpha)
             start = np.argsort(fitness, kind="stable")[: self.population]
-            moves, answer = self.swarm(tried[start], fitness[start], rounds, rng), None
+            moves = self.swarm(tried[start], fitness[start], rounds, rng)
+            answer = None
             for _ in range(rounds):
                 positions = next(moves) if answer is None else moves.send(answer)
                 found = errors_of(self._masks(positions))
-                tried, errors = np.vstack([tried, positions]), np.concatenate([errors, found])
+                tried = np.vstack([tried, positions])
+                errors = np.concatenate([errors, found])
                 answer = fitness_of(positions, found, alpha)
         fitness = fitness_of(tried, errors, self.alpha)
         best = int(fitness.argmin())
-        self.support_, self.evaluations_ = self._masks(tried)[best], len(tried)
-        self.error_, self.fitness_ = float(errors[best]), float(fitness[best])
+        self.support_ = self._masks(tried)[best]
+        self.evaluations_ = len(tried)
+        self.error_ = float(errors[best])
+        self.fitness_ = float(fitness[best])
         return self
 
     def _masks(self, positions: Floats) -> Bools:
@@ -76,7 +85,7 @@ class SwarmSelector(SupervisedSelector):
 
 
 def _folds(truths: Ints, groups: ArrayLike | None) -> Ints:
-    """Whole groups in turn, or failing those, the rows of each class in turn."""
+    """Deal out whole groups to the folds in turn, or failing those, the rows of each class."""
     if groups is not None and (numbers := np.unique(groups, return_inverse=True)[1]).any():
         if len(numbers) != len(truths):
             raise ValueError("groups needs one entry for each row")

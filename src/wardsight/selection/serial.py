@@ -1,4 +1,4 @@
-"""Serial mean-deviation fusion of several selections of features."""
+"""Serial mean-deviation fusion joins several selections of features."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -12,16 +12,18 @@ from wardsight.selection.base import SupervisedSelector
 
 
 class SerialFusion(SupervisedSelector):
-    """Lays what several selectors keep end to end, and drops the features that hardly deviate from their mean.
+    """This selector joins what several selectors keep, and drops the features that hardly deviate from their mean.
 
     HybridHR-Net's equation is missing from its text. Here a feature passes if its mean absolute deviation is at least
     `threshold` times the mean of them all. One that two selectors keep is kept once.
     """
 
     def __init__(self, selectors: Sequence[Any] = (), threshold: float = 0.5) -> None:
-        self.selectors, self.threshold = selectors, threshold
+        self.selectors = selectors
+        self.threshold = threshold
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit a copy of each selector, passing `groups` to those that take it, and fuse their choices."""
         rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         self.selectors_ = [
             clone(each).fit(rows, labels, **({"groups": groups} if has_fit_parameter(each, "groups") else {}))
@@ -31,6 +33,6 @@ class SerialFusion(SupervisedSelector):
             [each.get_support(indices=True) for each in self.selectors_] or [np.arange(rows.shape[1])]
         )
         deviations = np.abs(rows - rows.mean(0)).mean(0)[offered]
-        bar = min(self.threshold * deviations.mean(), deviations.max())
-        self.support_ = np.isin(np.arange(rows.shape[1]), offered[deviations >= bar])
+        least = min(self.threshold * deviations.mean(), deviations.max())
+        self.support_ = np.isin(np.arange(rows.shape[1]), offered[deviations >= least])
         return self

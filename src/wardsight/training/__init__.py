@@ -1,1 +1,1 @@
-"""Data sets, the feature cache, augmentation, the training loop, calibration and classical estimators."""
+"""This package holds what only training needs: data sets, the feature cache, augmentation, the loop and calibration."""

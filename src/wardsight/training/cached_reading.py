@@ -1,4 +1,4 @@
-"""Reading a labelled clip with a model, from its cached tracks and crops."""
+"""A model reads a labelled clip from its cached tracks and crops, just as it would from the video."""
 
 from contextlib import suppress
 
@@ -10,15 +10,15 @@ from wardsight.training.clip_features import ClipFeatures
 
 
 def read_clip_features(model: Model, clip_features: ClipFeatures) -> Reading:
-    """From the cache. The video is decoded only if that lacks something that the model asks for."""
+    """Run a model over a clip. The video is decoded only if the cache lacks something that the model asks for."""
     if model.needs_pixels and not clip_features.has_pixels:
         raise InputError(f"{clip_features.file}: {NEEDS_PIXELS}")
-    blind = [(None, people) for people in clip_features.people()]
+    without_frames = [(None, people) for people in clip_features.people()]
     if not (model.lens and clip_features.has_pixels):
-        return Reading(model, blind)
+        return Reading(model, without_frames)
     encodings = clip_features.encodings(model.lens)
     with suppress(NotEncodedError):
-        return Reading(model, blind, encodings)
+        return Reading(model, without_frames, encodings)
     reading = Reading(model, clip_features.steps(), encodings)
     clip_features.keep(model.lens, encodings)
     return reading

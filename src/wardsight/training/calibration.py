@@ -1,4 +1,4 @@
-"""Calibrating a model on bouts that it found in clips which it had not seen."""
+"""A model is calibrated on the bouts that it found in clips which it had not seen."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,10 @@ from wardsight.fusion.logits import LogitFusion
 
 
 def fit_calibration(bouts: Sequence[tuple[Bout, Window, int]], classes: Classes, offsets: bool = True) -> Linear:
-    """bouts: each with its true class. offsets: as in `LogitFusion`."""
+    """Fit the layer that turns a bout's evidence into log probabilities.
+
+    bouts: each with its person's track and its true class. offsets: as in `LogitFusion`.
+    """
     evidence = np.array([evidence_of(bout, window) for bout, window, _ in bouts]).reshape(-1, len(classes) + CUES)
     truths = np.array([truth for *_, truth in bouts], int)
     weights = np.ones(len(truths))
@@ -23,10 +26,11 @@ def fit_calibration(bouts: Sequence[tuple[Bout, Window, int]], classes: Classes,
 
 
 def as_linear(fusion: LogitFusion) -> Linear:
+    """Return a fitted fusion as the linear layer that a model stores."""
     return Linear(fusion.coef_.astype(np.float32), fusion.intercept_.astype(np.float32))
 
 
 def balanced_weights(truths: Ints) -> Floats:
-    """Weights with a mean of 1 that give each class the same total."""
+    """Return a weight for each row, with a mean of 1, that gives each class the same total."""
     _, places, counts = np.unique(truths, return_inverse=True, return_counts=True)
     return len(truths) / (len(counts) * counts[places])

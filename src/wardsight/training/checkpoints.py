@@ -1,4 +1,4 @@
-"""The state of a training, kept in the feature cache until its command is done, so that a stopped run goes on."""
+"""A training's state stays in the feature cache until its command is done, so that a stopped run can go on."""
 
 import hashlib
 import json
@@ -17,14 +17,14 @@ log = logging.getLogger(__name__)
 
 
 class Checkpoint:
-    """Of one stage of the run with this key. Without a key, nothing is kept."""
+    """A checkpoint saves and restores one stage of the run with this key. With an empty key, it keeps nothing."""
 
     def __init__(self, key: str, stage: str, learners: Sequence[Learner]) -> None:
         self._name = key and f"{key}-{hashlib.sha256(stage.encode()).hexdigest()[:12]}"
         self._learners = learners
 
     def save(self, done: int, finished: bool) -> None:
-        """A finished stage needs only its networks, which are a third of the size."""
+        """Save the state after `done` steps. A finished stage keeps only its networks, a third of the size."""
         if not self._name:
             return
         arrays: Tensors = {"done": np.array([done])}
@@ -42,7 +42,7 @@ class Checkpoint:
         array_cache.keep(self._name, arrays)
 
     def restore(self) -> int:
-        """Returns the steps that are done."""
+        """Load any saved state into the learners, and return the number of steps that are done."""
         if not self._name or not (arrays := array_cache.recall(self._name)):
             return 0
         for index, learner in enumerate(self._learners):
@@ -55,5 +55,6 @@ class Checkpoint:
             groups, scheduler, learner.losses = json.loads(own["rest"].tobytes())
             learner.optimiser.load_state_dict({"state": moments, "param_groups": groups})
             learner.scheduler.load_state_dict(scheduler)
-        log.info("Going on from step %d of an earlier run", done := int(arrays["done"][0]))
+        done = int(arrays["done"][0])
+        log.info("Going on from step %d of an earlier run", done)
         return done

@@ -1,4 +1,7 @@
-"""The work on one view of one video: decoding, tracking and encoding crops. A cluster's worker may do it."""
+"""The clip extractor decodes one view of one video, tracks its people and encodes their crops.
+
+It holds no state, so a cluster's worker can do the work.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,16 +22,21 @@ from wardsight.sources.video import open_recording
 from wardsight.training.datasets.samples import Span
 from wardsight.training.views import View
 
-AT_ONCE = 4
-"""Groups that are encoded in one call."""
+GROUPS_PER_BATCH = 4
+"""This many groups of crops are encoded in one call."""
 
 CropGroup = tuple[int, Ticks]
-"""A person's number, and a group of their ticks to encode."""
+"""A crop group is a person's number, with those of their ticks whose crops are encoded together."""
 
 
 @dataclass(frozen=True)
 class ClipExtractor:
-    """view: None for the file as it is. within: the only seconds to read, if not all. gamma: as in `relit`."""
+    """The extractor reads one view of a recording.
+
+    view: None for the file as it is.
+    within: the only spans of seconds to read. If there are none, all is read.
+    gamma: changes the light, as in `relit`.
+    """
 
     source: Source
     view: View | None
@@ -36,29 +44,34 @@ class ClipExtractor:
     gamma: float
 
     def frames(self) -> Iterator[Frame]:
-        return map(self._shown, self._plain())
+        """Decode the frames, as the view shows them."""
+        return map(self._in_view, self._plain())
 
-    def tracked(self, finder: Finder, known: Mapping[int, Floats] | None) -> list[People]:
-        """known: the boxes in the plain view, by tick."""
+    def track_people(self, finder: Finder, known: Mapping[int, Floats] | None) -> list[People]:
+        """Return the people in each frame. `known` has their boxes in the plain view by tick, to save detecting."""
 
         def moved(frame: Frame, _: object) -> Detections:
             assert known and self.view
-            xyxy = self.view.move(plain) if len(plain := known[frame.tick]) else plain
+            xyxy = self.view.move_boxes(plain) if len(plain := known[frame.tick]) else plain
             xyxy = xyxy[boxes.extent(xyxy).min(1) >= 8]
             return Detections(xyxy, np.ones(len(xyxy)))
 
         follower = finder.guided(moved) if known and finder.guided else finder.start()
         return [people for _, people in follower.follow(self.frames())]
 
-    def encoded(self, encoder: CropEncoder, wanted: set[CropGroup], frames: Sequence[People]) -> Encodings:
-        """A crop is held only until the last group that needs it is complete."""
+    def encode_crops(self, encoder: CropEncoder, wanted: set[CropGroup], frames: Sequence[People]) -> Encodings:
+        """Encode the wanted groups of crops. `frames` has the people that were found in each frame.
+
+        A crop is held only until the last group that needs it is complete.
+        """
         needs = Counter((person, tick) for person, ticks in wanted for tick in set(ticks))
-        waiting, needed_ticks = sorted(wanted, key=lambda group: (-max(group[1]), group)), {tick for _, tick in needs}
+        waiting = sorted(wanted, key=lambda group: (-max(group[1]), group))
+        needed_ticks = {tick for _, tick in needs}
         crops, ready, found = {}, {}, dict[str, Floats]()
         for frame, people in zip(self._plain(), frames, strict=False):
             if frame.tick not in needed_ticks:
                 continue
-            shown = self._shown(frame)
+            shown = self._in_view(frame)
             for person, seen in sightings(people).items():
                 if needs[person, frame.tick]:
                     crops[person, frame.tick] = encoder.cut(shown, seen)
@@ -69,7 +82,7 @@ class ClipExtractor:
                     needs[person, tick] -= 1
                     if not needs[person, tick]:
                         del crops[person, tick]
-            if ready and (len(ready) >= AT_ONCE or not waiting):
+            if ready and (len(ready) >= GROUPS_PER_BATCH or not waiting):
                 found.update(zip(ready, encoder.encode(list(ready.values())).astype(np.float16), strict=True))
                 ready = {}
             if not waiting:
@@ -81,5 +94,5 @@ class ClipExtractor:
             if not self.within or any(first * FPS - 1 <= frame.tick <= last * FPS + 1 for first, last in self.within):
                 yield relit(frame, self.gamma)
 
-    def _shown(self, frame: Frame) -> Frame:
-        return self.view.show(frame) if self.view else frame
+    def _in_view(self, frame: Frame) -> Frame:
+        return self.view.apply(frame) if self.view else frame

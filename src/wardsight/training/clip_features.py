@@ -1,4 +1,4 @@
-"""A labelled file's tracks and encoded crops in each view, cached by the file's content."""
+"""A labelled file's tracks and encoded crops are extracted once for each view, and cached by the file's content."""
 
 import hashlib
 from collections import defaultdict
@@ -21,16 +21,20 @@ from wardsight.sources.source import TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_tracks
 from wardsight.training.clip_extractor import ClipExtractor, CropGroup
 from wardsight.training.datasets.samples import Span
-from wardsight.training.views import ALTERED, VIEWS, View, make_view
+from wardsight.training.views import ALTERED_VIEWS, VIEWS, View, make_view
 
-MAX_HOURS = 50
-"""Of people in view. A labelled file's tracks are held whole, at 20 MB for each."""
+MAX_PERSON_HOURS = 50
+"""A labelled file's tracks are held whole in memory, at 20 MB for each hour of a person in view."""
 
 
 class ClipFeatures:
-    """One view of one file. key: names its features in the cache. view, within, gamma: as in `ClipExtractor`.
+    """These are the tracks and encoded crops of one view of one file.
 
-    plain: the file as it is, whose people tell the tracker where to look in this view.
+    key: names the features in the cache.
+    view, within, gamma: as in `ClipExtractor`.
+    plain: the features of the file as it is, whose people tell the tracker where to look in this view.
+
+    Its `tracks` has each person's whole track, and `sighted` the ticks at which each was really seen, not bridged.
     """
 
     def __init__(
@@ -43,53 +47,63 @@ class ClipFeatures:
         gamma: float = 1,
         plain: "ClipFeatures | None" = None,
     ) -> None:
-        self.file, self.key, self.view, self.finder = file, key, view, finder
-        self._extractor, self._plain = ClipExtractor(Source.at(file.absolute()), view, within, gamma), plain
+        self.file = file
+        self.key = key
+        self.view = view
+        self.finder = finder
+        self._extractor = ClipExtractor(Source.at(file.absolute()), view, within, gamma)
+        self._plain = plain
         self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
         frames = self.people()
         self.size, self.ticks = (frames[0].size, frames[-1].tick + 1) if frames else ((0, 0), 0)
         self.sighted = defaultdict[int, list[int]](list)
-        """The ticks at which each person was really seen, not bridged."""
         for people in frames:
             for number in people.ids.tolist():
                 self.sighted[number].append(people.tick)
-        if sum(ticks[-1] - ticks[0] for ticks in self.sighted.values()) > MAX_HOURS * 3600 * FPS:
-            raise InputError(f"{file}: is over the limit of {MAX_HOURS} person-hours in a labelled file; cut it up")
+        if sum(ticks[-1] - ticks[0] for ticks in self.sighted.values()) > MAX_PERSON_HOURS * 3600 * FPS:
+            raise InputError(
+                f"{file}: is over the limit of {MAX_PERSON_HOURS} person-hours in a labelled file; cut it up"
+            )
         self.tracks = whole_tracks(frames)
 
     def people(self) -> list[People]:
+        """Return the people in each frame, tracking them first if the cache lacks them."""
         if not self.has_pixels:
             return list(read_tracks(self.file))
         if (arrays := array_cache.recall(self.key)) is None:
             known = {people.tick: people.xyxy for people in self._plain.people()} if self._plain else None
-            arrays = _packed(somewhere(self._extractor.tracked, self.finder, known))
+            arrays = _packed(somewhere(self._extractor.track_people, self.finder, known))
             array_cache.keep(self.key, arrays)
         return _unpacked(arrays)
 
     def steps(self) -> Iterator[tuple[Frame, People]]:
-        """Decode the video again, beside the people who were found in it."""
+        """Decode the video again, and pair each frame with the people who were found in it."""
         return zip(self._extractor.frames(), self.people(), strict=False)
 
     def encodings(self, encoder: CropEncoder) -> Encodings:
+        """Return whatever the cache holds from this encoder."""
         return array_cache.recall(f"{self.key}.{encoder.name}") or {}
 
     def keep(self, encoder: CropEncoder, encodings: Encodings) -> None:
+        """Replace what the cache holds from this encoder."""
         array_cache.keep(f"{self.key}.{encoder.name}", encodings)
 
     def encoded(self, encoder: CropEncoder, wanted: Collection[CropGroup]) -> Encodings:
-        """The video is decoded, once, only if the cache lacks some."""
+        """Return the wanted groups' encodings. The video is decoded, once, only if the cache lacks some."""
         known = self.encodings(encoder)
         if missing := {group for group in wanted if key_of(*group) not in known}:
-            known |= somewhere(self._extractor.encoded, encoder, missing, self.people())
+            known |= somewhere(self._extractor.encode_crops, encoder, missing, self.people())
             self.keep(encoder, known)
         return {key: known[key] for key in (key_of(*group) for group in wanted)}
 
 
 def key_for(digest: str, finder: Finder, view: str = VIEWS[0]) -> str:
+    """Return the cache's name for the features of one file's content, by one finder, in one view."""
     return f"{digest}-{finder.name}-{view}"
 
 
 def relit_clip_features(file: Path, digest: str, finder: Finder, gamma: float) -> ClipFeatures:
+    """Return the features of a file that is made lighter (`gamma` below 1) or darker."""
     return ClipFeatures(
         file, key_for(digest, finder, VIEWS[0] if gamma == 1 else f"gamma{gamma:g}"), finder, gamma=gamma
     )
@@ -98,7 +112,7 @@ def relit_clip_features(file: Path, digest: str, finder: Finder, gamma: float) -
 def clip_features_of(
     file: Path, digest: str, finder: Finder, views: Sequence[str] = VIEWS[:1], within: Sequence[Span] = ()
 ) -> Iterator[ClipFeatures]:
-    """The file as it is, and then in a few of the other `views` if it is a video with someone in it.
+    """Yield the features of the file as it is, and then in a few other `views` if it is a video of someone.
 
     within: the seconds that training reads. The rest of a long video is not tracked again in every view.
     """
@@ -109,14 +123,15 @@ def clip_features_of(
     if sum(last - first for first, last in within) * FPS > plain.ticks / 3:
         within = ()
     part = hashlib.sha256(repr(sorted(within)).encode()).hexdigest()[:8] if within else ""
-    main, seed = max(plain.tracks.values(), key=prominence), int(digest, 16)
-    for name in np.random.default_rng(seed).permutation(views[1:])[:ALTERED].tolist():
+    main = max(plain.tracks.values(), key=prominence)
+    seed = int(digest, 16)
+    for name in np.random.default_rng(seed).permutation(views[1:])[:ALTERED_VIEWS].tolist():
         view = make_view(name, plain.size, main.xyxy[main.present], np.random.default_rng([seed, VIEWS.index(name)]))
         yield ClipFeatures(file, key_for(digest, finder, name + part), finder, view, within, plain=plain)
 
 
 def prominence(track: Window) -> float:
-    """Large for whoever a clip is probably about: near, long in view and readable."""
+    """Score how likely a clip is to be about this person: near, long in view and with a readable pose."""
     return float((np.sqrt(boxes.area(track.xyxy)) * (0.5 + track.posed)).sum())
 
 
@@ -133,6 +148,7 @@ def _unpacked(arrays: Tensors) -> list[People]:
     ids, xyxy, poses, metre = (arrays[name] for name in ("ids", "xyxy", "poses", "metre"))
     frames, first = [], 0
     for tick, number, width, height, count in arrays["frames"].tolist():
-        rows = slice(first, first := first + count)
+        rows = slice(first, first + count)
+        first += count
         frames.append(People(tick, number, (width, height), ids[rows], xyxy[rows], poses[rows], metre[rows]))
     return frames

@@ -1,4 +1,4 @@
-"""Samples made ready to learn from: tracked in every view, and put into folds."""
+"""A clip is a sample that is ready to learn from: tracked in every view, and put into a fold."""
 
 import logging
 from collections import Counter, defaultdict
@@ -25,7 +25,10 @@ FOLDS = 4
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """label: its class's place, 0 for `other`. views: the plain one first."""
+    """A clip joins a sample to its features.
+
+    label: its class's index, 0 for `other`. views: its features in each view, the plain one first.
+    """
 
     sample: Sample
     label: int
@@ -33,43 +36,54 @@ class Clip:
     views: Sequence[ClipFeatures]
 
     def tracks(self, view: ClipFeatures) -> dict[int, Window]:
+        """Return the tracks in one view by person, cut to the seconds that belong to this sample."""
         return _tracks_within(view, self.sample.around)
 
 
 def prepare_clips(
     samples: Sequence[Sample], finder: Finder, views: Sequence[str], run: Run, folds: int = FOLDS
 ) -> tuple[Classes, list[Clip], list[str]]:
-    """The classes, the clips that show someone, and a line for each file that could not be read."""
+    """Track the samples. Return the classes, the clips that show someone, and a line for each unreadable file."""
     classes = classes_of(samples)
     check_counts(samples, classes)
     by_file = defaultdict(list)
     for sample in samples:
         by_file[sample.recording].append(sample)
 
-    def views_of(rows: list[Sample]) -> list[ClipFeatures] | str:
+    def views_or_error(rows: list[Sample]) -> list[ClipFeatures] | str:
         spans = [row.around for row in rows if row.around]
+        within = spans if len(spans) == len(rows) else []
         try:
-            return list(
-                clip_features_of(rows[0].file, rows[0].digest, finder, views, spans * (len(spans) == len(rows)))
-            )
+            return list(clip_features_of(rows[0].file, rows[0].digest, finder, views, within))
         except InputError as error:
             return str(error)
 
-    found = in_parallel(views_of, list(by_file.values()), "Tracking people in the clips", run.progress)
-    read, errors = dict(zip(by_file, found, strict=True)), [views for views in found if isinstance(views, str)]
-    readable = [(sample, own) for sample in samples if not isinstance(own := read[sample.recording], str)]
-    usable = [(sample, views) for sample, views in readable if _tracks_within(views[0], sample.span)]
-    if empty := [s.file.name for s, views in readable if not _tracks_within(views[0], s.span)]:
+    found = in_parallel(views_or_error, list(by_file.values()), "Tracking people in the clips", run.progress)
+    errors = [each for each in found if isinstance(each, str)]
+    features = {recording: each for recording, each in zip(by_file, found, strict=True) if not isinstance(each, str)}
+    usable, empty = [], []
+    for sample in samples:
+        if sample.recording not in features:
+            continue
+        if _tracks_within(features[sample.recording][0], sample.span):
+            usable.append(sample)
+        else:
+            empty.append(sample.file.name)
+    if empty:
         log.warning("left out, since nobody was found in %d: %s", len(empty), listed(empty))
-    kept = [sample for sample, _ in usable]
-    check_counts(kept, classes, "readable clip with a person in it", errors)
-    placed = zip(usable, inner_folds(kept, folds, run.seed).tolist(), strict=True)
-    clips = [Clip(sample, classes.index(sample.label), fold, views) for (sample, views), fold in placed]
+    check_counts(usable, classes, "readable clip with a person in it", errors)
+    clips = [
+        Clip(sample, classes.index(sample.label), fold, features[sample.recording])
+        for sample, fold in zip(usable, inner_folds(usable, folds, run.seed).tolist(), strict=True)
+    ]
     return Classes(classes), clips, errors
 
 
 def check_counts(samples: Sequence[Sample], classes: Sequence[str], what: str = "", errors: Sequence[str] = ()) -> None:
-    """what: the word for a sample. errors: lines that may explain a lack."""
+    """Raise `InputError` unless there is an action, and each action has two samples or more.
+
+    what: the word for a sample in the message. errors: lines that may explain a lack, which go before it.
+    """
     if len(classes) < 2:
         raise InputError(f"the training rows need a label besides {OTHER}")
     counts = Counter(sample.label for sample in samples)
@@ -79,7 +93,7 @@ def check_counts(samples: Sequence[Sample], classes: Sequence[str], what: str = 
 
 
 def _tracks_within(view: ClipFeatures, seconds: tuple[float, float] | None) -> dict[int, Window]:
-    """Everyone in that part of a file for long enough to judge."""
+    """Return everyone who is in that part of a file for long enough to be judged."""
     tracks = view.tracks
     if seconds:
         first, last = (round(moment * FPS) for moment in seconds)

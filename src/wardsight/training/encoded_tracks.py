@@ -1,4 +1,4 @@
-"""The training clips through a lens, and where their actions lie."""
+"""Recipes that read pixels train on encoded tracks: each person's crops, run through a frozen encoder."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -21,22 +21,27 @@ from wardsight.training.clips import Clip
 from wardsight.training.examples import Example
 from wardsight.training.localisation import discriminant_localiser, localise_actions
 
-SKETCH = 384
-"""Dimensions to which encodings are reduced, to locate actions."""
+PROJECTED_DIMENSIONS = 384
+"""To localise actions, encodings are reduced to this many dimensions by a random projection."""
 
 
 @dataclass(frozen=True)
 class EncodedTrack:
-    """One person in one clip. ticks: the middle of each group, rising. rows: each group's, in half precision."""
+    """These are the encodings of one person in one clip.
+
+    ticks: the middle tick of each group of crops, rising. rows: each group's encoding, in half precision.
+    """
 
     ticks: Ints
     rows: Floats
 
     def within(self, window: Window) -> "EncodedTrack":
+        """Return the part that lies in this window."""
         inside = slice(*np.searchsorted(self.ticks, [window.start, window.stop]))
         return EncodedTrack(self.ticks[inside], self.rows[inside])
 
     def targets(self, example: Example) -> Ints:
+        """Return the example's class at each of these ticks, or `IGNORED` outside it."""
         places = self.ticks - example.window.start
         inside = (places >= 0) & (places < len(example.targets))
         return np.where(inside, example.targets[np.where(inside, places, 0)], IGNORED)
@@ -46,6 +51,7 @@ EncodedTracks = dict[tuple[Clip, int], EncodedTrack]
 
 
 def one_by_one(kept: Sequence[int]) -> list[Ticks]:
+    """Put each tick into a group of its own."""
     return [(tick,) for tick in kept]
 
 
@@ -55,7 +61,10 @@ def encode_clips(
     progress: Progress,
     groups_of: Callable[[list[int]], list[Ticks]] = one_by_one,
 ) -> EncodedTracks:
-    """Everyone in each clip as it was recorded. groups_of: the groups to encode, from the ticks that keep a crop."""
+    """Encode everyone in each clip as it was recorded, by clip and person.
+
+    groups_of: divides the ticks that have a crop into the groups to encode.
+    """
     by_view = defaultdict(list)
     for clip in clips:
         by_view[clip.views[0]].append(clip)
@@ -83,20 +92,23 @@ def encode_clips(
 def localise_encoded(
     clips: Sequence[Clip], classes: Classes, encodings: EncodedTracks, values: slice = slice(None)
 ) -> list[Example]:
-    """The examples that have encodings. values: the part of each flattened row to go by."""
+    """Localise each clip's action, and return the examples that have encodings.
+
+    values: the part of each flattened encoding to go by, where there are no poses.
+    """
     size = len(next(iter(encodings.values())).rows[0].ravel()[values]) if encodings else 0
-    projection = np.random.default_rng(0).standard_normal((size, SKETCH), np.float32)
+    projection = np.random.default_rng(0).standard_normal((size, PROJECTED_DIMENSIONS), np.float32)
 
     @cache
-    def sketch(clip: Clip, person: int) -> Floats:
+    def projected(clip: Clip, person: int) -> Floats:
         rows = encodings[clip, person].rows
         return rows.reshape(len(rows), -1)[:, values].astype(np.float32) @ projection
 
     def features(example: Example) -> Floats:
         if (own := encodings.get((example.clip, example.person))) is None:
-            return np.zeros((len(example.window), SKETCH), np.float32)
+            return np.zeros((len(example.window), PROJECTED_DIMENSIONS), np.float32)
         ticks = np.arange(example.window.start, example.window.stop)
-        return sketch(example.clip, example.person)[np.searchsorted((own.ticks[1:] + own.ticks[:-1]) / 2, ticks)]
+        return projected(example.clip, example.person)[np.searchsorted((own.ticks[1:] + own.ticks[:-1]) / 2, ticks)]
 
     def skeleton(example: Example) -> Floats:
         return skeleton_features([example.window])[0]

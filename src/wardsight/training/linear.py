@@ -1,4 +1,4 @@
-"""Logistic regression on a pretrained network's features."""
+"""A logistic head is a logistic regression on a pretrained network's features."""
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -8,10 +8,15 @@ from wardsight.core.arrays import Floats, Ints
 
 
 def logistic_head(features: Floats, truths: Ints, classes: int, C: float) -> Linear:
-    """looseness: the inverse regularisation, for features of unit variance. A class with no rows gets no opinion."""
-    weight, bias = np.zeros((features.shape[1], classes)), np.zeros(classes)
+    """Fit a head on (rows, features), with every class given the same weight.
+
+    C: the inverse regularisation, for features of unit variance. A class with no rows gets zero weights.
+    """
+    weight = np.zeros((features.shape[1], classes))
+    bias = np.zeros(classes)
     if len(seen := np.unique(truths)) > 1:
-        mean, spread = features.mean(0), features.std(0) + 1e-6
+        mean = features.mean(0)
+        spread = features.std(0) + 1e-6
         fitted = LogisticRegression(C=C, class_weight="balanced", max_iter=500).fit((features - mean) / spread, truths)
         columns = seen[-len(fitted.coef_) :]  # of two classes, scikit-learn scores only the second
         weight[:, columns] = (fitted.coef_ / spread).T

@@ -1,4 +1,4 @@
-"""The one training loop, for every network of every recipe."""
+"""This is the one training loop, for every network of every recipe."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -62,12 +62,13 @@ def train(
 
 
 def tensor_for(network: nn.Module, values: NDArray[Any]) -> torch.Tensor:
-    """As a tensor on the network's device."""
+    """Return an array as a tensor on the network's device."""
     return torch.from_numpy(np.ascontiguousarray(values)).to(next(network.parameters()).device)
 
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
+    """Let torch use `count` threads inside this context."""
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:

@@ -1,4 +1,4 @@
-"""Labelled pictures made ready to learn from, and the account of how they fared when held out."""
+"""Labelled pictures are read and put into folds here, for the recipes that learn from pictures."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -26,7 +26,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class TrainingPictures:
-    """samples: the readable ones. labels: the place of each one's class. errors: a line for each of the others."""
+    """These are the readable pictures of a training.
+
+    labels, folds: each sample's class index and fold. errors: a line for each picture that could not be read.
+    """
 
     classes: Classes
     samples: list[Sample]
@@ -37,20 +40,24 @@ class TrainingPictures:
     def training_record(
         self, held: Ints, probabilities: Floats, run: Run, steps: int, facts: Mapping[str, float]
     ) -> TrainingRecord:
-        """probabilities: for the rows `held`, each by a model that had not seen it."""
-        names, truths = self.classes.names, self.labels[held]
+        """Return the record of the training, for `model.json`.
+
+        probabilities: (rows, classes) for the samples at the indices `held`, each by a model that had not seen it.
+        """
+        names = self.classes.names
+        truths = self.labels[held]
         answers = np.array([names.index(self.classes.label(row)) for row in probabilities])
         recall = {names[label]: float(np.mean(answers[truths == label] == label)) for label in np.unique(truths)}
 
-        def false(wrong: Ints) -> dict[str, FalseEvents]:
+        def false_events(wrong: Ints) -> dict[str, FalseEvents]:
             return {name: FalseEvents(events=int(sum(wrong == i)), person_hours=0) for i, name in enumerate(names) if i}
 
         figures = HeldOut(
             accuracy=float(np.mean(answers == truths)),
             balanced_accuracy=float(np.mean(list(recall.values()))),
             recall=recall,
-            quiet=false(answers[truths == 0]),
-            otherwise=false(answers[answers != truths]),
+            quiet=false_events(answers[truths == 0]),
+            otherwise=false_events(answers[answers != truths]),
         )
         return TrainingRecord(
             clips=Counter(sorted(sample.label for sample in self.samples)),
@@ -66,7 +73,7 @@ class TrainingPictures:
 def prepare_pictures(
     samples: Sequence[Sample], read: Callable[[Picture], T], folds: int, run: Run
 ) -> tuple[TrainingPictures, list[T]]:
-    """With what `read` makes of each readable one."""
+    """Read the samples. Return the readable ones, and what `read` makes of each."""
 
     def attempt(sample: Sample) -> T | InputError:
         try:
@@ -74,13 +81,14 @@ def prepare_pictures(
         except InputError as error:
             return error
 
-    names, found = classes_of(samples), in_parallel(attempt, samples, "Reading the pictures", run.progress)
+    names = classes_of(samples)
+    found = in_parallel(attempt, samples, "Reading the pictures", run.progress)
     errors = [str(each) for each in found if isinstance(each, InputError)]
     kept = [sample for sample, each in zip(samples, found, strict=True) if not isinstance(each, InputError)]
     check_counts(kept, names, "readable picture", errors)
     labels = np.array([names.index(sample.label) for sample in kept])
-    stills = TrainingPictures(Classes(names), kept, labels, inner_folds(kept, folds, run.seed), errors)
-    return stills, [each for each in found if not isinstance(each, InputError)]
+    pictures = TrainingPictures(Classes(names), kept, labels, inner_folds(kept, folds, run.seed), errors)
+    return pictures, [each for each in found if not isinstance(each, InputError)]
 
 
 def picture_of(sample: Sample, gamma: float = 1.0) -> Picture:

@@ -1,4 +1,7 @@
-"""Movements that labelled clips lack, acted out by their skeletons: busy hands, and falls in every direction."""
+"""The clips' own skeletons act out movements that labelled clips lack, such as busy hands and falls in every direction.
+
+Lengths are in metres and angles in radians. Each range is one of a human body, and is written where it is drawn.
+"""
 
 import numpy as np
 
@@ -7,29 +10,32 @@ from wardsight.core.arrays import Bools, Floats, unit
 from wardsight.core.window import Window
 from wardsight.training.augment import facing_direction, rotation_matrix, smooth_noise
 
-JOLT = 0.08
-"""Metres that the nose must move against the hips, for a cough to be seen without a hand."""
+MIN_JOLT_METRES = 0.08
+"""The nose must move this far against the hips for a cough to be seen without a hand."""
 
 _DOWN = np.array([0.0, 1.0, 0.0])
 
 
 def busy_hands(window: Window, rng: np.random.Generator) -> Window:
-    """Someone idle now handles things, points and gestures, below the shoulders."""
-    poses, metre, ticks = window.poses.copy(), window.metre[:, None], len(window)
-    ahead, period = facing_direction(poses), rng.uniform(5, 25)
+    """Make an idle person handle things, point and gesture, below the shoulders."""
+    poses = window.poses.copy()
+    metre = window.metre[:, None]
+    ticks = len(window)
+    ahead = facing_direction(poses)
+    period = rng.uniform(5, 25)
     for side in [[0], [1], [0, 1]][rng.integers(3)]:
         outwards = np.cross(ahead, _DOWN) * (1 - 2 * side)
         curves = smooth_noise(rng, ticks, 5, period) * rng.uniform(0.1, 0.8) + rng.uniform(-0.6, 0.6, 5)
-        a, b, c, d, e = curves.T[..., None]
-        upper = unit(_DOWN + ahead * (0.4 + 0.7 * a) + outwards * (0.3 + 0.4 * b))
-        fore = unit(ahead + _DOWN * (0.1 + 0.8 * c) + outwards * (d - 0.1))
+        upper_ahead, upper_out, fore_down, fore_out, activity = curves.T[..., None]
+        upper = unit(_DOWN + ahead * (0.4 + 0.7 * upper_ahead) + outwards * (0.3 + 0.4 * upper_out))
+        fore = unit(ahead + _DOWN * (0.1 + 0.8 * fore_down) + outwards * (fore_out - 0.1))
         elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.26 * metre
-        _place_forearm(poses, side, elbow, fore * metre, np.clip(e * 3 + rng.uniform(0.5, 3), 0, 1))
+        _place_forearm(poses, side, elbow, fore * metre, np.clip(activity * 3 + rng.uniform(0.5, 3), 0, 1))
     return window.with_poses(poses)
 
 
 def going_down(window: Window, rng: np.random.Generator, start: int, ticks: int, falling: bool) -> Window:
-    """Someone upright goes to the floor over these ticks, faster and faster if `falling`, and stays there."""
+    """Make an upright person go to the floor over `ticks` ticks from `start`, and stay. If `falling`, they speed up."""
     progress = np.clip((np.arange(len(window)) - start) / ticks, 0, 1)
     progress = progress ** rng.uniform(1.4, 2.2) if falling else progress**2 * (3 - 2 * progress)
     still = window.at(
@@ -53,12 +59,13 @@ def going_down(window: Window, rng: np.random.Generator, start: int, ticks: int,
 
 
 def stooping(window: Window, rng: np.random.Generator, start: int, ticks: int) -> Window:
-    """Someone upright sits, crouches or bends over these ticks, and after a while may rise again."""
+    """Make an upright person sit, crouch or bend over `ticks` ticks from `start`, and perhaps rise again later."""
     times = np.arange(len(window)) - start
     progress = np.clip(np.minimum(times, 2 * ticks + rng.uniform(5, 60) - times) / ticks, 0, 1)
     progress = progress**2 * (3 - 2 * progress)
     poses = busy_hands(window, rng).poses if rng.random() < 0.6 else window.poses.copy()
-    ahead, hips = facing_direction(poses), poses[:, joints.HIPS, :3].mean(1, keepdims=True)
+    ahead = facing_direction(poses)
+    hips = poses[:, joints.HIPS, :3].mean(1, keepdims=True)
     # Sitting down bends the trunk forwards on the way, and straightens it again.
     lean = rng.uniform(0, 1.3) * progress if rng.random() < 0.5 else rng.uniform(0, 0.7) * np.sin(np.pi * progress)
     turns = np.stack([rotation_matrix(axis) for axis in np.cross(ahead, _DOWN) * lean[:, None]])
@@ -70,9 +77,11 @@ def stooping(window: Window, rng: np.random.Generator, start: int, ticks: int) -
 
 
 def into_elbow(window: Window) -> Window:
-    """The hand that goes to the face goes to the other shoulder instead, and its elbow covers the mouth."""
-    poses, metre = window.poses.copy(), np.maximum(window.metre, 1)[:, None]
-    nose, ahead = poses[:, joints.NOSE, :3], facing_direction(poses)
+    """Turn a cough into the hand into one into the elbow: the hand goes to the other shoulder instead."""
+    poses = window.poses.copy()
+    metre = np.maximum(window.metre, 1)[:, None]
+    nose = poses[:, joints.NOSE, :3]
+    ahead = facing_direction(poses)
     away = np.linalg.norm(poses[:, joints.WRISTS, :2] - nose[:, None, :2], axis=-1) / metre
     side = int(away[window.posed].sum(0).argmin())
     share = np.clip((0.45 - away[:, side, None]) / 0.2, 0, 1)
@@ -83,17 +92,23 @@ def into_elbow(window: Window) -> Window:
 
 
 def uncovered(window: Window, acting: Bools, rng: np.random.Generator) -> Window | None:
-    """The arms hang, and only the head and trunk cough or sneeze. None if those move too little to show it."""
-    seen, metre = acting & window.posed, window.metre[:, None]
+    """Make the arms hang, so that only the head and trunk cough or sneeze.
+
+    acting: a (ticks,) mask of the action. Returns None if the head and trunk move too little to show it.
+    """
+    seen = acting & window.posed
+    metre = window.metre[:, None]
     if seen.sum() < 5:
         return None
     stoop = (window.poses[seen, joints.NOSE, :2] - window.poses[seen][:, joints.HIPS, :2].mean(1)) / metre[seen]
-    if np.linalg.norm(np.ptp(stoop, axis=0)) < JOLT:
+    if np.linalg.norm(np.ptp(stoop, axis=0)) < MIN_JOLT_METRES:
         return None
-    poses, ahead = window.poses.copy(), facing_direction(window.poses)
+    poses = window.poses.copy()
+    ahead = facing_direction(window.poses)
     swing = np.sin(np.arange(len(window)) * rng.uniform(0.45, 0.7))[:, None] * rng.choice([0, 0.25])
     for side in (0, 1):
-        outwards, along = np.cross(ahead, _DOWN) * (1 - 2 * side), swing * (1 - 2 * side)
+        outwards = np.cross(ahead, _DOWN) * (1 - 2 * side)
+        along = swing * (1 - 2 * side)
         upper = unit(_DOWN + outwards * rng.uniform(0, 0.25) + ahead * (along + rng.uniform(-0.2, 0.1)))
         fore = unit(_DOWN + outwards * rng.uniform(-0.2, 0.2) + ahead * (along + rng.uniform(0, 0.8)))
         elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.25 * metre
@@ -104,7 +119,7 @@ def uncovered(window: Window, acting: Bools, rng: np.random.Generator) -> Window
 
 
 def _place_forearm(poses: Floats, side: int, elbow: Floats, along: Floats, share: Floats) -> None:
-    """Move it this share of the way. along: its direction, a metre long."""
+    """Move a forearm `share` of the way to start at `elbow`. `along` is its direction, one metre long."""
     limb = (joints.ELBOWS, joints.WRISTS, joints.THUMBS, joints.PINKIES, joints.INDEXES)
     for joint, length in zip(limb, (0, 0.23, 0.26, 0.29, 0.3), strict=True):
         poses[:, joint[side], :3] += share * (elbow + along * length - poses[:, joint[side], :3])

@@ -1,4 +1,4 @@
-"""A training clip as worse cameras would show it.
+"""A view shows a training clip as a worse camera would.
 
 Poses are read again from the altered pictures, so the skeleton network meets the pose network's real mistakes.
 """
@@ -13,14 +13,17 @@ from wardsight.core.arrays import Floats
 from wardsight.core.frame import Frame
 
 VIEWS = ("plain", "close", "night", "above", "face", "coarse")
-ALTERED = 3
-"""How many of the altered views each clip is shown in."""
+ALTERED_VIEWS = 3
+"""Each clip is shown in this many of the views after the first."""
 
 
 @dataclass(frozen=True)
 class View:
-    """warp: (3, 3), from displayed pixels to the view's, which has `size`. noise: in grey levels; makes it grey.
-    quality: of its compression, out of 100, if it is compressed.
+    """A view is a fixed change of a clip's frames.
+
+    warp: the (3, 3) homography from displayed pixels to the view's. size: the view's width and height.
+    gain: multiplies the brightness. noise: its deviation in grey levels; a noisy view is also grey.
+    quality: the JPEG quality out of 100, or 0 for no compression.
     """
 
     warp: Floats
@@ -29,7 +32,8 @@ class View:
     noise: float = 0.0
     quality: int = 0
 
-    def show(self, frame: Frame) -> Frame:
+    def apply(self, frame: Frame) -> Frame:
+        """Return the frame as this view shows it."""
         zoom = frame.size[0] / frame.pixels.shape[1]
         warp = self.warp @ np.diag([zoom, zoom, 1])
         pixels = cv2.warpPerspective(frame.pixels, warp, self.size, borderMode=cv2.BORDER_REPLICATE)
@@ -43,17 +47,18 @@ class View:
             pixels = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
         return replace(frame, image=np.asarray(pixels), size=self.size)
 
-    def move(self, xyxy: Floats) -> Floats:
-        """Where boxes of the plain clip lie in this view."""
+    def move_boxes(self, xyxy: Floats) -> Floats:
+        """Return where (boxes, 4) boxes of the plain clip lie in this view."""
         corners = xyxy[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2).astype(float)
         moved = cv2.perspectiveTransform(corners, self.warp)
         return boxes.clipped(np.hstack([moved.min(1), moved.max(1)]), self.size[::-1])
 
 
 def make_view(name: str, size: tuple[int, int], xyxy: Floats, rng: np.random.Generator) -> View:
-    """One of `VIEWS` after the first, for a clip of this size whose main person has the boxes `xyxy`."""
+    """Draw a random view of the kind `name`, for a clip of this size whose main person has the boxes `xyxy`."""
     whole = np.array([0, 0, *size], float)
-    part, tall = whole, float(np.median(boxes.extent(xyxy).max(1)))
+    part = whole
+    tall = float(np.median(boxes.extent(xyxy).max(1)))
     if name in ("close", "face"):  # cut off between the chest and the thighs, or just below the shoulders
         share = rng.uniform(0.38, 0.62) if name == "close" else rng.uniform(0.24, 0.36)
         waist = np.percentile(xyxy[:, 1] + share * boxes.extent(xyxy).max(1), 80)

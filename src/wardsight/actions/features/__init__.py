@@ -1,1 +1,1 @@
-"""What the networks read: skeleton features and appearance embeddings."""
+"""This package turns poses, crops and pictures into the features that the recipes' models read."""

@@ -1,4 +1,4 @@
-"""What a crop looks like, by X-CLIP's picture encoder."""
+"""A crop's appearance is its embedding by X-CLIP's picture encoder."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ DIMENSIONS = xclip.DIMENSIONS
 
 
 def _embed(groups: Sequence[Sequence[Pixels]]) -> Floats:
-    """(crops, `DIMENSIONS`) for groups of one. A crop's embedding does not depend on the others."""
+    """Return (crops, `DIMENSIONS`) for groups of one crop. A crop's embedding does not depend on the others."""
     return xclip.NETWORK(np.stack([crop for [crop] in groups]))[0]
 
 

@@ -1,4 +1,4 @@
-"""A whole bout in one row: where the body was held, how far it reached, and how restless it was."""
+"""A summary is a whole bout in one row: where the body was held, how far it reached, and how restless it was."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ DIMENSIONS = 5 * FEATURES + 1
 
 
 def summarise_bout(bout: Bout, window: Window) -> Floats:
-    """It is mirrored if need be, so that the higher hand is always the left."""
+    """Return a bout's (`DIMENSIONS`,) summary, mirrored if need be so that the higher hand is always the left."""
     during = window.cut(bout.start, bout.stop)
     left, right = during.poses[:, joints.WRISTS, 1].mean(0)
     [ticks] = skeleton_features([during.mirrored() if right < left else during])

@@ -1,4 +1,4 @@
-"""A scene graph drawn over its picture."""
+"""A scene graph is drawn over its picture, to explain an answer."""
 
 import cv2
 import numpy as np
@@ -8,27 +8,28 @@ from wardsight.core import boxes
 from wardsight.core.arrays import Floats, Pixels
 
 SIDE = 960
-_THINGS, _RELATIONS = (47, 111, 222), (214, 41, 62)
+_OBJECT_COLOUR = (47, 111, 222)
+_RELATION_COLOUR = (214, 41, 62)
 
 
 def draw_graph(graph: SceneGraph, pixels: Pixels) -> Pixels:
-    """Objects without a box are listed down the left edge."""
+    """Return the picture, `SIDE` pixels long, with the graph on it. Objects without a box go down the left edge."""
     size = np.maximum(np.array(pixels.shape[1::-1]) * SIDE // max(pixels.shape), 1)
-    canvas: Pixels = np.asarray(np.asarray(cv2.resize(pixels, tuple(size.tolist()), interpolation=cv2.INTER_CUBIC)))
+    canvas: Pixels = np.asarray(cv2.resize(pixels, tuple(size.tolist()), interpolation=cv2.INTER_CUBIC))
     shares = [thing.box or (0, (row + 1) / 20, 0.1, (row + 1) / 20) for row, thing in enumerate(graph.objects)]
     xyxy = np.clip(np.reshape(shares, (-1, 4)), 0, 1) * np.tile(size, 2)
     ends = [boxes.centre(xyxy[[each.subject, each.object]]) for each in graph.relations]
     for box in xyxy.astype(int).tolist():
-        cv2.rectangle(canvas, box[:2], box[2:], _THINGS, 2)
+        cv2.rectangle(canvas, box[:2], box[2:], _OBJECT_COLOUR, 2)
     for start, stop in ends:
         tip = 12 / max(float(np.linalg.norm(stop - start)), 12)
         cv2.arrowedLine(
-            canvas, start.astype(int).tolist(), stop.astype(int).tolist(), _RELATIONS, 2, cv2.LINE_AA, 0, tip
+            canvas, start.astype(int).tolist(), stop.astype(int).tolist(), _RELATION_COLOUR, 2, cv2.LINE_AA, 0, tip
         )
     for thing, box in zip(graph.objects, xyxy, strict=True):
-        _label(canvas, thing.name, box[:2], _THINGS)
+        _label(canvas, thing.name, box[:2], _OBJECT_COLOUR)
     for relation, (start, stop) in zip(graph.relations, ends, strict=True):
-        _label(canvas, relation.predicate, 0.4 * start + 0.6 * stop - [20, 0], _RELATIONS)
+        _label(canvas, relation.predicate, 0.4 * start + 0.6 * stop - [20, 0], _RELATION_COLOUR)
     return canvas
 
 

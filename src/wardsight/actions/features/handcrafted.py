@@ -1,4 +1,4 @@
-"""The classic method's description of a region: 3,780 HOG, 24 GLCM and 59 LBP features."""
+"""The classic method describes a region by 3,780 HOG, 24 GLCM and 59 LBP features."""
 
 from collections.abc import Sequence
 
@@ -7,48 +7,57 @@ from skimage.feature import graycomatrix, hog, local_binary_pattern
 
 from wardsight.core.arrays import Floats, Pixels
 
-HEIGHT, WIDTH = 128, 64
-HOG, GLCM, LBP = 3780, 24, 59
+HEIGHT = 128
+WIDTH = 64
+HOG = 3780
+GLCM = 24
+LBP = 59
 FEATURES = HOG + GLCM + LBP
-GREYS = 16
+GREY_LEVELS = 16
 
 MIRRORED = np.concatenate(
     [np.arange(HOG).reshape(15, 7, 2, 2, 9)[:, ::-1, :, ::-1, ::-1].ravel(), np.arange(HOG, FEATURES)]
 )
-"""The order in which a crop's features stand for those of its mirror image. Texture is taken to stay the same."""
+"""In this order, a crop's features are those of its mirror image. Texture is taken to stay the same."""
 
 
 def describe_crops(groups: Sequence[Sequence[Pixels]]) -> Floats:
-    """(crops, `FEATURES`) for groups of one grey crop."""
-    return np.array([np.concatenate([_shape(crop), _texture(crop), _patterns(crop)]) for [crop] in groups], np.float32)
+    """Return (crops, `FEATURES`) for groups of one grey (`HEIGHT`, `WIDTH`) crop."""
+    return np.array(
+        [np.concatenate([_hog(crop), _haralick(crop), _lbp_histogram(crop)]) for [crop] in groups], np.float32
+    )
 
 
-def _shape(crop: Pixels) -> Floats:
+def _hog(crop: Pixels) -> Floats:
     # At this scale, the constant in the block norm keeps the noise of a plain block from being blown up into edges.
     return hog(crop.astype(np.float32) * 5e-6, 9, (8, 8), (2, 2), "L2")
 
 
-def _texture(crop: Pixels) -> Floats:
-    """The mean, deviation and skewness, over four directions, of eight of Haralick's measures."""
-    pairs = graycomatrix(crop // (256 // GREYS), [1], np.arange(4) * np.pi / 4, GREYS, True, True)[:, :, 0].T
-    one, other = np.mgrid[:GREYS, :GREYS] / GREYS
-    apart, centred = np.abs(one - other), one + other - 2 * (pairs * one).sum((1, 2), keepdims=True)
-    differences = pairs.reshape(4, -1) @ np.eye(GREYS)[np.round(apart * GREYS).astype(int).ravel()]
+def _haralick(crop: Pixels) -> Floats:
+    """Return the mean, deviation and skewness, over four directions, of eight of Haralick's measures."""
+    pairs = graycomatrix(crop // (256 // GREY_LEVELS), [1], np.arange(4) * np.pi / 4, GREY_LEVELS, True, True)[
+        :, :, 0
+    ].T
+    one, other = np.mgrid[:GREY_LEVELS, :GREY_LEVELS] / GREY_LEVELS
+    apart = np.abs(one - other)
+    centred = one + other - 2 * (pairs * one).sum((1, 2), keepdims=True)
+    differences = pairs.reshape(4, -1) @ np.eye(GREY_LEVELS)[np.round(apart * GREY_LEVELS).astype(int).ravel()]
     weights = (
         10 * apart**2,  # contrast
         centred**3,  # cluster shade
-        1 / (1 + apart * GREYS),  # homogeneity
+        1 / (1 + apart * GREY_LEVELS),  # homogeneity
         centred**2,  # sum variance
         one * other,  # autocorrelation
         pairs,  # energy
         1 / (1 + apart**2),  # inverse difference moment, normalised
     )
-    entropy = -(differences * np.log(differences + 1e-12)).sum(1) / np.log(GREYS)
+    entropy = -(differences * np.log(differences + 1e-12)).sum(1) / np.log(GREY_LEVELS)
     measures = np.array([*((pairs * weight).sum((1, 2)) for weight in weights), entropy])
-    offsets, deviation = measures - measures.mean(1, keepdims=True), measures.std(1)
+    offsets = measures - measures.mean(1, keepdims=True)
+    deviation = measures.std(1)
     return np.concatenate([measures.mean(1), deviation, 0.1 * (offsets**3).mean(1) / (deviation**3 + 1e-12)])
 
 
-def _patterns(crop: Pixels) -> Floats:
+def _lbp_histogram(crop: Pixels) -> Floats:
     patterns = local_binary_pattern(crop[::2, ::2], 8, 1, "nri_uniform").astype(int)
     return np.sqrt(np.bincount(patterns.ravel(), minlength=LBP) / patterns.size)

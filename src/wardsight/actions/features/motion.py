@@ -1,4 +1,4 @@
-"""What Flu-Net reads: frame differences in groups of four, and the weighted motion image of a window."""
+"""Flu-Net reads frame differences in groups of four, and the weighted motion image of a window."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -7,18 +7,22 @@ import numpy as np
 from wardsight.actions.crop_buffer import Ticks
 from wardsight.core.arrays import Floats, Pixels
 
-SIDE, GROUP = 112, 4
+SIDE = 112
+GROUP = 4
 _BRIGHTENED = (255 * np.sqrt(np.clip((np.arange(256) - 1.5) / 60, 0, 1))).astype(np.float32)
 
 
 def group_ticks(group: int, kept: Collection[int]) -> Ticks | None:
-    """The five ticks behind a group's differences, with the last repeated for any that lack a crop."""
+    """Return the five ticks behind a group's differences, or None if fewer than two are among those `kept`.
+
+    The last is repeated for any that lack a crop.
+    """
     ticks = [tick for tick in range(group * GROUP, (group + 1) * GROUP + 1) if tick in kept]
     return (*ticks, *ticks[-1:] * (GROUP + 1 - len(ticks))) if len(ticks) > 1 else None
 
 
 def differences(groups: Sequence[Sequence[Pixels]]) -> tuple[Floats, Floats]:
-    """(groups, 4, side, side, 3) pictures of the differences, and the sum of each group's.
+    """Return (groups, 4, side, side, 3) pictures of the differences, and the sum of each group's.
 
     Faint differences are brightened, so that a pale sleeve before a pale wall counts nearly as much as a dark one.
     """
@@ -28,7 +32,10 @@ def differences(groups: Sequence[Sequence[Pixels]]) -> tuple[Floats, Floats]:
 
 
 def motion_image(sums: Mapping[int, Floats], groups: int) -> Floats:
-    """From the summed differences of a window's groups, by place. Later ones weigh more, so brightness tells time."""
+    """Return a window's (side, side, 3) motion image. Later groups weigh more, so brightness tells time.
+
+    sums: each group's summed differences, by its index among the window's `groups`.
+    """
     image = np.zeros((SIDE, SIDE, 3), np.float32)
     for place, values in sums.items():
         image += np.float32(place + 1) * values.reshape(image.shape).astype(np.float32)

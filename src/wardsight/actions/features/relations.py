@@ -1,6 +1,7 @@
-"""A picture's scene graph, from detected boxes and poses. Rules stand in for a pretrained model of relations."""
+"""A picture's scene graph is built from detected boxes and poses. Rules stand in for a learnt model of relations."""
 
 import itertools
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,31 +13,59 @@ from wardsight.perception.picture import Picture, Reader
 from wardsight.perception.pose import Pose, find_pose
 from wardsight.perception.posture import posture_of
 
-MOST_THINGS, MOST_POSES = 16, 3
 RIDDEN = {"bicycle", "motorcycle", "horse", "skateboard", "surfboard", "skis", "snowboard"}
 SEATS = {"chair", "couch", "bench", "bed", "toilet"}
 SURFACES = SEATS | {"dining table"}
-REACH = 0.15
-"""Metres within which a hand is at something."""
+
+
+@dataclass(frozen=True)
+class RelationSettings:
+    """These thresholds decide the relations. docs/methods/scenefusion.md was measured with them.
+
+    A `_share` is of a box's area that another box covers.
+    """
+
+    max_objects: int = 16
+    max_poses: int = 3
+    reach_metres: float = 0.15
+    """A hand this near to something is at it."""
+    near_margin: float = 0.15
+    """Two boxes are next to each other if they meet once one is grown by this much."""
+    resting_share: float = 0.3
+    touching_share: float = 0.5
+    carried_share: float = 0.8
+    max_held_size: float = 0.4
+    """An object can be held if its area is under this share of the person's."""
+    lying_aspect: float = 1.4
+    """A person without a pose lies if their box is this many times as wide as it is tall."""
+
+
+RELATIONS = RelationSettings()
 
 
 def graph_of(picture: Picture) -> SceneGraph:
+    """Return the user's own graph of this picture if there is one, and otherwise the detected one."""
     own = picture.file and graph_beside(picture.file)
     return own or SceneGraph.model_validate_json(picture.read_by(_READER).tobytes())
 
 
 def scene_graph(pixels: Pixels) -> SceneGraph:
+    """Detect a picture's objects and its largest people's poses, and relate them."""
     found, names = detector.detect_things(pixels, MIN_SCORE)
-    names, xyxy = names[:MOST_THINGS], found.xyxy[:MOST_THINGS]
+    names = names[: RELATIONS.max_objects]
+    xyxy = found.xyxy[: RELATIONS.max_objects]
     people = [place for place in np.argsort(-boxes.area(xyxy)).tolist() if names[place] == "person"]
-    poses = {place: pose for place in people[:MOST_POSES] if (pose := find_pose(pixels, xyxy[place]))}
+    poses = {place: pose for place in people[: RELATIONS.max_poses] if (pose := find_pose(pixels, xyxy[place]))}
     return graph_from_detections(names, xyxy, found.scores, poses, (pixels.shape[1], pixels.shape[0]))
 
 
 def graph_from_detections(
     names: list[str], xyxy: Floats, scores: Floats, poses: dict[int, Pose], size: tuple[int, int]
 ) -> SceneGraph:
-    """poses: by the place of each person who has one."""
+    """Relate detected objects by rules.
+
+    xyxy: (objects, 4) boxes in pixels. poses: by the index of each person who has one. size: width and height.
+    """
     things: list[SceneObject] = []
     relations: list[Relation] = []
 
@@ -57,9 +86,9 @@ def graph_from_detections(
     for one, other in itertools.permutations(range(len(names)), 2):
         pair = xyxy[one], xyxy[other]
         if one in postures and other not in postures:
-            predicate = _handling(names[other], *pair, postures[one], poses.get(one))
+            predicate = _person_to_object(names[other], *pair, postures[one], poses.get(one))
         elif one in postures:
-            predicate = _company(*pair, poses.get(one)) if one < other or one in poses else None
+            predicate = _person_to_person(*pair, poses.get(one)) if one < other or one in poses else None
         else:
             predicate = "on" if names[other] in SURFACES and other not in postures and _rests_on(*pair) else None
         if predicate:
@@ -72,7 +101,7 @@ def graph_from_detections(
 
 
 def _hands(pose: Pose | None) -> Floats:
-    """(hands, 2) for those that are seen."""
+    """Return the (hands, 2) positions of the hands that are seen."""
     if not pose:
         return np.zeros((0, 2))
     hands = (pose.joints[joints.WRISTS] + pose.joints[joints.INDEXES]) / 2
@@ -81,45 +110,59 @@ def _hands(pose: Pose | None) -> Floats:
 
 def _touches(pose: Pose | None, box: Floats) -> bool:
     hands = _hands(pose)
-    return bool(pose and (np.linalg.norm(hands - np.clip(hands, box[:2], box[2:]), axis=1) < REACH * pose.metre).any())
+    return bool(
+        pose
+        and (
+            np.linalg.norm(hands - np.clip(hands, box[:2], box[2:]), axis=1) < RELATIONS.reach_metres * pose.metre
+        ).any()
+    )
 
 
 def _rests_on(box: Floats, support: Floats) -> bool:
-    return bool(boxes.covered(box, support) > 0.3 and boxes.centre(box)[1] < support[3])
+    return bool(boxes.covered(box, support) > RELATIONS.resting_share and boxes.centre(box)[1] < support[3])
 
 
 def _near(box: Floats, other: Floats) -> bool:
-    return bool(boxes.shared_area(boxes.grown(box, 0.15), other) > 0)
+    return bool(boxes.shared_area(boxes.grown(box, RELATIONS.near_margin), other) > 0)
 
 
-def _handling(name: str, person: Floats, thing: Floats, posture: str, pose: Pose | None) -> str | None:
-    below = boxes.nested(person, thing) > 0.3 and thing[3] > boxes.centre(person)[1]
+def _person_to_object(name: str, person: Floats, thing: Floats, posture: str, pose: Pose | None) -> str | None:
+    below = boxes.nested(person, thing) > RELATIONS.resting_share and thing[3] > boxes.centre(person)[1]
     if name in RIDDEN and below:
         return "riding"
     if name in SEATS and below and posture != "standing":
         width, height = boxes.extent(person)
-        return "lying on" if posture == "lying" or (not posture and width > 1.4 * height) else "sitting on"
-    if name == "tie" and boxes.covered(thing, person) > 0.8:
+        return (
+            "lying on"
+            if posture == "lying" or (not posture and width > RELATIONS.lying_aspect * height)
+            else "sitting on"
+        )
+    if name == "tie" and boxes.covered(thing, person) > RELATIONS.carried_share:
         return "wearing"
-    small = boxes.area(thing) < 0.4 * boxes.area(person)
-    if _touches(pose, thing) or (small and not len(_hands(pose)) and boxes.covered(thing, person) > 0.8):
+    small = boxes.area(thing) < RELATIONS.max_held_size * boxes.area(person)
+    if _touches(pose, thing) or (
+        small and not len(_hands(pose)) and boxes.covered(thing, person) > RELATIONS.carried_share
+    ):
         return "holding" if small else "touching"
     return "next to" if _near(person, thing) else None
 
 
-def _company(person: Floats, other: Floats, pose: Pose | None) -> str | None:
+def _person_to_person(person: Floats, other: Floats, pose: Pose | None) -> str | None:
     alike = 0.4 < boxes.area(person) / (boxes.area(other) + 1) < 2.5
-    if alike and (boxes.nested(person, other) > 0.5 or _touches(pose, boxes.grown(other, -0.1))):
+    if alike and (boxes.nested(person, other) > RELATIONS.touching_share or _touches(pose, boxes.grown(other, -0.1))):
         return "touching"
     return "next to" if _near(person, other) else None
 
 
 def _gestures(pose: Pose) -> list[tuple[str, str, Floats]]:
-    """Parts of the body that are doing something, each with its relation to the person and its place."""
-    hands, xy, reach = _hands(pose), pose.joints[:, :2], REACH * pose.metre
+    """List the parts of the body that are doing something, as their relation to the person, name and position."""
+    hands = _hands(pose)
+    xy = pose.joints[:, :2]
+    reach = RELATIONS.reach_metres * pose.metre
     mouth, found = xy[joints.MOUTH].mean(0), []
     for hand in hands:
-        to_ear, to_mouth = np.linalg.norm(xy[joints.EARS] - hand, axis=1).min(), np.linalg.norm(mouth - hand)
+        to_ear = np.linalg.norm(xy[joints.EARS] - hand, axis=1).min()
+        to_mouth = np.linalg.norm(mouth - hand)
         if min(to_ear, to_mouth) < reach:
             found.append(("touching", "ear" if to_ear < to_mouth else "mouth", hand))
         elif hand[1] < xy[joints.SHOULDERS, 1].min():

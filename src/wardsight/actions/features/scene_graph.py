@@ -1,4 +1,4 @@
-"""A scene graph, and its JSON file."""
+"""A scene graph lists a picture's objects and the relations between them. Users can give their own as JSON."""
 
 from pathlib import Path
 from typing import Annotated, Self
@@ -16,19 +16,21 @@ Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, mi
 
 
 class _Scored(BaseModel):
+    """Objects and relations both have a score from 0 to 1."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
     score: float = Field(default=1, ge=0, le=1)
 
 
 class SceneObject(_Scored):
-    """box: x1, y1, x2, y2 as shares of the picture's width and height. It is only drawn."""
+    """This is one node of a graph. `box` is x1, y1, x2, y2, as shares of the picture's width and height."""
 
     name: Word
     box: tuple[float, float, float, float] | None = None
 
 
 class Relation(_Scored):
-    """subject, object: places in the graph's objects."""
+    """This is one edge of a graph. `subject` and `object` are indices of the graph's objects."""
 
     subject: int = Field(ge=0)
     predicate: Word
@@ -36,6 +38,8 @@ class Relation(_Scored):
 
 
 class SceneGraph(BaseModel):
+    """A scene graph holds objects, and relations that point only at those."""
+
     objects: list[SceneObject] = Field(max_length=500)
     relations: list[Relation] = Field(default=[], max_length=5000)
 
@@ -46,6 +50,7 @@ class SceneGraph(BaseModel):
         return self
 
     def confident(self) -> "SceneGraph":
+        """Return the graph without the objects and relations that score `MIN_SCORE` or less."""
         kept = [place for place, thing in enumerate(self.objects) if thing.score > MIN_SCORE]
         moved = {old: new for new, old in enumerate(kept)}
         relations = [
@@ -57,7 +62,7 @@ class SceneGraph(BaseModel):
 
 
 def graph_beside(picture: Path) -> SceneGraph | None:
-    """The user's own graph of `NAME.jpg`, if there is a `NAME.graph.json`."""
+    """Read the user's own graph of `NAME.jpg` from `NAME.graph.json`, or return None if there is none."""
     if not (path := picture.with_suffix(SUFFIX)).exists():
         return None
     try:

@@ -1,4 +1,7 @@
-"""What the skeleton network reads: posture and movement at each tick, in metres, wherever the person stands."""
+"""Skeleton features give posture and movement at each tick, in metres, wherever the person stands.
+
+The factors bring each feature to about unit size. Saved models depend on them, so they are part of the format.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,17 +18,25 @@ REACH = 4
 _HEAD = [joints.NOSE, *joints.EYES, *joints.EARS]
 _ARMS = [*joints.ELBOWS, *joints.WRISTS, *joints.INDEXES, *joints.THUMBS]
 _USED = [*_HEAD, *_ARMS, *joints.SHOULDERS, *joints.HIPS, *joints.KNEES, *joints.ANKLES, *joints.PINKIES]
-# Places within _USED.
-_NOSE, _EARS, _ELBOWS, _WRISTS, _INDEXES, _SHOULDERS, _HIPS = 0, [3, 4], [5, 6], [7, 8], [9, 10], [13, 14], [15, 16]
-_THUMBS, _PINKIES = [11, 12], [21, 22]
+# These are indices into _USED.
+_NOSE = 0
+_EARS = [3, 4]
+_ELBOWS = [5, 6]
+_WRISTS = [7, 8]
+_INDEXES = [9, 10]
+_SHOULDERS = [13, 14]
+_HIPS = [15, 16]
+_THUMBS = [11, 12]
+_PINKIES = [21, 22]
 _MOVERS = [_NOSE, *_ELBOWS, *_WRISTS, *_INDEXES, *_HIPS]
 _COCO = np.arange(joints.COUNT)
 _COCO[[*joints.PINKIES, *joints.INDEXES, *joints.THUMBS]] = joints.WRISTS * 3
 
 
 def skeleton_features(windows: Sequence[Window]) -> Floats:
-    """(windows, ticks, features) for windows of one length. The first feature is 1 where the person is in view."""
-    xyxy, metre = np.stack([w.xyxy for w in windows]), np.stack([w.metre for w in windows])
+    """Return (windows, ticks, features) for windows of one length. Feature 0 is 1 where the person is in view."""
+    xyxy = np.stack([w.xyxy for w in windows])
+    metre = np.stack([w.metre for w in windows])
     poses = np.stack([w.poses[:, _USED] for w in windows])
     present, posed = boxes.area(xyxy) > 0, metre > 0
     by_box = _mean_nearby(boxes.extent(xyxy).max(-1) / 1.5, present)
@@ -37,7 +48,8 @@ def skeleton_features(windows: Sequence[Window]) -> Floats:
     neck = poses[..., _SHOULDERS, :3].mean(-2)
     body = (poses[..., :3] - neck[..., None, :]) / scale[..., None]
     head = body[..., [_NOSE, *_EARS], :]
-    hands, hands_seen = (body[..., _WRISTS, :] + body[..., _INDEXES, :]) / 2, seen[..., _WRISTS, :]
+    hands = (body[..., _WRISTS, :] + body[..., _INDEXES, :]) / 2
+    hands_seen = seen[..., _WRISTS, :]
     to_head = hands[..., :, None, :] - head[..., None, :, :]
     near_head = [np.exp(-4 * np.linalg.norm(to_head[..., :axes], axis=-1)) * 2 for axes in (2, 3)]
     gaze = (head[..., 0, :] - head[..., 1:, :].mean(-2)) * 8 * seen[..., _NOSE, :]
@@ -75,20 +87,26 @@ def skeleton_features(windows: Sequence[Window]) -> Floats:
 
 
 def coco_features(windows: Sequence[Window]) -> Floats:
-    """The same from COCO's 17 joints alone: each finger is taken to lie at its wrist."""
+    """Return the skeleton features from COCO's 17 joints alone, with each finger taken to lie at its wrist."""
     return skeleton_features([replace(window, poses=window.poses[:, _COCO]) for window in windows])
 
 
 def _body_frame(across: Floats) -> Floats:
-    """(..., 3, 3) which turns points about the vertical until the shoulders are square to the camera."""
+    """Return (..., 3, 3) matrices that turn points about the vertical until the shoulders face the camera."""
     angle = np.arctan2(across[..., 2], across[..., 0])
-    cos, sin, frame = np.cos(angle), np.sin(angle), np.zeros((*angle.shape, 3, 3), np.float32)
-    frame[..., 0, 0], frame[..., 2, 0], frame[..., 0, 2], frame[..., 2, 2], frame[..., 1, 1] = cos, sin, -sin, cos, 1
+    cos = np.cos(angle)
+    sin = np.sin(angle)
+    frame = np.zeros((*angle.shape, 3, 3), np.float32)
+    frame[..., 0, 0] = cos
+    frame[..., 2, 0] = sin
+    frame[..., 0, 2] = -sin
+    frame[..., 2, 2] = cos
+    frame[..., 1, 1] = 1
     return frame
 
 
 def _step(values: Floats, known: Bools) -> Floats:
-    """The change since the tick before, or zero unless both are known."""
+    """Return the change since the tick before, or zero unless both are known."""
     step = np.zeros_like(values)
     step[:, 1:] = np.diff(values, axis=1) * (known[:, 1:] & known[:, :-1])
     return step

@@ -1,4 +1,4 @@
-"""Word vectors for a scene graph's objects and relations, by MiniLM."""
+"""MiniLM gives the word vectors for a scene graph's objects and relations."""
 
 import threading
 from functools import cache, lru_cache
@@ -8,14 +8,15 @@ from wardsight.core.arrays import Floats, unit
 from wardsight.runtime.weights import MINILM
 
 DIMENSIONS = 384
-_reading = threading.Lock()
+_lock = threading.Lock()
 
 
 @lru_cache(10_000)
 def word_vector(phrase: str) -> Floats:
+    """Return a phrase's (`DIMENSIONS`,) unit vector."""
     import torch
 
-    with _reading, torch.no_grad(), torch.autocast("cpu", enabled=False):
+    with _lock, torch.no_grad(), torch.autocast("cpu", enabled=False):
         tokenizer, model = _model()
         return unit(model(torch.tensor([tokenizer.encode(phrase).ids])).last_hidden_state[0].mean(0).numpy())
 

@@ -1,1 +1,1 @@
-"""Torch modules and the training loop."""
+"""This package holds the recipes' torch modules, and runs them once they are trained."""

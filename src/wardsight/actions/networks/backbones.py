@@ -1,4 +1,4 @@
-"""Any timm model, cut into early layers that stay frozen and late ones that are tuned."""
+"""A backbone is any timm model, cut into early layers that stay frozen and late ones that are tuned."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,11 +13,15 @@ from torch.nn import functional
 from wardsight.core.errors import InputError, WardsightError
 from wardsight.runtime.weights import BACKBONES
 
-_CONTAINERS, _HEADS = ("blocks", "stages", "layers"), ("global_pool", "head", "fc", "classifier")
+_CONTAINERS = ("blocks", "stages", "layers")
+_HEADS = ("global_pool", "head", "fc", "classifier")
 
 
 def backbone(name: str, pretrained: bool = False, weights: Path | None = None) -> Any:
-    """Without its classifier. weights: the user's own, as a safetensors file, in place of the pretrained ones."""
+    """Build a timm model without its classifier.
+
+    weights: the user's own, as a safetensors file, in place of the pretrained ones.
+    """
     if not timm.is_model(name) or ":" in name:
         raise InputError(f"{name}: timm has no model of this name")
     pinned = BACKBONES.get(name)
@@ -31,13 +35,13 @@ def backbone(name: str, pretrained: bool = False, weights: Path | None = None) -
 
 
 def parameter_count(name: str) -> int:
-    """The number of its parameters, none of which is allocated."""
+    """Count a timm model's parameters, without allocating them."""
     with torch.device("meta"):
         return sum(parameter.numel() for parameter in backbone(name).parameters())
 
 
 def load_weights(module: nn.Module, file: Path) -> None:
-    """Tensors that the module has no place for, such as a classifier's, are ignored."""
+    """Load a safetensors file. Tensors that the module has no place for, such as a classifier's, are ignored."""
     try:
         missing, _ = module.load_state_dict(safetensors.torch.load_file(file), strict=False)
     except (OSError, safetensors.SafetensorError):
@@ -49,14 +53,17 @@ def load_weights(module: nn.Module, file: Path) -> None:
 
 
 class Trunk(nn.Module):
-    """(pictures, height, width, 3) values from 0 to 255, to the activations of the last frozen layer."""
+    """A trunk normalises pictures, and runs a backbone's frozen layers."""
 
     def __init__(self, layers: Sequence[nn.Module], settings: dict[str, Any]) -> None:
         super().__init__()
-        self.layers, self._mean, self._spread = nn.Sequential(*layers), settings["mean"], settings["std"]
+        self.layers = nn.Sequential(*layers)
+        self._mean = settings["mean"]
+        self._spread = settings["std"]
         self._size = settings["input_size"][1:] if settings.get("fixed_input_size") else None
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        """Map (pictures, height, width, 3) values from 0 to 255 to the last frozen layer's activations."""
         planes = ((pictures / 255 - pictures.new_tensor(self._mean)) / pictures.new_tensor(self._spread)).permute(
             0, 3, 1, 2
         )
@@ -64,21 +71,25 @@ class Trunk(nn.Module):
 
 
 class PooledFeatures(nn.Module):
-    """Pictures as `Trunk` takes them, to the pooled features of the last stage and of the one before it."""
+    """This module gives the pooled features of a backbone's last stage and of the one before it."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()
         if not hasattr(model, "forward_intermediates"):
             raise InputError(f"{model.pretrained_cfg['architecture']}: timm does not give this model's stages")
-        self.scaling, self.model = Trunk([], model.pretrained_cfg), model
+        self.scaling = Trunk([], model.pretrained_cfg)
+        self.model = model
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        """Map pictures, as `Trunk` takes them, to (pictures, features)."""
         last, (earlier, _) = self.model.forward_intermediates(self.scaling(pictures), indices=2)
         earlier = functional.layer_norm(earlier.mean((2, 3)), (int(earlier.shape[1]),))
         return torch.cat([self.model.forward_head(last, pre_logits=True), earlier], 1)
 
 
-class _Whole(nn.Module):
+class _Unsplit(nn.Module):
+    """This runs a whole backbone as one layer."""
+
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
@@ -88,11 +99,12 @@ class _Whole(nn.Module):
 
 
 class _AsMaps(nn.Module):
-    """Whatever a backbone gives, as (pictures, channels, height, width)."""
+    """This reshapes whatever a backbone gives to (pictures, channels, height, width)."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()
-        self._last, self._extra = getattr(model, "output_fmt", "") == "NHWC", getattr(model, "num_prefix_tokens", 0)
+        self._last = getattr(model, "output_fmt", "") == "NHWC"
+        self._extra = getattr(model, "num_prefix_tokens", 0)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         if features.ndim == 3:  # tokens
@@ -104,7 +116,7 @@ class _AsMaps(nn.Module):
 
 @torch.no_grad()
 def split(model: Any, side: int, tuned: int) -> tuple[Trunk, nn.Sequential]:
-    """The trunk, and the rest, which ends in feature maps. tuned: how many of the last stages are in the rest.
+    """Split a backbone into its trunk and the rest, which holds the last `tuned` stages and ends in feature maps.
 
     A model that is no plain chain of its modules, as transformers are not, counts as one stage that is frozen unless
     more than one is to be tuned.
@@ -121,6 +133,6 @@ def split(model: Any, side: int, tuned: int) -> tuple[Trunk, nn.Sequential]:
         chained = False
     stages = [place for place, piece in enumerate(chain) if sum(p.ndim > 1 for p in piece.parameters()) > 1]
     if not chained:
-        chain, stages = [_Whole(model)], [1]
+        chain, stages = [_Unsplit(model)], [1]
     cut = 0 if tuned > len(stages) else stages[-tuned] if tuned else len(chain)
     return Trunk(chain[:cut], model.pretrained_cfg), nn.Sequential(*chain[cut:], _AsMaps(model))

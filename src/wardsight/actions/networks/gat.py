@@ -1,4 +1,4 @@
-"""The graph attention network that classifies a scene graph."""
+"""A graph attention network classifies a scene graph."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -15,11 +15,12 @@ with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of its
 
 __all__ = ["Batch", "Data", "GraphNetwork", "as_data"]
 
-HEADS, WIDTH = 2, 48
+HEADS = 2
+WIDTH = 48
 
 
 class GraphNetwork(nn.Module):
-    """One GATv2 layer with edge features, whose heads are averaged; the mean over the nodes; and a dense layer."""
+    """The network has one GATv2 layer with edge features and averaged heads, a mean over nodes, and a dense layer."""
 
     def __init__(self, features: int, classes: int) -> None:
         super().__init__()
@@ -27,12 +28,18 @@ class GraphNetwork(nn.Module):
         self.dense = nn.Linear(WIDTH, classes)
 
     def forward(self, graphs: Batch) -> torch.Tensor:
+        """Return (graphs, classes) logits."""
         nodes = self.attention(graphs.x, graphs.edge_index, graphs.edge_attr).relu()
         return self.dense(global_mean_pool(nodes, graphs.batch, graphs.num_graphs))
 
 
 def as_data(names: Sequence[str], edges: Sequence[tuple[int, str, int]], vector: Callable[[str], Floats]) -> Data:
-    """Messages pass both ways along a relation. A graph with nothing in it has one node that says so."""
+    """Build the network's input from objects' names and (subject, predicate, object) edges.
+
+    vector: gives a phrase's word vector.
+
+    Messages pass both ways along a relation. A graph with nothing in it has one node that says so.
+    """
     nodes = np.array([vector(name) for name in names or ["nothing"]])
     pairs = [pair for one, _, other in edges for pair in ((one, other), (other, one))]
     words = np.array([vector(word) for _, word, _ in edges], np.float32).reshape(-1, nodes.shape[1]).repeat(2, axis=0)

@@ -1,4 +1,4 @@
-"""A ResNet inflated into time, as I3D inflates Inception: each kernel is repeated along a new axis."""
+"""A ResNet is inflated into time as I3D inflates Inception: each kernel is repeated along a new axis."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from wardsight.core.errors import InputError
 
 
 class EarlyLayers(nn.Module):
-    """(groups, 4, height, width, 3) frame differences to (groups, channels, height, width).
+    """These are the inflated ResNet's first `stages` stages.
 
     These layers are frozen, so they join only the four differences of a group, and each group can be cached alone.
     The stem's kernel spans two differences, and the pooling after the first stage two of its outputs.
@@ -22,13 +22,14 @@ class EarlyLayers(nn.Module):
         self.rest = nn.Sequential(*_stages(resnet)[1:stages])
 
     def forward(self, groups: torch.Tensor) -> torch.Tensor:
+        """Map (groups, 4, height, width, 3) frame differences to (groups, channels, height, width)."""
         # A kernel that is repeated over two ticks gives what the plain one gives for their mean.
         pairs = groups.unflatten(1, (2, 2)).mean(2).flatten(0, 1)
         return self.rest(self.stem(pairs).unflatten(0, (-1, 2)).amax(1))
 
 
 def late_layers(resnet: Any, frozen: int) -> nn.Sequential:
-    """The stages after the first `frozen`, for (windows, channels, groups, height, width).
+    """Inflate the stages after the first `frozen`, to read (windows, channels, groups, height, width).
 
     The first wide convolution of each block spans three groups, and the last stage halves their number.
     """
@@ -54,7 +55,9 @@ def _inflate(module: nn.Module, wide: nn.Module, halving: bool) -> None:
     for name, layer in module.named_children():
         inflated: nn.Module
         if isinstance(layer, nn.Conv2d):
-            span, (height, width), step = 3 if layer is wide else 1, layer.kernel_size, layer.stride[0]
+            span = 3 if layer is wide else 1
+            (height, width) = layer.kernel_size
+            step = layer.stride[0]
             inflated = nn.Conv3d(
                 layer.in_channels, layer.out_channels, (span, height, width), (step if halving else 1, step, step),
                 (span // 2, height // 2, width // 2), groups=layer.groups, bias=False,

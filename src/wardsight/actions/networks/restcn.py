@@ -1,4 +1,4 @@
-"""Res-TCN: a residual temporal convolutional network with a head for each block and a fusion head."""
+"""Res-TCN is a residual temporal convolutional network with a head for each block and a fusion head."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,31 +10,32 @@ from torch.nn import functional
 from wardsight.actions.bouts import IGNORED
 from wardsight.actions.networks.tcn import tick_loss
 
-SUB_BLOCKS, KERNEL, EMBEDDING = 3, 8, 192
+SUB_BLOCKS = 3
+KERNEL = 8
+EMBEDDING = 192
 
 
 class SubBlock(nn.Module):
-    """Batch normalisation, ReLU and a convolution, added to their (windows, filters, 1, ticks) input."""
+    """A sub-block adds batch normalisation, a ReLU and a convolution to its input."""
 
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
         # Two-dimensional layers can keep their channels last, which a CPU trains faster.
-        self.stride, self.norm = stride, nn.BatchNorm2d(inputs)
+        self.stride = stride
+        self.norm = nn.BatchNorm2d(inputs)
         self.convolution = nn.Conv2d(inputs, outputs, (1, KERNEL), stride, (0, KERNEL // 2))
         self.skip = nn.Identity() if inputs == outputs else nn.Conv2d(inputs, outputs, 1, bias=False)
         with torch.no_grad():
             self.convolution.weight *= 0.3
 
     def forward(self, state: torch.Tensor) -> torch.Tensor:
+        """Map (windows, inputs, 1, ticks) to (windows, outputs, 1, ticks / stride)."""
         skipped = self.skip(state[..., :: self.stride])
         return skipped + self.convolution(functional.relu(self.norm(state)))[..., : skipped.shape[-1]]
 
 
 class ResTCN(nn.Module):
-    """(windows, ticks, features) to (5, windows, ticks, classes) logits: each block's, and then the fusion's.
-
-    widths: the filters of each block. Every block after the first halves the ticks.
-    """
+    """This is the whole network. `widths` has each block's filters. Every block after the first halves the ticks."""
 
     def __init__(self, features: int, classes: int, widths: Sequence[int]) -> None:
         super().__init__()
@@ -50,7 +51,10 @@ class ResTCN(nn.Module):
         self.heads = nn.ModuleList(nn.Linear(width, 2 * classes) for width in widths)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        state, own, shares = self.embed(features)[:, None].permute(0, 3, 1, 2), [], []
+        """Map (windows, ticks, features) to (5, windows, ticks, classes) logits: the four blocks', then fused."""
+        state = self.embed(features)[:, None].permute(0, 3, 1, 2)
+        own = []
+        shares = []
         for place, (block, norm, head) in enumerate(zip(self.blocks, self.norms, self.heads, strict=True)):
             state = block(state)
             both = head(functional.relu(norm(state))[:, :, 0].transpose(1, 2))
@@ -61,11 +65,15 @@ class ResTCN(nn.Module):
 
 
 def distilled_loss(logits: torch.Tensor, targets: torch.Tensor, temperature: float | None) -> torch.Tensor:
-    """Every head's cross-entropy, and for each block the divergence of its softened answer from the fusion's."""
+    """Sum every head's cross-entropy, and the divergence of each block's softened answer from the fusion's.
+
+    temperature: how much the answers are softened, or None for no distillation.
+    """
     heads = len(logits)
     loss = tick_loss(logits.flatten(0, 1), targets.repeat(heads, 1)) * heads
     if temperature is None:
         return loss
     softened = functional.log_softmax(logits[:, targets != IGNORED] / temperature, -1)
-    blocks, fusion = softened[:-1], softened[-1:].detach()
+    blocks = softened[:-1]
+    fusion = softened[-1:].detach()
     return loss + (fusion.exp() * (fusion - blocks)).sum() / max(softened.shape[1], 1)

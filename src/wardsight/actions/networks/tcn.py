@@ -1,4 +1,4 @@
-"""The skeleton network: a temporal convolutional network that scores every tick."""
+"""The skeleton network is a temporal convolutional network that scores every tick."""
 
 from collections.abc import Iterable
 
@@ -11,34 +11,39 @@ from wardsight.actions.networks.tcn_settings import TcnSettings
 
 
 class Block(nn.Module):
-    """A three-tap dilated convolution, written as one matrix product, which a CPU trains faster."""
+    """A block is a residual three-tap dilated convolution, written as a matrix product, which a CPU trains faster."""
 
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
         self.dilation = dilation
-        self.norm, self.mix, self.out = nn.LayerNorm(width), nn.Linear(3 * width, width), nn.Linear(width, width)
+        self.norm = nn.LayerNorm(width)
+        self.mix = nn.Linear(3 * width, width)
+        self.out = nn.Linear(width, width)
 
     def forward(self, state: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+        """Update a (windows, ticks, width) state. `present` is (windows, ticks, 1): 1 in view, and 0 outside."""
         # Ticks out of view count as padding, so a window scores its middle just as the whole track would.
-        now, reach = self.norm(state) * present, self.dilation
+        now = self.norm(state) * present
+        reach = self.dilation
         padded = functional.pad(now, (0, 0, reach, reach))
         taps = [padded[:, : -2 * reach], now, padded[:, 2 * reach :]] if reach else [now] * 3
         return state + self.out(functional.relu(self.mix(torch.cat(taps, -1))))
 
 
 class TCN(nn.Module):
-    """(windows, ticks, features) to (windows, ticks, classes) logits. Feature 0 tells whether a tick is in view."""
+    """The network embeds each tick's features, runs the residual blocks, and classifies each tick."""
 
-    def __init__(self, features: int, classes: int, shape: TcnSettings) -> None:
+    def __init__(self, features: int, classes: int, settings: TcnSettings) -> None:
         super().__init__()
-        self.reach = shape.reach
+        self.reach = settings.reach
         self.embed = nn.Sequential(
-            nn.Linear(features, 2 * shape.width), nn.ReLU(), nn.Linear(2 * shape.width, shape.width)
+            nn.Linear(features, 2 * settings.width), nn.ReLU(), nn.Linear(2 * settings.width, settings.width)
         )
-        self.blocks = nn.ModuleList(Block(shape.width, dilation) for dilation in shape.dilations)
-        self.head = nn.Sequential(nn.LayerNorm(shape.width), nn.Linear(shape.width, classes))
+        self.blocks = nn.ModuleList(Block(settings.width, dilation) for dilation in settings.dilations)
+        self.head = nn.Sequential(nn.LayerNorm(settings.width), nn.Linear(settings.width, classes))
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
+        """Map (windows, ticks, features) to (windows, ticks, classes) logits. Feature 0 tells if a tick is in view."""
         state = self.embed(features)
         present = features[..., :1].to(state.dtype)
         for block in self.blocks:
@@ -47,18 +52,22 @@ class TCN(nn.Module):
 
 
 class Ensemble(nn.Module):
-    """The mean of its members' logits."""
+    """An ensemble is several networks that answer together."""
 
     def __init__(self, members: Iterable[nn.Module]) -> None:
         super().__init__()
         self.members = nn.ModuleList(members)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
+        """Return the mean of the members' logits."""
         return torch.stack([member(features) for member in self.members]).mean(0)
 
 
 def tick_loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    """Each tick should be right, and so should the mean over a row's action, which is what names a bout."""
+    """Return the cross-entropy of each tick, plus that of the mean over a row's action, which is what names a bout.
+
+    logits: (rows, ticks, classes). targets: (rows, ticks).
+    """
     each = functional.cross_entropy(logits.mT, targets, ignore_index=IGNORED, reduction="none", label_smoothing=0.02)
     labels = targets.max(1).values
     inside = ((targets == labels[:, None]) & (targets != IGNORED)).float()

@@ -1,4 +1,4 @@
-"""The skeleton network's shape, apart from its torch code so that watching need not import that."""
+"""The skeleton network's settings are apart from its torch code, so that watching need not import torch."""
 
 from typing import Annotated
 
@@ -8,6 +8,8 @@ from wardsight.core.settings import Strict
 
 
 class TcnSettings(Strict):
+    """These settings give the size of an ensemble of temporal convolutional networks."""
+
     members: int = Field(default=4, ge=1, le=16)
     """Networks in the ensemble, each of which holds out one fold of the people."""
     width: int = Field(default=96, ge=1, le=1024)
@@ -17,4 +19,5 @@ class TcnSettings(Strict):
 
     @property
     def reach(self) -> int:
+        """A tick's score depends on this many ticks on either side."""
         return sum(self.dilations)

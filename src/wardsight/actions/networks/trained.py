@@ -1,4 +1,4 @@
-"""A network that a recipe has trained, which runs without torch once it has been converted."""
+"""A network that a recipe has trained runs without torch, once it has been converted."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -16,13 +16,15 @@ from wardsight.runtime.origins import Torch
 if TYPE_CHECKING:
     from torch import nn
 
-RECENT = 200
+CACHED_OUTPUTS = 200
 
 
 class TrainedNetwork:
-    """design: names whatever shapes the module besides its tensors. build: makes that module, untrained.
+    """This wraps a network's stored tensors, and runs it on arrays.
 
-    shape: of its input, in which -1 is any size. exact: as in `Network`.
+    architecture: names whatever shapes the module besides its tensors, for the cache of converted networks.
+    build: makes that module, untrained.
+    shape: that of its input, in which -1 is any size. exact: as in `Network`.
     """
 
     def __init__(
@@ -34,7 +36,9 @@ class TrainedNetwork:
         tensors: Tensors,
         exact: bool = True,
     ) -> None:
-        self.tensors, self.shape, self._exact = tensors, shape, exact
+        self.tensors = tensors
+        self.shape = shape
+        self._exact = exact
         digest = hashlib.sha256(architecture.encode())
         for key in sorted(tensors):
             digest.update(tensors[key].tobytes())
@@ -45,9 +49,10 @@ class TrainedNetwork:
         self._recent: dict[int, Floats] = {}
 
     def in_torch(self) -> Self:
-        """Run it as it is. Most networks that `evaluate` trains are never saved, and are not worth converting."""
-        halving = not self._exact and precision() == "bf16"  # once, or mixed precision would at every call
-        self._module = self.module().bfloat16() if halving else self.module()
+        """Run it in torch from here on. Most networks that `evaluate` trains are not worth converting."""
+        # The weights are cast once here, since mixed precision would cast them at every call.
+        in_bf16 = not self._exact and precision() == "bf16"
+        self._module = self.module().bfloat16() if in_bf16 else self.module()
         return self
 
     def __call__(self, batch: Floats) -> Floats:
@@ -61,7 +66,7 @@ class TrainedNetwork:
         with torch.no_grad(), nullcontext() if self._exact else mixed_precision():
             if (outputs := self._recent.get(key := hash(batch.tobytes()))) is None:
                 outputs = self._module(torch.from_numpy(np.asarray(batch, np.float32))).float().numpy()
-                self._recent = dict([*self._recent.items(), (key, outputs)][-RECENT:])
+                self._recent = dict([*self._recent.items(), (key, outputs)][-CACHED_OUTPUTS:])
         return outputs
 
 
@@ -77,7 +82,7 @@ def _restored(name: str, build: "Callable[[], nn.Module]", tensors: Tensors) -> 
 
 
 def stored_tensors(module: "nn.Module") -> Tensors:
-    """Its parameters as they are stored: in half precision, but for running statistics, which may not fit that."""
+    """Return a module's tensors as they are stored: in half precision, but for running statistics, which overflow."""
     trained = dict(module.named_parameters())
     return {
         name: (values.half() if name in trained else values).cpu().numpy()

@@ -1,5 +1,6 @@
-"""The `classic` recipe, after Sharif et al., "A framework of human detection and action recognition based on uniform
-segmentation and combination of Euclidean distance and joint entropy-based features selection". It has no network.
+"""The `classic` recipe has no neural network. It follows Sharif et al., "A framework of human detection and action
+recognition based on uniform segmentation and combination of Euclidean distance and joint entropy-based features
+selection".
 
 Moving regions are segmented, and sorted into people and other things. HOG, GLCM and LBP describe each person; 500
 features become 356 components, and a support vector machine names the action.

@@ -1,4 +1,4 @@
-"""Fitting the `classic` recipe."""
+"""This module fits the `classic` recipe."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -17,13 +17,12 @@ from wardsight.training.views import VIEWS
 
 
 def fit(samples: Sequence[Sample], settings: ClassicSettings, run: Run) -> Fitted:
+    """Train the person classifier, describe the regions that it accepts, and fit the action classifier on them."""
     check_counts(samples, classes_of(samples))
     person_classifier, facts = fit_person_classifier(samples, run)
     classes, clips, errors = prepare_clips(samples, finder_with(person_classifier), VIEWS[:1], run)
-    model, encodings = (
-        ClassicModel(classes, settings.moment, person_classifier),
-        encode_clips(clips, ENCODER, run.progress),
-    )
+    model = ClassicModel(classes, settings.moment, person_classifier)
+    encodings = encode_clips(clips, ENCODER, run.progress)
     examples = localise_encoded(clips, classes, encodings)
     figures = fit_framewise(model, copy(model), clips, examples, encodings, settings, run)
     return Fitted(model, training_record(samples, clips, classes, run.seed, 0, figures, facts | model.facts), errors)

@@ -1,4 +1,4 @@
-"""A trained `classic` model."""
+"""A trained `classic` model finds moving regions that are people, and classifies their handcrafted features."""
 
 import hashlib
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ SPEED_FEATURES = 3
 
 
 def crop_of(pixels: Pixels, box: Floats) -> Pixels:
-    """Grey, and squeezed a little, so that outstretched arms fit."""
+    """Cut out a box as a grey (`HEIGHT`, `WIDTH`) crop, squeezed a little so that outstretched arms fit."""
     square = cv2.cvtColor(around(pixels, box, HEIGHT), cv2.COLOR_RGB2GRAY)
     return np.asarray(cv2.resize(square[:, HEIGHT // 8 : -HEIGHT // 8], (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA))
 
@@ -36,20 +36,20 @@ ENCODER = CropEncoder(
 
 
 def finder_with(person_classifier: Classifier) -> Finder:
-    """Moving regions that the sorter takes for people."""
+    """Return a finder of the moving regions that this classifier takes for people."""
 
-    def odds(pixels: Pixels, box: Floats) -> float:
+    def person_log_odds(pixels: Pixels, box: Floats) -> float:
         [row] = describe_crops([[crop_of(pixels, box)]])
         thing, person = person_classifier(np.stack([row, row[MIRRORED]])).mean(0)
         width, height = boxes.extent(box)
         return float(person - thing) if height > 0.5 * width else -np.inf
 
     digest = hashlib.sha256(b"".join(values.tobytes() for _, values in sorted(person_classifier.tensors().items())))
-    return Finder(f"{REGIONS.name}-{digest.hexdigest()[:12]}", lambda _: RegionTracker(odds))
+    return Finder(f"{REGIONS.name}-{digest.hexdigest()[:12]}", lambda _: RegionTracker(person_log_odds))
 
 
 class ClassicModel(FramewiseModel):
-    """sorter: tells other things from people."""
+    """The model has two classifiers: `person_classifier` tells people from things, and `classifier` names actions."""
 
     lens = ENCODER
 
@@ -57,21 +57,27 @@ class ClassicModel(FramewiseModel):
         self, classes: Classes, moment: int, person_classifier: Classifier, classifier: Classifier | None = None
     ) -> None:
         super().__init__(classes, moment, classifier)
-        self._person_classifier, self.finder = person_classifier, finder_with(person_classifier)
+        self._person_classifier = person_classifier
+        self.finder = finder_with(person_classifier)
 
     def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
-        """One view, the same whichever way the person faces: of a feature and its mirror image, the larger is first."""
+        """Return one view that is the same whichever way the person faces.
+
+        Of each feature and its mirror image, the larger comes first.
+        """
         views = np.stack([encodings, encodings[:, MIRRORED]])
         if self.moment:
-            views = np.dstack([views, np.stack([_travel(window.xyxy[ticks - window.start], ticks)] * 2)])
+            views = np.dstack([views, np.stack([_box_speeds(window.xyxy[ticks - window.start], ticks)] * 2)])
         rows = moving_statistics(views, ticks, self.moment, frames)
         first = np.resize(np.pad(np.arange(FEATURES) <= MIRRORED, (0, views.shape[-1] - FEATURES)), rows.shape[-1])
         return np.where(first, rows.max(0), rows.min(0))[None]
 
     def tensors(self) -> Tensors:
+        """Return both classifiers' tensors. A model folder calls the person classifier `sorter`."""
         return super().tensors() | under("sorter", self._person_classifier.tensors())
 
     def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
+        """Return each stage of the segmentation at this tick, and the people that it found."""
         segmenter = Segmenter()
         for frame, people in steps:  # noqa: B007 - the last are shown
             masks = segmenter.masks(frame.pixels)
@@ -91,7 +97,7 @@ class ClassicModel(FramewiseModel):
         return {"equalised": masks.equalised, **grey, "people": found}
 
 
-def _travel(xyxy: Floats, ticks: Ints) -> Floats:
+def _box_speeds(xyxy: Floats, ticks: Ints) -> Floats:
     """Return the speeds of the box, which a crop hides: (frames, `SPEED_FEATURES`), on the scale of HOG."""
     if len(ticks) < 2:
         return np.zeros((len(ticks), SPEED_FEATURES), np.float32)

@@ -1,5 +1,7 @@
 """These are the settings of the `classic` recipe."""
 
+from dataclasses import dataclass
+
 from pydantic import Field
 
 from wardsight.actions.framewise import FramewiseSettings
@@ -7,6 +9,26 @@ from wardsight.actions.selector_settings import SelectorName
 
 
 class ClassicSettings(FramewiseSettings):
+    """These are the settings that a user can give the `classic` recipe."""
+
     selector: SelectorName = "joint-entropy"
     features: int | None = Field(default=356, ge=1)
     """How many the selector keeps."""
+
+
+@dataclass(frozen=True)
+class PersonClassifierSettings:
+    """These fixed numbers train the classifier that tells people from other moving regions.
+
+    The recipe's design was chosen on the first five people of the Weizmann set.
+    """
+
+    max_clips: int = 100
+    frames_per_clip: int = 4
+    folds: int = 4
+    usual_height_percentile: float = 60
+    height_tolerance: float = 0.15
+    """A region shows the whole person if its height is within this share of its usual height."""
+
+
+PERSON_CLASSIFIER = PersonClassifierSettings()

@@ -1,1 +1,4 @@
-"""The `default` recipe: an always-on skeleton network and a gated appearance network, fused and calibrated."""
+"""The `default` recipe runs a skeleton network on everyone, and an appearance network where that is unsure.
+
+Their answers are fused and calibrated.
+"""

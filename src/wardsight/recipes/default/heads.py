@@ -1,4 +1,4 @@
-"""Second opinions on which action a bout is: from a summary of its poses, and from its looks.
+"""Two logistic heads refine which action a bout is: one reads a summary of its poses, and one its appearance.
 
 They share out the probability that the skeleton network gives to the actions other than a fall, and have no say in
 whether anything happened. Falls and `other` clips tend to come from rooms of their own, which a head would learn.
@@ -13,18 +13,19 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.features import appearance, bout_summary
 from wardsight.actions.model import Linear
 from wardsight.core.arrays import Floats, Tensors
-
-WORTH_A_LOOK = 0.3
-SETTLED = 0.7
-"""The appearance network runs when these classes together reach the first probability, and none has this share."""
+from wardsight.recipes.default.settings import GATE
 
 LazyFeatures = Callable[[], Floats]
-"""Features, which are worked out only if an opinion needs them."""
+"""A function like this computes features, and is called only if a head needs them."""
 
 
 @dataclass(frozen=True)
 class FusedHead:
-    """head: reads features. fusion: weighs its log probabilities against those so far."""
+    """A fused head is a linear classifier whose answer is weighed against the answer so far.
+
+    head: maps features to log probabilities.
+    fusion: maps the log probabilities so far and the head's, side by side, to new ones.
+    """
 
     head: Linear
     fusion: Linear
@@ -33,10 +34,12 @@ class FusedHead:
         return self.fusion(np.concatenate([so_far, self.head(features)], axis=-1))
 
     def tensors(self, prefix: str) -> Tensors:
+        """Return the weights, under names that begin with `prefix`."""
         return self.head.tensors(f"{prefix}head") | self.fusion.tensors(f"{prefix}fusion")
 
     @staticmethod
     def stored(tensors: Tensors, prefix: str, features: int, classes: int) -> "FusedHead | None":
+        """Rebuild the head that was stored under `prefix`, or return None if there is none."""
         if f"{prefix}head.weight" not in tensors:
             return None
         head = Linear.stored(tensors, f"{prefix}head", features, classes)
@@ -45,34 +48,48 @@ class FusedHead:
 
 @dataclass(frozen=True)
 class ActionHeads:
-    """visual: the places of the classes that it tells apart."""
+    """These are a model's two heads. Either is None if the training data could not teach it.
+
+    visual: the indices of the classes that the heads tell apart.
+    """
 
     visual: list[int]
     by_summary: FusedHead | None = None
     by_appearance: FusedHead | None = None
 
     def refined(
-        self, probabilities: Floats, scores: Floats, sum_up: LazyFeatures | None, look: LazyFeatures | None
+        self, probabilities: Floats, scores: Floats, summary: LazyFeatures | None, embeddings: LazyFeatures | None
     ) -> Floats:
-        """scores: the skeleton network's. look: runs the appearance network, giving (crops, dimensions)."""
-        refined, scores, total = probabilities.copy(), scores[self.visual], probabilities[self.visual].sum()
-        if self.by_summary and sum_up:
-            scores = self.by_summary(scores, sum_up())
+        """Return the (classes,) probabilities, with the visual classes' total shared out anew.
+
+        scores: the skeleton network's (classes,) log probabilities.
+        summary: gives the bout's summary. embeddings: runs the appearance network, giving (crops, dimensions).
+        """
+        refined = probabilities.copy()
+        scores = scores[self.visual]
+        total = probabilities[self.visual].sum()
+        if self.by_summary and summary:
+            scores = self.by_summary(scores, summary())
             refined[self.visual] = total * np.exp(scores)
-        if self.by_appearance and look and total >= WORTH_A_LOOK and refined[self.visual].max() < SETTLED * total:
-            refined[self.visual] = total * np.exp(self.by_appearance(scores, look().mean(0)))
+        unsure = total >= GATE.min_probability and refined[self.visual].max() < GATE.settled_share * total
+        if self.by_appearance and embeddings and unsure:
+            refined[self.visual] = total * np.exp(self.by_appearance(scores, embeddings().mean(0)))
         return refined
 
     def tensors(self) -> Tensors:
-        opinions = {"summary.": self.by_summary, "": self.by_appearance}
-        return {name: values for key, own in opinions.items() if own for name, values in own.tensors(key).items()}
+        """Return both heads' weights. The appearance head's names have no prefix."""
+        tensors = self.by_summary.tensors("summary.") if self.by_summary else {}
+        return tensors | (self.by_appearance.tensors("") if self.by_appearance else {})
 
     @staticmethod
     def stored(classes: Classes, tensors: Tensors) -> "ActionHeads":
-        count = len(visual := visual_classes(classes))
-        by_summary = FusedHead.stored(tensors, "summary.", bout_summary.DIMENSIONS, count)
-        return ActionHeads(visual, by_summary, FusedHead.stored(tensors, "", appearance.DIMENSIONS, count))
+        """Rebuild the heads from `tensors`."""
+        visual = visual_classes(classes)
+        by_summary = FusedHead.stored(tensors, "summary.", bout_summary.DIMENSIONS, len(visual))
+        by_appearance = FusedHead.stored(tensors, "", appearance.DIMENSIONS, len(visual))
+        return ActionHeads(visual, by_summary, by_appearance)
 
 
 def visual_classes(classes: Classes) -> list[int]:
+    """Return the indices of the classes that the heads tell apart: all but `other` and the fall."""
     return [index for index in range(1, len(classes)) if index != classes.fall]

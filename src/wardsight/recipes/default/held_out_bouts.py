@@ -1,4 +1,4 @@
-"""The bouts that watching would find in the training clips, each by the network that has not seen its clip."""
+"""Held-out bouts are those that watching would find in the training clips, by networks that have not seen them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,19 +19,21 @@ from wardsight.core.arrays import Floats
 from wardsight.core.window import Window
 from wardsight.recipes.default.heads import visual_classes
 from wardsight.recipes.default.model import tick_scores
+from wardsight.recipes.default.settings import FIT
 from wardsight.runtime.progress import Progress, in_parallel, tracked
 from wardsight.training.clip_extractor import CropGroup
 from wardsight.training.clip_features import ClipFeatures
 from wardsight.training.clips import Clip
 from wardsight.training.examples import Example
 
-ENOUGH = 1200
-"""Bouts for the appearance head. It gets no further views of the clips once it has so many."""
-
 
 @dataclass(frozen=True)
 class HeldOutBout:
-    """truth: the class, or None where the labels do not tell. looks: (crops, dimensions) if they were taken."""
+    """This is one bout of one person, in one view of a training clip.
+
+    truth: its class, or None where the labels do not tell.
+    embeddings: the appearance network's (crops, dimensions) output, if it was run.
+    """
 
     clip: Clip
     view: ClipFeatures
@@ -39,10 +41,11 @@ class HeldOutBout:
     bout: Bout
     window: Window
     truth: int | None
-    looks: Floats | None = None
+    embeddings: Floats | None = None
 
     @cached_property
     def summary(self) -> Floats:
+        """The bout's poses are summed up in this one row of features."""
         return summarise_bout(self.bout, self.window)
 
 
@@ -53,17 +56,16 @@ def held_out_bouts(
     classes: Classes,
     progress: Progress,
 ) -> list[HeldOutBout]:
+    """Find the bouts in every view of every clip. `networks[k]` must not have learnt from fold k."""
     known = {(example.clip, example.view, example.person): example for example in examples}
-    trials = []
+    bouts = []
     for clip in tracked(clips, len(clips), "Scoring held-out clips", progress):
         for view in clip.views:
             for person, track in clip.tracks(view).items():
                 example = known.get((clip, view, person))
                 for bout in bouts_in(track.start, _scores(networks[clip.fold], track), classes.kinds, classes.fall):
-                    trials.append(
-                        HeldOutBout(clip, view, person, bout, track, example.truth(bout) if example else None)
-                    )
-    return trials
+                    bouts.append(HeldOutBout(clip, view, person, bout, track, example.truth(bout) if example else None))
+    return bouts
 
 
 def _scores(network: TCN, track: Window) -> Floats:
@@ -71,27 +73,32 @@ def _scores(network: TCN, track: Window) -> Floats:
         return tick_scores(track, lambda features: network(torch.from_numpy(features)).numpy())
 
 
-def with_embeddings(trials: Sequence[HeldOutBout], classes: Classes, progress: Progress) -> list[HeldOutBout]:
-    """Add looks to the trials that the appearance head learns from or is measured on."""
-    visual, by_view = visual_classes(classes), defaultdict[ClipFeatures, list[int]](list)
-    plain = sum(not trial.view.view and trial.truth in visual for trial in trials)
-    for index, trial in enumerate(trials):
-        needed = trial.truth in visual and trial.clip.views.index(trial.view) * plain < ENOUGH
-        if len(visual) > 1 and trial.view.has_pixels and (needed or not trial.view.view):
-            by_view[trial.view].append(index)
+def with_embeddings(bouts: Sequence[HeldOutBout], classes: Classes, progress: Progress) -> list[HeldOutBout]:
+    """Add embeddings to the bouts that the appearance head learns from or is measured on."""
+    visual = visual_classes(classes)
+    bouts_per_view = sum(not each.view.view and each.truth in visual for each in bouts)
+    by_view = defaultdict[ClipFeatures, list[int]](list)
+    for index, each in enumerate(bouts):
+        earlier_bouts = each.clip.views.index(each.view) * bouts_per_view
+        for_training = each.truth in visual and earlier_bouts < FIT.enough_embedded_bouts
+        for_measuring = not each.view.view
+        if len(visual) > 1 and each.view.has_pixels and (for_training or for_measuring):
+            by_view[each.view].append(index)
 
-    def look(view: ClipFeatures) -> dict[int, HeldOutBout]:
-        wanted = {index: _telling(trials[index]) for index in by_view[view]}
+    def embed(view: ClipFeatures) -> dict[int, HeldOutBout]:
+        wanted = {index: _crops_to_embed(bouts[index]) for index in by_view[view]}
         found = view.encoded(ENCODER, {group for groups in wanted.values() for group in groups})
-        looks = {index: [found[key_of(*group)] for group in groups] for index, groups in wanted.items() if groups}
-        return {index: replace(trials[index], looks=np.array(rows, np.float32)) for index, rows in looks.items()}
+        return {
+            index: replace(bouts[index], embeddings=np.array([found[key_of(*group)] for group in groups], np.float32))
+            for index, groups in wanted.items()
+            if groups
+        }
 
-    parts = in_parallel(look, list(by_view), "Running the appearance network", progress)
-    looked = {index: trial for part in parts for index, trial in part.items()}
-    return [looked.get(index, trial) for index, trial in enumerate(trials)]
+    parts = in_parallel(embed, list(by_view), "Running the appearance network", progress)
+    embedded = {index: each for part in parts for index, each in part.items()}
+    return [embedded.get(index, each) for index, each in enumerate(bouts)]
 
 
-def _telling(trial: HeldOutBout) -> list[CropGroup]:
-    return [
-        (trial.person, (tick,)) for tick in telling_ticks(trial.bout, ENCODER.kept(trial.view.sighted[trial.person]))
-    ]
+def _crops_to_embed(found: HeldOutBout) -> list[CropGroup]:
+    ticks_with_crops = ENCODER.kept(found.view.sighted[found.person])
+    return [(found.person, (tick,)) for tick in telling_ticks(found.bout, ticks_with_crops)]

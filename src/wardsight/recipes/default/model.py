@@ -1,4 +1,4 @@
-"""A trained `default` model: scores for every tick, and calibrated probabilities for every bout."""
+"""A trained `default` model gives scores for every tick, and calibrated probabilities for every bout."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 
 
 class DefaultModel(Model):
-    """Without crops, as on saved tracks, it judges by the poses alone."""
+    """The model scores skeletons, and refines each bout's label with its action heads.
+
+    Without crops, as on saved tracks, it judges by the poses alone.
+    """
 
     reads_stills = True
 
@@ -41,56 +44,69 @@ class DefaultModel(Model):
         calibration: Linear | None = None,
     ) -> None:
         super().__init__(classes, calibration)
-        self.reach, self._skeleton, self.heads = reach, skeleton, heads
+        self.reach = reach
+        self._skeleton = skeleton
+        self.heads = heads
         self.lens = appearance.ENCODER if heads.by_appearance else None
 
     def score(self, window: Window, crops: CropBuffer) -> Floats:
+        """Score each tick by the skeleton network."""
         return tick_scores(window, self._skeleton)
 
     def judge(self, bout: Bout, window: Window, crops: CropBuffer) -> Floats:
-        sum_up, look = partial(summarise_bout, bout, window), _looking(crops, telling_ticks(bout, crops.ticks))
-        return self.heads.refined(super().judge(bout, window, crops), bout.pooled, sum_up, look)
+        """Return the bout's calibrated probabilities, refined by the action heads."""
+        summary = partial(summarise_bout, bout, window)
+        embeddings = _embedder(crops, telling_ticks(bout, crops.ticks))
+        return self.heads.refined(super().judge(bout, window, crops), bout.pooled, summary, embeddings)
 
     def judge_still(self, window: Window, crops: CropBuffer) -> Floats:
+        """Return the probabilities of one pose, refined by its appearance."""
         [scores] = self.score(window, crops)
-        return self.heads.refined(softmax(scores), scores, None, _looking(crops, crops.ticks))
+        return self.heads.refined(softmax(scores), scores, None, _embedder(crops, crops.ticks))
 
-    def blind(self, skeleton: TrainedNetwork | None = None) -> "DefaultModel":
-        """As it is on saved tracks, and with another skeleton network if one is given."""
+    def skeleton_only(self, skeleton: TrainedNetwork | None = None) -> "DefaultModel":
+        """Return this model without its appearance head, and with another skeleton network if one is given."""
         heads = replace(self.heads, by_appearance=None)
         return DefaultModel(self.classes, self.reach, skeleton or self._skeleton, heads, self.calibration)
 
     def parts(self) -> dict[str, Model]:
-        return {"skeleton only": self.blind()} if self.heads.by_appearance else {}
+        """Return the model without appearance, if it has an appearance head."""
+        return {"skeleton only": self.skeleton_only()} if self.heads.by_appearance else {}
 
     def networks(self) -> tuple[Network, ...]:
+        """Return the skeleton network. The appearance network belongs to the crop encoder."""
         return (self._skeleton.network,)
 
     def tensors(self) -> Tensors:
+        """Return the skeleton networks' and the heads' tensors."""
         return under("skeleton", self._skeleton.tensors) | self.heads.tensors()
 
     @staticmethod
-    def load(classes: Classes, shape: TcnSettings, tensors: Tensors) -> "DefaultModel":
-        for member, block in product(range(shape.members), range(len(shape.dilations))):  # before any is built
-            tensors[f"skeleton.members.{member}.blocks.{block}.out.weight"].reshape(shape.width, shape.width)
-        skeleton = ensemble_of(classes, shape, part_of(tensors, "skeleton"))
-        return DefaultModel(classes, shape.reach, skeleton, ActionHeads.stored(classes, tensors))
+    def load(classes: Classes, settings: TcnSettings, tensors: Tensors) -> "DefaultModel":
+        """Rebuild a model from its tensors. Raises `KeyError` or `ValueError` if they do not fit the settings."""
+        # The sizes are checked first, so that damaged settings cannot have a huge network built.
+        for member, block in product(range(settings.members), range(len(settings.dilations))):
+            tensors[f"skeleton.members.{member}.blocks.{block}.out.weight"].reshape(settings.width, settings.width)
+        skeleton = ensemble_of(classes, settings, part_of(tensors, "skeleton"))
+        return DefaultModel(classes, settings.reach, skeleton, ActionHeads.stored(classes, tensors))
 
 
-def _looking(crops: CropBuffer, ticks: list[int]) -> LazyFeatures | None:
+def _embedder(crops: CropBuffer, ticks: list[int]) -> LazyFeatures | None:
     return partial(crops.of, [(tick,) for tick in ticks]) if ticks else None
 
 
-def ensemble_of(classes: Classes, shape: TcnSettings, tensors: Tensors) -> TrainedNetwork:
+def ensemble_of(classes: Classes, settings: TcnSettings, tensors: Tensors) -> TrainedNetwork:
+    """Wrap the stored tensors of an ensemble of skeleton networks, which is built only when needed."""
+
     def build() -> "nn.Module":
         from wardsight.actions.networks.tcn import TCN, Ensemble
 
-        return Ensemble(TCN(FEATURES, len(classes), shape) for _ in range(shape.members))
+        return Ensemble(TCN(FEATURES, len(classes), settings) for _ in range(settings.members))
 
-    architecture = shape.model_dump_json(include=set(TcnSettings.model_fields))
+    architecture = settings.model_dump_json(include=set(TcnSettings.model_fields))
     return TrainedNetwork("skeleton", architecture, build, (2, -1, FEATURES), tensors)
 
 
 def tick_scores(window: Window, network: Callable[[Floats], Floats]) -> Floats:
-    """(ticks, classes) log probabilities, from the window and its mirror image."""
+    """Return (ticks, classes) log probabilities, averaged over the window and its mirror image."""
     return while_present(network(skeleton_features([window, window.mirrored()])).mean(0), window)

@@ -1,6 +1,7 @@
-"""People who just walk and stand, from every side and in crowds, for a site that has given few `other` clips.
+"""Built-in tracks of people who only walk and stand serve as `other` clips for a site that has given few.
 
-The idle moments of its own clips show only its actors, facing the camera as they do to act.
+They show people from every side and in crowds. The idle moments of a site's own clips show only its actors, facing the
+camera as they do to act.
 """
 
 import re
@@ -10,22 +11,23 @@ from pathlib import Path
 from wardsight.core.frame import FPS
 from wardsight.core.labels import OTHER
 from wardsight.perception.finders import POSES
+from wardsight.recipes.default.settings import FIT
 from wardsight.training.clip_features import ClipFeatures
 from wardsight.training.clips import Clip
 from wardsight.training.datasets.samples import Sample
 
 WALKERS = Path(__file__).parents[2] / "builtin" / "walkers.tracks"
-ENOUGH = 50
-"""With this many `other` clips, a site needs none."""
 
 
 def walkers_for(clips: Sequence[Clip], folds: int) -> list[Clip]:
-    """An `other` clip for each fold. There are none if walking is one of the site's classes."""
+    """Return one `other` clip for each fold, or none if the site has enough or walking is one of its classes."""
     labels = [clip.sample.label for clip in clips]
-    if labels.count(OTHER) >= ENOUGH or any(re.search(r"\b(walk|stand|run|pac(e|ing))", label) for label in labels):
+    walking_is_a_class = any(re.search(r"\b(walk|stand|run|pac(e|ing))", label) for label in labels)
+    if labels.count(OTHER) >= FIT.enough_other_clips or walking_is_a_class:
         return []
-    clip_features = ClipFeatures(WALKERS, WALKERS.stem, POSES)
-    share = clip_features.ticks / FPS / folds
+    features = ClipFeatures(WALKERS, WALKERS.stem, POSES)
+    seconds = features.ticks / FPS / folds
     return [
-        Clip(Sample(WALKERS, OTHER, around=(k * share, (k + 1) * share)), 0, k, [clip_features]) for k in range(folds)
+        Clip(Sample(WALKERS, OTHER, around=(fold * seconds, (fold + 1) * seconds)), 0, fold, [features])
+        for fold in range(folds)
     ]

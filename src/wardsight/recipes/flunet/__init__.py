@@ -1,4 +1,4 @@
-"""The `flunet` recipe, after Flu-Net, a two-stream network that recognises flu-like symptoms.
+"""The `flunet` recipe follows Flu-Net, a two-stream network that recognises flu-like symptoms.
 
 A weighted motion image goes through a 2-D network, and frame differences through an inflated 3-D one. Their answers are
 summed or multiplied, or a grey wolf selects among their 256 + 512 features for a multi-layer perceptron.

@@ -1,4 +1,4 @@
-"""A trained `flunet` model, which names the action in each window of a person's frame differences."""
+"""A trained `flunet` model names the action in each window of a person's frame differences."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -26,16 +26,17 @@ from wardsight.runtime.engine import Network
 
 Rule = Literal["2-d", "3-d", "sum", "product", "selection"]
 Groups = Sequence[Floats | None]
-"""The encodings of a window's groups, with None where the person is out of view."""
+"""A window is a list of its groups' encodings, with None where the person is out of view."""
 
 
 def input_2d(groups: Groups, mirrored: bool) -> Floats:
+    """Return the window's weighted motion image, (`SIDE`, `SIDE`, 3)."""
     image = motion_image({place: row[:SUM_VALUES] for place, row in enumerate(groups) if row is not None}, len(groups))
     return image[:, ::-1] if mirrored else image
 
 
 def input_3d(groups: Groups, mirrored: bool, shape: Sequence[int]) -> Floats:
-    """shape: (channels, groups, height, width)."""
+    """Return the window's cached activations in `shape`, which is (channels, groups, height, width)."""
     activations = np.zeros((len(groups), shape[0], *shape[2:]), np.float32)
     for place, row in enumerate(groups):
         if row is not None:
@@ -45,6 +46,8 @@ def input_3d(groups: Groups, mirrored: bool, shape: Sequence[int]) -> Floats:
 
 @dataclass(frozen=True)
 class Streams:
+    """These are the trunk and the head of the 2-D stream and of the 3-D stream."""
+
     architecture: Architecture
     trunk_2d: TrainedNetwork
     trunk_3d: TrainedNetwork
@@ -52,11 +55,13 @@ class Streams:
     head_3d: TrainedNetwork
 
     def inputs(self, groups: Groups, mirrored: bool = False) -> tuple[Floats, Floats]:
-        """Of the tuned networks, as batches of one."""
-        return self.trunk_2d(input_2d(groups, mirrored)[None]), input_3d(groups, mirrored, self.head_3d.shape[1:])[None]
+        """Return the inputs of the two heads, each as a batch of one."""
+        activations_2d = self.trunk_2d(input_2d(groups, mirrored)[None])
+        activations_3d = input_3d(groups, mirrored, self.head_3d.shape[1:])[None]
+        return activations_2d, activations_3d
 
     def tensors(self) -> Tensors:
-        """Return the four networks' tensors. A model folder calls the 2-D stream `flat` and the 3-D one `deep`."""
+        """Return the four networks' tensors. A model folder calls the 2-D stream `flat` and the 3-D one `output_3d`."""
         return {
             **under("flat_trunk", self.trunk_2d.tensors),
             **under("deep_trunk", self.trunk_3d.tensors),
@@ -79,18 +84,27 @@ class Streams:
 
 
 class FluNetModel(Model):
-    """perceptron: reads the features that were selected from both streams. rule: what gives the answer."""
+    """The model runs both streams on a window, and fuses them.
+
+    perceptron: classifies the features that were selected from both streams.
+    rule: which stream, or which fusion of the two, gives the answer.
+    """
 
     needs_pixels = True
     hop = 4 * GROUP
 
     def __init__(self, classes: Classes, streams: Streams, perceptron: Classifier, rule: Rule) -> None:
         super().__init__(classes)
-        self._streams, self.perceptron, self._rule, architecture = streams, perceptron, rule, streams.architecture
-        self.finder, self.lens = finder_for(architecture.subject), architecture.crop_encoder(streams.trunk_3d)
+        self._streams = streams
+        self.perceptron = perceptron
+        self._rule = rule
+        architecture = streams.architecture
+        self.finder = finder_for(architecture.subject)
+        self.lens = architecture.crop_encoder(streams.trunk_3d)
         self.reach = (architecture.frames + GROUP - self.hop) // 2
 
     def score(self, window: Window, crops: CropBuffer) -> Floats:
+        """Give every tick the window's one answer, averaged with its mirror image's."""
         groups = self._groups(window.start, crops)
         if all(group is None for group in groups):
             return while_present(10 * self.classes.nothing, window)
@@ -101,14 +115,15 @@ class FluNetModel(Model):
         return while_present(logs, window)
 
     def _logits(self, groups: Groups, mirrored: bool) -> Floats:
-        count, inputs = len(self.classes), self._streams.inputs(groups, mirrored)
-        [head_2d], [deep] = self._streams.head_2d(inputs[0]), self._streams.head_3d(inputs[1])
+        activations_2d, activations_3d = self._streams.inputs(groups, mirrored)
+        logits_2d, features_2d = np.split(self._streams.head_2d(activations_2d)[0], [len(self.classes)])
+        logits_3d, features_3d = np.split(self._streams.head_3d(activations_3d)[0], [len(self.classes)])
         match self._rule:
             case "selection":
-                return self.perceptron(np.concatenate([head_2d[count:], deep[count:]])[None])[0]
+                return self.perceptron(np.concatenate([features_2d, features_3d])[None])[0]
             case "sum" | "product":
-                return fused([head_2d[:count], deep[:count]], self._rule)
-        return (head_2d if self._rule == "2-d" else deep)[:count]
+                return fused([logits_2d, logits_3d], self._rule)
+        return logits_2d if self._rule == "2-d" else logits_3d
 
     def _groups(self, start: int, crops: CropBuffer) -> Groups:
         first, kept = -(-start // GROUP), set(crops.ticks)
@@ -117,32 +132,35 @@ class FluNetModel(Model):
         return [next(rows) if ticks else None for ticks in wanted]
 
     def parts(self) -> dict[str, Model]:
+        """Return a model for each stream, and for each way of fusing them."""
         return {rule: FluNetModel(self.classes, self._streams, self.perceptron, rule) for rule in get_args(Rule)}
 
     def networks(self) -> tuple[Network, ...]:
+        """Return the 2-D trunk and both heads. The 3-D trunk belongs to the crop encoder."""
         return self._streams.trunk_2d.network, self._streams.head_2d.network, self._streams.head_3d.network
 
     def tensors(self) -> Tensors:
+        """Return the streams' and the perceptron's tensors."""
         return self._streams.tensors() | under("perceptron", self.perceptron.tensors())
 
     def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
+        """Return the motion image around this tick, and each stream's Grad-CAM map over it."""
         import torch
 
-        crops, start = CropBuffer(self.lens, person), tick - self._streams.architecture.frames // 2
+        crops = CropBuffer(self.lens, person)
+        start = tick - self._streams.architecture.frames // 2
         for frame, people in steps:
             if frame.tick > start + self._streams.architecture.frames + GROUP:
                 break
             if frame.tick >= start and (seen := sightings(people).get(person)):
                 crops.see(frame, seen)
         groups = self._groups(start, crops)
-        image, heads = (
-            input_2d(groups, False).astype(np.uint8),
-            {"2-D": self._streams.head_2d, "3-D": self._streams.head_3d},
-        )
+        image = input_2d(groups, False).astype(np.uint8)
+        heads = {"2-D": self._streams.head_2d, "3-D": self._streams.head_3d}
         pictures = {"motion image": image}
         for (name, head), activations in zip(heads.items(), self._streams.inputs(groups), strict=True):
             stream: Any = head.module()
-            heat = cv2.resize(stream.attention(torch.tensor(activations), label).numpy(), (SIDE, SIDE))
+            heat = cv2.resize(stream.grad_cam(torch.tensor(activations), label).numpy(), (SIDE, SIDE))
             colours = cv2.applyColorMap((heat * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
             pictures[f"{name} attention"] = (image * 0.45 + colours * 0.55).astype(np.uint8)
         return pictures

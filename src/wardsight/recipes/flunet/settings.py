@@ -1,5 +1,6 @@
 """These are the settings of the `flunet` recipe."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -13,6 +14,8 @@ from wardsight.runtime.weights import RESNET
 
 
 class FluNetSettings(SelectorSettings):
+    """These are the settings that a user can give the `flunet` recipe."""
+
     selector: SelectorName = "grey-wolf"
     fusion: Rule = "selection"
     frames: Annotated[
@@ -22,11 +25,11 @@ class FluNetSettings(SelectorSettings):
     subject: Subject = "upper-body"
     """If not given, and the pose tracker cannot read the clips, it is `region`. The paper's is `frame`."""
     backbone: BackboneName = RESNET.name
-    """Of the 2-D stream: any timm model."""
+    """The 2-D stream's network, which is any timm model."""
     weights: WeightsFile = None
     """A safetensors file with your own weights for it."""
     inflated: BackboneName = RESNET.name
-    """Of the 3-D stream: any plain ResNet of timm's."""
+    """The 3-D stream's network, which is any plain ResNet of timm's."""
     inflated_weights: WeightsFile = None
     """A safetensors file with your own weights for it, before inflation."""
     schedule: Literal["quick", "paper"] = "quick"
@@ -36,4 +39,32 @@ class FluNetSettings(SelectorSettings):
 
     @property
     def architecture(self) -> Architecture:
+        """The architecture follows from these settings."""
         return Architecture(self.backbone, self.inflated, self.subject, self.frames, self.schedule == "paper")
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """These fixed numbers train the `flunet` recipe.
+
+    The `paper_` values tune the convolutions on the paper's schedule. The others train the dense layers, and are those
+    with which docs/methods/flunet.md was measured.
+    """
+
+    folds: int = 5
+    windows_per_clip: int = 5
+    min_windows: int = 200
+    max_windows: int = 4000
+    batch_size: int = 128
+    steps: int = 600
+    learning_rate: float = 2e-3
+    weight_decay: float = 1.0
+    input_dropout: float = 0.2
+    label_smoothing: float = 0.1
+    paper_batch_size: int = 16
+    paper_epochs: int = 50
+    paper_learning_rates: tuple[float, float] = (1e-4, 5e-4)
+    """The first is the 2-D stream's, and the second the 3-D stream's."""
+
+
+FIT = FitSettings()

@@ -1,4 +1,4 @@
-"""Labelled windows of encoded frame differences, cut as watching cuts them."""
+"""Flu-Net trains on labelled windows of encoded frame differences, cut as watching cuts them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from wardsight.training.examples import Example
 
 @dataclass(frozen=True)
 class LabelledWindow:
+    """This is one window to learn from, with its class and the example that it was cut from."""
+
     groups: Groups
     mirrored: bool
     label: int
@@ -23,26 +25,30 @@ class LabelledWindow:
 
 
 def groups_in(kept: list[int]) -> list[Ticks]:
+    """Divide the ticks that have a crop into the groups whose differences are encoded together."""
     known = set(kept)
     return [ticks for group in sorted({tick // GROUP for tick in kept}) if (ticks := group_ticks(group, known))]
 
 
 class WindowSampler:
-    """Draws windows of `length` groups, each class as often as the others and `other` twice as often."""
+    """The sampler draws windows of `length` groups, each action equally often and `other` twice as often."""
 
     def __init__(self, examples: Sequence[Example], encodings: EncodedTracks, length: int) -> None:
         self._encodings, self._length = encodings, length
         labels = sorted({example.clip.label for example in examples} - {0})
         self._actions = [[example for example in examples if example.clip.label == label] for label in labels]
-        self._others, self._all = [example for example in examples if not example.clip.label], examples
+        self._others = [example for example in examples if not example.clip.label]
+        self._all = examples
 
     def draw(self, rng: np.random.Generator) -> LabelledWindow:
+        """Draw one window, shifted and stretched a little at random, and mirrored half of the time."""
         kind = int(rng.integers(len(self._actions) + 2))
         acting = kind < len(self._actions)
         pool = self._actions[kind] if acting else self._others if self._others and rng.random() < 0.6 else self._all
         example = pool[int(rng.integers(len(pool)))]
         own = self._encodings[example.clip, example.person]
-        numbers, targets = own.ticks // GROUP, own.targets(example)
+        numbers = own.ticks // GROUP
+        targets = own.targets(example)
         rows = list(own.rows) if acting or not example.clip.label else _without_the_action(own.rows, targets)
         middle = numbers[targets > 0].mean() if acting and (targets > 0).any() else rng.choice(numbers)
         centre = np.clip(middle + rng.uniform(-0.3, 0.3) * self._length, numbers[0], numbers[-1])
@@ -53,7 +59,7 @@ class WindowSampler:
 
 
 def _without_the_action(rows: Floats, targets: Ints) -> list[Floats]:
-    """Its place is filled by going to and fro over the idle rest, or if there is none, by the stillest moment."""
+    """Replace the action's rows by going to and fro over the idle ones, or by the stillest if none is idle."""
     idle = np.flatnonzero(targets == 0)
     if not len(idle):
         idle = rows[:, :SUM_VALUES:97].sum(1, dtype=np.float32).argmin(keepdims=True)

@@ -1,4 +1,4 @@
-"""The `hybridhr` recipe, after Akbar et al., "HybridHR-Net: Action Recognition in Video Sequences Using Optimal Deep
+"""The `hybridhr` recipe follows Akbar et al., "HybridHR-Net: Action Recognition in Video Sequences Using Optimal Deep
 Learning Fusion Assisted Framework".
 
 EfficientNet-B0 is tuned on frames, with hyperparameters from a Bayesian search. A bee colony and an entropy ranking

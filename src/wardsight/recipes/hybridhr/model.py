@@ -1,4 +1,4 @@
-"""A trained `hybridhr` model."""
+"""A trained `hybridhr` model classifies the features that a tuned backbone gives for each frame's crop."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Architecture:
-    """side: of a crop. tuned: how many of the backbone's last stages are."""
+    """The architecture splits a backbone into a frozen trunk and a tuned head.
+
+    side: the side of a crop, in pixels. tuned: how many of the backbone's last stages are in the head.
+    """
 
     backbone: str
     subject: Subject
@@ -30,18 +33,20 @@ class Architecture:
     tuned: int
 
     def split_backbone(self) -> "tuple[nn.Module, nn.Module]":
+        """Build the untrained backbone, and return its frozen and its tuned layers."""
         from wardsight.actions.networks.backbones import backbone, split
 
         return split(backbone(self.backbone), self.side, self.tuned)
 
     def trunk(self, tensors: Tensors) -> TrainedNetwork:
+        """Wrap the stored frozen layers."""
         architecture = f"{self.backbone} {self.side} {self.tuned}"
         return TrainedNetwork(
             "trunk", architecture, lambda: self.split_backbone()[0], (-1, self.side, self.side, 3), tensors, exact=False
         )
 
     def head(self, classes: Classes, shape: Sequence[int], tensors: Tensors) -> TrainedNetwork:
-        """shape: of one crop's activations."""
+        """Wrap the stored tuned layers. `shape` is that of one crop's activations."""
 
         def build() -> "nn.Module":
             import torch
@@ -53,8 +58,10 @@ class Architecture:
         return TrainedNetwork("hybridhr", repr(self), build, (-1, *shape), tensors)
 
     def crop_encoder(self, trunk: TrainedNetwork) -> CropEncoder:
+        """Return the encoder that runs the trunk on each crop."""
+
         def encode(groups: Sequence[Sequence[Pixels]]) -> Floats:
-            """(crops, 2, ...) with each crop's mirror image."""
+            """Return (crops, 2, ...) activations: of each crop, and of its mirror image."""
             activations = trunk(np.array([view for [crop] in groups for view in (crop, crop[:, ::-1])], np.float32))
             return activations.reshape(len(groups), 2, *activations.shape[1:])
 
@@ -63,7 +70,7 @@ class Architecture:
 
 
 class HybridModel(FramewiseModel):
-    """trunk: the frozen layers. end: the tuned ones."""
+    """The model runs the frozen `trunk` and the tuned `head`, and classifies the head's pooled features."""
 
     def __init__(
         self,
@@ -75,12 +82,10 @@ class HybridModel(FramewiseModel):
         classifier: Classifier | None = None,
     ) -> None:
         super().__init__(classes, moment, classifier)
-        self.finder, self.lens, self._trunk, self._head = (
-            finder_for(architecture.subject),
-            architecture.crop_encoder(trunk),
-            trunk,
-            head,
-        )
+        self.finder = finder_for(architecture.subject)
+        self.lens = architecture.crop_encoder(trunk)
+        self._trunk = trunk
+        self._head = head
 
     def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
         """The views are the crops and their mirror images."""
@@ -88,8 +93,10 @@ class HybridModel(FramewiseModel):
         return moving_statistics(features.reshape(len(encodings), 2, -1).swapaxes(0, 1), ticks, self.moment, frames)
 
     def networks(self) -> tuple[Network, ...]:
+        """Return the head. The trunk belongs to the crop encoder."""
         return (self._head.network,)
 
     def tensors(self) -> Tensors:
+        """Return the classifier's and both networks' tensors. A model folder calls the head `end`."""
         networks = under("trunk", self._trunk.tensors) | under("end", self._head.tensors)
         return super().tensors() | networks | {"shape": np.array(self._head.shape[1:])}

@@ -13,7 +13,9 @@ from wardsight.recipes.hybridhr.settings import HybridSettings
 
 def _load(classes: Classes, settings: HybridSettings, tensors: Tensors) -> HybridModel:
     check_backbone_size(tensors, settings.backbone)
-    architecture, shape, head = settings.architecture, stored_shape(tensors["shape"]), part_of(tensors, "end")
+    architecture = settings.architecture
+    shape = stored_shape(tensors["shape"])
+    head = part_of(tensors, "end")
     classifier = Classifier.stored(
         part_of(tensors, "classifier"),
         statistics_width(head["classifier.weight"].shape[-1], settings.moment),

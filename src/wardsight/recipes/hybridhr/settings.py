@@ -1,5 +1,6 @@
 """These are the settings of the `hybridhr` recipe."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -13,6 +14,8 @@ from wardsight.runtime.weights import EFFICIENTNET
 
 
 class HybridSettings(FramewiseSettings):
+    """These are the settings that a user can give the `hybridhr` recipe."""
+
     selector: SelectorName = "serial"
     """`serial` fuses the bee colony's features with the entropy ranking's."""
     features: int | None = Field(default=600, ge=1)
@@ -28,8 +31,34 @@ class HybridSettings(FramewiseSettings):
     steps: int | None = Field(default=None, ge=20)
     """Batches for the final tuning, in place of the schedule's. A trial gets a third."""
     trials: int | None = Field(default=None, ge=1, le=500)
-    """Of the Bayesian search, in place of the schedule's."""
+    """How many trials the Bayesian search makes, in place of the schedule's."""
 
     @property
     def architecture(self) -> Architecture:
-        return Architecture(self.backbone, self.subject, *((224, ALL_STAGES) if self.schedule == "paper" else (128, 1)))
+        """The architecture follows from these settings."""
+        if self.schedule == "paper":
+            return Architecture(self.backbone, self.subject, side=224, tuned=ALL_STAGES)
+        return Architecture(self.backbone, self.subject, side=128, tuned=1)
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """These fixed numbers train the `hybridhr` recipe. The `paper_` values are those of `schedule=paper`.
+
+    The recipe's design was chosen on the first five people of the Weizmann set.
+    """
+
+    batch_size: int = 48
+    validation_batches: int = 10
+    label_smoothing: float = 0.1
+    steps_per_clip: int = 2
+    min_steps: int = 240
+    max_steps: int = 2000
+    trials: int = 6
+    random_trials: int = 3
+    """The search makes this many trials before it starts to model their losses."""
+    paper_steps_per_clip: int = 40
+    paper_trials: int = 30
+
+
+FIT = FitSettings()

@@ -1,4 +1,4 @@
-"""The `restcn` recipe, after "Decision Support for Video-based Detection of Flu Symptoms".
+"""The `restcn` recipe follows "Decision Support for Video-based Detection of Flu Symptoms".
 
 17 joints go through four residual blocks, each with a head of its own. A fifth head reads all four, and teaches them
 by fusion distillation.

@@ -1,7 +1,7 @@
-"""Fitting the `restcn` recipe.
+"""This module fits the `restcn` recipe.
 
-The model is the mean of two networks that learn side by side. One learns from everyone. Its twin holds out a fold of
-the people, on whom it is then calibrated and measured.
+The model is the mean of two networks that learn side by side. One learns from everyone. The validation network holds
+out one fold of the people, on whom it is then calibrated and measured.
 """
 
 import math
@@ -16,9 +16,9 @@ from wardsight.actions.networks.tcn import Ensemble
 from wardsight.actions.networks.trained import stored_tensors
 from wardsight.perception.finders import POSES
 from wardsight.recipes.restcn.model import ResTcnModel, network_of
-from wardsight.recipes.restcn.settings import ResTcnSettings
+from wardsight.recipes.restcn.settings import FIT, ResTcnSettings
 from wardsight.runtime.run import Run
-from wardsight.training.batches import ROWS, Batch, BatchSampler, reuse_batches
+from wardsight.training.batches import SAMPLING, Batch, BatchSampler, reuse_batches
 from wardsight.training.clips import prepare_clips
 from wardsight.training.datasets.samples import Sample
 from wardsight.training.learner import Schedule
@@ -30,37 +30,41 @@ from wardsight.training.views import VIEWS
 
 
 def fit(samples: Sequence[Sample], settings: ResTcnSettings, run: Run) -> Fitted:
+    """Train both networks, and calibrate their mean by the validation network's held-out fold."""
     classes, clips, errors = prepare_clips(samples, POSES, VIEWS, run)
     examples = localise_actions(
         clips, classes, discriminant_localiser(lambda example: coco_features([example.window])[0], classes)
     )
 
     torch.manual_seed(run.seed)
-    networks = [ResTCN(FEATURES, len(classes), settings.widths) for _ in ("kept", "twin")]
-    batches = BatchSampler(examples, classes, run.seed, variety=0.7, features=coco_features)
+    networks = [ResTCN(FEATURES, len(classes), settings.widths) for _ in ("everyone", "validation")]
+    batches = BatchSampler(examples, classes, run.seed, augmented_share=FIT.augmented_share, features=coco_features)
 
-    def loss(twin: int, batch: Batch) -> torch.Tensor:
-        network, rows = networks[twin], (batch.folds != 0) | (not twin)
+    def loss(index: int, batch: Batch) -> torch.Tensor:
+        network = networks[index]
+        rows = (batch.folds != 0) | (index == 0)
         logits = network(tensor_for(network, batch.features[rows])).float()
         temperature = settings.temperature if settings.distillation else None
         return distilled_loss(logits, tensor_for(network, batch.targets[rows]), temperature)
 
     schedule = _schedule(settings, len(clips))
-    train(networks, reuse_batches(batches.at, 3), loss, schedule, "Training Res-TCN", run)
-    model, twin = (
+    train(networks, reuse_batches(batches.at, FIT.batch_uses), loss, schedule, "Training Res-TCN", run)
+    model, validation_model = (
         ResTcnModel(classes, network_of(classes, settings.widths, stored_tensors(Ensemble(part)), len(part)).in_torch())
         for part in (networks, networks[1:])
     )
     model.calibration, figures = calibrate_on_held_out(
-        twin, [clip for clip in clips if not clip.fold], examples, run.progress
+        validation_model, [clip for clip in clips if not clip.fold], examples, run.progress
     )
     return Fitted(model, training_record(samples, clips, classes, run.seed, schedule.steps, figures), errors)
 
 
 def _schedule(settings: ResTcnSettings, clips: int) -> Schedule:
     if settings.schedule == "paper":
-        return Schedule(settings.steps or 1000 * math.ceil(clips / ROWS), 1e-3, shape="cosine")
-    return Schedule(settings.steps or int(np.clip(4 * clips, 400, 5000)), 6e-3, decay=0.4, shape="cosine")
+        steps = FIT.paper_epochs * math.ceil(clips / SAMPLING.rows)
+        return Schedule(settings.steps or steps, FIT.paper_learning_rate, shape="cosine")
+    steps = int(np.clip(FIT.steps_per_clip * clips, FIT.min_steps, FIT.max_steps))
+    return Schedule(settings.steps or steps, FIT.learning_rate, decay=FIT.weight_decay, shape="cosine")
 
 
 TRAINER = Trainer(fit)

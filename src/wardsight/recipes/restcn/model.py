@@ -1,4 +1,4 @@
-"""A trained `restcn` model, which scores each second of a person's skeleton from the six around it."""
+"""A trained `restcn` model scores each second of a person's skeleton from the six seconds around it."""
 
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,7 @@ HEADS = ("block 1", "block 2", "block 3", "block 4", "fusion")
 
 
 class ResTcnModel(Model):
-    """head: the place in `HEADS` of the one that answers."""
+    """The model runs Res-TCN on COCO's 17 joints. `head` is the index in `HEADS` of the head that answers."""
 
     reach = 25
 
@@ -27,19 +27,25 @@ class ResTcnModel(Model):
         self._network, self._head = network, head
 
     def score(self, window: Window, crops: CropBuffer) -> Floats:
+        """Score each tick by the chosen head, averaged over the window and its mirror image."""
         return while_present(self._network(coco_features([window, window.mirrored()]))[self._head].mean(0), window)
 
     def parts(self) -> dict[str, Model]:
+        """Return a model for each head."""
         return {name: ResTcnModel(self.classes, self._network, head) for head, name in enumerate(HEADS)}
 
     def networks(self) -> tuple[Network, ...]:
+        """Return the ensemble, which runs as one network."""
         return (self._network.network,)
 
     def tensors(self) -> Tensors:
+        """Return the ensemble's tensors."""
         return under("network", self._network.tensors)
 
 
 def network_of(classes: Classes, widths: list[int], tensors: Tensors, members: int = 2) -> TrainedNetwork:
+    """Wrap the stored tensors of an ensemble of Res-TCNs, whose blocks have `widths` filters."""
+
     def build() -> "nn.Module":
         from wardsight.actions.networks.restcn import ResTCN
         from wardsight.actions.networks.tcn import Ensemble

@@ -1,4 +1,4 @@
-"""The `scenefusion` recipe, after "Multi-classifier information fusion for human activity recognition in healthcare
+"""The `scenefusion` recipe follows "Multi-classifier information fusion for human activity recognition in healthcare
 facilities".
 
 A graph attention network reads a picture's scene graph, and Swin and ConvNeXt read its pixels. Their answers are

@@ -1,4 +1,4 @@
-"""Fitting the `scenefusion` recipe.
+"""This module fits the `scenefusion` recipe.
 
 The fusers learn from what the members say of pictures that they have not seen: every fold in turn or, by the paper's
 schedule, one validation fold in nine.
@@ -19,9 +19,16 @@ from wardsight.actions.networks.gat import Batch, Data, GraphNetwork
 from wardsight.actions.networks.trained import stored_tensors
 from wardsight.core.arrays import Bools, Floats, Ints, Tensors
 from wardsight.fusion.evidence import EvidenceFusion
-from wardsight.recipes.scenefusion.members import BackboneEncoder, GraphMember, PixelMember, graph_data, resize_square
+from wardsight.recipes.scenefusion.members import (
+    SIDE,
+    BackboneEncoder,
+    GraphMember,
+    PixelMember,
+    graph_data,
+    resize_square,
+)
 from wardsight.recipes.scenefusion.model import ALL_MEMBERS, FUSED_SUBSETS, MEMBER_NAMES, SceneFusionModel
-from wardsight.recipes.scenefusion.settings import SceneFusionSettings
+from wardsight.recipes.scenefusion.settings import FIT, SceneFusionSettings
 from wardsight.runtime.progress import in_parallel
 from wardsight.runtime.run import Run
 from wardsight.training.calibration import balanced_weights
@@ -32,74 +39,95 @@ from wardsight.training.loop import tensor_for, train
 from wardsight.training.pictures import TrainingPictures, picture_of, prepare_pictures
 from wardsight.training.trainer import Fitted, Trainer
 
-FOLDS, PAPER_FOLDS = 5, 9
-ROWS, PAPER_ROWS = 96, 24
-LOOSENESS = 0.01
-"""The inverse regularisation of the heads on the backbones."""
-
 
 def fit(samples: Sequence[Sample], settings: SceneFusionSettings, run: Run) -> Fitted:
-    paper, backbones = settings.schedule == "paper", (settings.swin, settings.convnext)
+    """Train the three members, and fit the fusers on the members' held-out probabilities."""
+    paper = settings.schedule == "paper"
+    backbones = (settings.swin, settings.convnext)
     encoders = [BackboneEncoder.of(name, {}) for name in backbones]
-    for encoder in () if paper else encoders:
-        encoder.network.prepare()
-    pictures, graphs = prepare_pictures(
-        samples, lambda p: graph_data(graph_of(p)), PAPER_FOLDS if paper else FOLDS, run
-    )
+    if not paper:
+        for encoder in encoders:
+            encoder.network.prepare()
+    folds = FIT.paper_folds if paper else FIT.folds
+    pictures, graphs = prepare_pictures(samples, lambda picture: graph_data(graph_of(picture)), folds, run)
     learned_classes, labels = np.unique(pictures.labels, return_inverse=True)
-    # Each round has its rows to learn from. The first is the one that is kept.
-    validating = paper and len(np.unique(labels[pictures.folds == 0])) == len(learned_classes)
-    rounds = [pictures.folds != fold for fold in ([0] if validating else [-1, *np.unique(pictures.folds)])]
+    rounds = _rounds(pictures.folds, labels, paper)
     schedule = _schedule(settings, int(rounds[0].sum()))
+
     if paper:
-        encoders = [
-            BackboneEncoder.of(name, _tuned(name, pictures, labels, rounds[0], schedule, run)) for name in backbones
-        ]
-
-    def encode(sample: Sample) -> list[Floats]:
-        picture = picture_of(sample)
-        return [encoder(picture) for encoder in encoders]
-
-    features = list(
-        map(np.array, zip(*in_parallel(encode, pictures.samples, "Running the backbones", run.progress), strict=True))
-    )
-    graph_members = _graph_members(graphs, labels, rounds, schedule, PAPER_ROWS if paper else ROWS, run)
+        tuned = [_tune_backbone(name, pictures, labels, rounds[0], schedule, run) for name in backbones]
+        encoders = list(map(BackboneEncoder.of, backbones, tuned))
+    features = _backbone_features(encoders, pictures.samples, run)
+    batch_size = FIT.paper_batch_size if paper else FIT.batch_size
+    graph_members = _graph_members(graphs, labels, rounds, schedule, batch_size, run)
     heads = [
-        [logistic_head(each[rows], labels[rows], len(learned_classes), LOOSENESS) for each in features]
+        [logistic_head(each[rows], labels[rows], len(learned_classes), FIT.head_c) for each in features]
         for rows in rounds
     ]
 
+    # A picture's profile is the three members' probabilities, from the round that did not learn from it.
     profiles = np.zeros((len(labels), len(MEMBER_NAMES), len(learned_classes)))
-    for rows, graph_member, own in zip(rounds, graph_members, heads, strict=True):
+    for rows, graph_member, round_heads in zip(rounds, graph_members, heads, strict=True):
         if len(held := np.flatnonzero(~rows)):
             profiles[held, 0] = graph_member.judge([graphs[row] for row in held])
-            profiles[held, 1:] = np.stack(
-                [np.exp(head(each[held])) for head, each in zip(own, features, strict=True)], 1
-            )
+            for member, (head, table) in enumerate(zip(round_heads, features, strict=True), 1):
+                profiles[held, member] = np.exp(head(table[held]))
     held = np.flatnonzero(profiles.any((1, 2)))
     inputs = {subset: profiles[held][:, subset].reshape(len(held), -1) for subset in FUSED_SUBSETS}
     options = settings.threshold, settings.power, settings.belief
     fusers = {subset: EvidenceFusion(*options).fit(inputs[subset], labels[held]) for subset in FUSED_SUBSETS}
 
-    members = graph_members[0], PixelMember(encoders[0], heads[0][0]), PixelMember(encoders[1], heads[0][1])
+    fuser = fusers[ALL_MEMBERS]
     probabilities = np.zeros((len(held), len(pictures.classes)))
-    probabilities[:, learned_classes] = fusers[ALL_MEMBERS].predict_proba(inputs[ALL_MEMBERS])
-    facts = {f"weight_of_{name}": float(w) for name, w in zip(MEMBER_NAMES, fusers[ALL_MEMBERS].weights_, strict=True)}
-    facts["conflict_threshold"] = fusers[ALL_MEMBERS].threshold_
+    probabilities[:, learned_classes] = fuser.predict_proba(inputs[ALL_MEMBERS])
+    facts = {f"weight_of_{name}": float(weight) for name, weight in zip(MEMBER_NAMES, fuser.weights_, strict=True)}
+    facts["conflict_threshold"] = fuser.threshold_
     training = pictures.training_record(held, probabilities, run, schedule.steps, facts)
-    return Fitted(SceneFusionModel(pictures.classes, learned_classes, members, fusers), training, pictures.errors)
+    swin, convnext = map(PixelMember, encoders, heads[0])
+    model = SceneFusionModel(pictures.classes, learned_classes, (graph_members[0], swin, convnext), fusers)
+    return Fitted(model, training, pictures.errors)
+
+
+def _rounds(folds: Ints, labels: Ints, paper: bool) -> list[Bools]:
+    """Return a mask of the rows to learn from for each round. The first round's members are the ones that are kept.
+
+    The paper has one round, which holds out fold 0. That serves only if the fold has every class.
+    """
+    if paper and len(np.unique(labels[folds == 0])) == len(np.unique(labels)):
+        return [folds != 0]
+    return [np.ones(len(folds), bool), *(folds != fold for fold in np.unique(folds))]
+
+
+def _backbone_features(encoders: Sequence[BackboneEncoder], samples: Sequence[Sample], run: Run) -> list[Floats]:
+    """Return a (pictures, features) table for each encoder, reading each picture once."""
+
+    def encode(sample: Sample) -> list[Floats]:
+        picture = picture_of(sample)
+        return [encoder(picture) for encoder in encoders]
+
+    by_picture = in_parallel(encode, samples, "Running the backbones", run.progress)
+    return [np.array(rows) for rows in zip(*by_picture, strict=True)]
 
 
 def _schedule(settings: SceneFusionSettings, rows: int) -> Schedule:
     if settings.schedule == "paper":
-        epoch = math.ceil(rows / PAPER_ROWS)
-        return Schedule(settings.steps or 50 * epoch, 1e-3, 5e-4, "halving", 20 * epoch, optimiser="sgd")
-    return Schedule(settings.steps or int(np.clip(rows // 6, 60, 1000)), 4e-3, decay=0.5)
+        epoch = math.ceil(rows / FIT.paper_batch_size)
+        return Schedule(
+            steps=settings.steps or FIT.paper_epochs * epoch,
+            rate=FIT.paper_learning_rate,
+            decay=FIT.paper_weight_decay,
+            shape="halving",
+            epoch=FIT.paper_halving_epochs * epoch,
+            optimiser="sgd",
+        )
+    steps = int(np.clip(rows // FIT.pictures_per_step, FIT.min_steps, FIT.max_steps))
+    return Schedule(settings.steps or steps, FIT.learning_rate, decay=FIT.weight_decay)
 
 
-def _drawing(labels: Ints, rows: Bools, count: int, seed: int) -> Callable[[int], tuple[Ints, np.random.Generator]]:
-    """For each step, some of these rows, with every class as likely."""
-    places, weights = np.flatnonzero(rows), balanced_weights(labels[rows])
+def _row_sampler(labels: Ints, rows: Bools, count: int, seed: int) -> Callable[[int], tuple[Ints, np.random.Generator]]:
+    """Return a function that draws `count` of these rows for each step, with every class equally likely."""
+    places = np.flatnonzero(rows)
+    weights = balanced_weights(labels[rows])
 
     def at(step: int) -> tuple[Ints, np.random.Generator]:
         rng = np.random.default_rng([seed, step])
@@ -111,16 +139,18 @@ def _drawing(labels: Ints, rows: Bools, count: int, seed: int) -> Callable[[int]
 def _graph_members(
     graphs: Sequence[Data], labels: Ints, rounds: Sequence[Bools], schedule: Schedule, count: int, run: Run
 ) -> list[GraphMember]:
+    """Train one graph network for each round, side by side."""
     torch.manual_seed(run.seed)
     networks = [GraphNetwork(word_vectors.DIMENSIONS, labels.max() + 1) for _ in rounds]
-    draw = _drawing(labels, rounds[0], count, run.seed)
+    draw = _row_sampler(labels, rounds[0], count, run.seed)
 
     def batch_at(step: int) -> tuple[Ints, Batch]:
         rows = draw(step)[0]
         return rows, Batch.from_data_list([graphs[row] for row in rows]).to(run.device)
 
     def loss(place: int, batch: tuple[Ints, Batch]) -> torch.Tensor:
-        network, (rows, graph) = networks[place], batch
+        network = networks[place]
+        rows, graph = batch
         losses = functional.cross_entropy(network(graph).float(), tensor_for(network, labels[rows]), reduction="none")
         return (losses * tensor_for(network, rounds[place][rows])).mean()
 
@@ -128,15 +158,19 @@ def _graph_members(
     return [GraphMember.load(labels.max() + 1, stored_tensors(network)) for network in networks]
 
 
-def _tuned(name: str, pictures: TrainingPictures, labels: Ints, rows: Bools, schedule: Schedule, run: Run) -> Tensors:
+def _tune_backbone(
+    name: str, pictures: TrainingPictures, labels: Ints, rows: Bools, schedule: Schedule, run: Run
+) -> Tensors:
+    """Tune a whole backbone on these rows, and return its tensors."""
     torch.manual_seed(run.seed)
-    pooled, draw = PooledFeatures(backbone(name, pretrained=True)), _drawing(labels, rows, PAPER_ROWS, run.seed)
+    pooled = PooledFeatures(backbone(name, pretrained=True))
+    draw = _row_sampler(labels, rows, FIT.paper_batch_size, run.seed)
     network = nn.Sequential(pooled, nn.LazyLinear(labels.max() + 1))
-    network(torch.zeros(1, 224, 224, 3))
+    network(torch.zeros(1, SIDE, SIDE, 3))
 
     def batch_at(step: int) -> tuple[Floats, Ints]:
         chosen, rng = draw(step)
-        return np.array([_varied(pictures.samples[row], rng) for row in chosen]), labels[chosen]
+        return np.array([_augmented_picture(pictures.samples[row], rng) for row in chosen]), labels[chosen]
 
     def loss(_: int, batch: tuple[Floats, Ints]) -> torch.Tensor:
         return functional.cross_entropy(network(tensor_for(network, batch[0])).float(), tensor_for(network, batch[1]))
@@ -145,10 +179,10 @@ def _tuned(name: str, pictures: TrainingPictures, labels: Ints, rows: Bools, sch
     return stored_tensors(pooled)
 
 
-def _varied(sample: Sample, rng: np.random.Generator) -> Floats:
-    """Cropped, and mirrored half of the time."""
+def _augmented_picture(sample: Sample, rng: np.random.Generator) -> Floats:
+    """Return the picture cropped at random, and mirrored half of the time."""
     pixels = picture_of(sample).pixels
-    top, bottom, left, right = (rng.uniform(0, 0.15, 4) * np.repeat(pixels.shape[:2], 2)).astype(int)
+    top, bottom, left, right = (rng.uniform(0, FIT.paper_max_crop, 4) * np.repeat(pixels.shape[:2], 2)).astype(int)
     return resize_square(
         pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right][:, :: rng.choice([-1, 1])].copy()
     )

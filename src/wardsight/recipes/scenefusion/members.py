@@ -1,4 +1,4 @@
-"""The three classifiers that `scenefusion` fuses. Each gives probabilities for the classes that it has learnt."""
+"""The recipe fuses three members. Each is a classifier that gives probabilities for the classes that it has learnt."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -24,18 +24,20 @@ _SHAPE = (1, SIDE, SIDE, 3)
 
 
 def resize_square(pixels: Pixels) -> Floats:
+    """Stretch a picture to the (`SIDE`, `SIDE`, 3) input of a backbone."""
     return np.asarray(Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC), np.float32)
 
 
 @dataclass(frozen=True)
 class BackboneEncoder:
-    """tuned: the backbone's tensors, or none if it is as pretrained."""
+    """The encoder gives a backbone's features of a picture. `tuned` holds its tensors, or none if it is frozen."""
 
     network: Network
     tuned: Tensors
 
     @staticmethod
     def of(name: str, tuned: Tensors) -> "BackboneEncoder":
+        """Return the encoder for a timm backbone, with its tuned tensors or as it was pretrained."""
         if not tuned:
             return BackboneEncoder(_frozen(name), {})
         return BackboneEncoder(
@@ -44,7 +46,7 @@ class BackboneEncoder:
         )
 
     def __call__(self, picture: Picture) -> Floats:
-        """The features of the whole picture, and of its largest person's upper body, mirrored."""
+        """Return the features of the whole picture, and then of its largest person's mirrored upper body."""
         people = [each.box for each in graph_of(picture).objects if each.box and each.name.endswith("person")]
         box = max(people, key=lambda box: (box[2] - box[0]) * (box[3] - box[1]), default=(0, 0, 1, 1))
         close = Reader(f"{self.network.name}-{hash(box):x}", lambda pixels: self._read(_upper_body(pixels, box)))
@@ -58,7 +60,8 @@ def _upper_body(pixels: Pixels, box: tuple[float, float, float, float]) -> Pixel
     height, width = pixels.shape[:2]
     x1, y1, x2, y2 = np.clip(box, 0, 1) * [width, height, width, height]
     side = max(int(0.9 * min(1.05 * max(x2 - x1, 0.6 * (y2 - y1)), height, width)), 1)
-    left, top = int(np.clip((x1 + x2 - side) / 2, 0, width - side)), int(min(y1, height - side))
+    left = int(np.clip((x1 + x2 - side) / 2, 0, width - side))
+    top = int(min(y1, height - side))
     return pixels[top : top + side, left : left + side][:, ::-1].copy()
 
 
@@ -70,6 +73,8 @@ def _frozen(name: str) -> Network:
 
 @dataclass(frozen=True)
 class PixelMember:
+    """This member is a logistic head on a backbone's features."""
+
     encoder: BackboneEncoder
     head: Linear
 
@@ -77,10 +82,12 @@ class PixelMember:
         return np.exp(self.head(self.encoder(picture)))
 
     def tensors(self) -> Tensors:
+        """Return the head's tensors, and the backbone's if it was tuned."""
         return self.head.tensors("head") | under("tuned", self.encoder.tuned)
 
     @staticmethod
     def load(name: str, classes: int, tensors: Tensors) -> "PixelMember":
+        """Rebuild the member on the timm backbone `name` from its tensors."""
         return PixelMember(
             BackboneEncoder.of(name, part_of(tensors, "tuned")), Linear.stored(tensors, "head", -1, classes)
         )
@@ -88,6 +95,8 @@ class PixelMember:
 
 @dataclass(frozen=True)
 class GraphMember:
+    """This member is a graph attention network on the picture's scene graph."""
+
     network: GraphNetwork
 
     def __call__(self, picture: Picture) -> Floats:
@@ -95,13 +104,16 @@ class GraphMember:
 
     @torch.no_grad()
     def judge(self, graphs: list[Data]) -> Floats:
+        """Return (graphs, classes) probabilities."""
         return self.network(Batch.from_data_list(graphs)).softmax(1).numpy()
 
     def tensors(self) -> Tensors:
+        """Return the network's tensors, as they are stored."""
         return stored_tensors(self.network)
 
     @staticmethod
     def load(classes: int, tensors: Tensors) -> "GraphMember":
+        """Rebuild the member. Raises `ValueError` if the tensors do not fit."""
         network = GraphNetwork(word_vectors.DIMENSIONS, classes)
         try:
             network.load_state_dict({name: torch.tensor(values) for name, values in tensors.items()})
@@ -111,5 +123,6 @@ class GraphMember:
 
 
 def graph_data(graph: SceneGraph) -> Data:
+    """Turn a scene graph into the network's input, with word vectors for its objects and relations."""
     edges = [(each.subject, each.predicate, each.object) for each in graph.relations]
     return as_data([thing.name for thing in graph.objects], edges, word_vectors.word_vector)

@@ -1,4 +1,4 @@
-"""A trained `scenefusion` model: its members, and a fuser for all three and for each pair."""
+"""A trained `scenefusion` model has three members, and a fuser for all three and for each pair."""
 
 from itertools import combinations
 
@@ -25,7 +25,11 @@ FUSED_SUBSETS: tuple[Subset, ...] = (*combinations(ALL_MEMBERS, 2), ALL_MEMBERS)
 
 
 class SceneFusionModel(PictureModel):
-    """learnt: the places of the classes that the members know. team: those members that answer."""
+    """The model fuses its members' probabilities.
+
+    learned_classes: the indices of the classes that the members know, which may leave out `other`.
+    subset: the indices of the members that answer.
+    """
 
     def __init__(
         self,
@@ -36,11 +40,16 @@ class SceneFusionModel(PictureModel):
         subset: Subset = ALL_MEMBERS,
     ) -> None:
         super().__init__(classes)
-        self._learned_classes, self._members, self._fusers, self._subset = learned_classes, members, fusers, subset
+        self._learned_classes = learned_classes
+        self._members = members
+        self._fusers = fusers
+        self._subset = subset
         self.knows_other = 0 in learned_classes
 
     def judge_picture(self, picture: Picture) -> Floats:
-        profile, probabilities = [self._members[place](picture) for place in self._subset], np.zeros(len(self.classes))
+        """Return the fused probabilities, or the one member's if the subset has only one."""
+        profile = [self._members[place](picture) for place in self._subset]
+        probabilities = np.zeros(len(self.classes))
         fuser = self._fusers.get(self._subset)
         probabilities[self._learned_classes] = (
             fuser.predict_proba(np.concatenate(profile)[None]) if fuser else profile[0]
@@ -48,9 +57,11 @@ class SceneFusionModel(PictureModel):
         return probabilities
 
     def features(self, picture: Picture) -> Floats:
+        """Return both backbones' features, each scaled to unit length."""
         return np.concatenate([unit(member.encoder(picture)) for member in self._members[1:]])
 
     def parts(self) -> dict[str, Model]:
+        """Return a model for each member alone, and for each pair."""
         subsets = [(place,) for place in ALL_MEMBERS] + list(FUSED_SUBSETS[:-1])
         return {
             _subset_name(t): SceneFusionModel(self.classes, self._learned_classes, self._members, self._fusers, t)
@@ -58,12 +69,15 @@ class SceneFusionModel(PictureModel):
         }
 
     def pictured_still(self, picture: Picture) -> dict[str, Pixels]:
+        """Return the picture with its scene graph drawn on it."""
         return {"Scene graph": draw_graph(graph_of(picture), picture.pixels)}
 
     def networks(self) -> tuple[Network, ...]:
+        """Return the two backbones."""
         return tuple(member.encoder.network for member in self._members[1:])
 
     def tensors(self) -> Tensors:
+        """Return the members' and the fusers' tensors, with the classes that they have learnt."""
         tensors: Tensors = {"learnt": self._learned_classes}
         for place, name in enumerate(MEMBER_NAMES):
             tensors |= under(name, self._members[place].tensors())
@@ -73,6 +87,7 @@ class SceneFusionModel(PictureModel):
 
     @staticmethod
     def load(classes: Classes, settings: SceneFusionSettings, tensors: Tensors) -> "SceneFusionModel":
+        """Rebuild a model from its tensors. Raises `KeyError` or `ValueError` if they do not fit."""
         count = len(tensors["learnt"])
         if count not in (len(classes), len(classes) - 1):
             raise ValueError

@@ -1,5 +1,6 @@
 """These are the settings of the `scenefusion` recipe."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -10,6 +11,8 @@ from wardsight.runtime.weights import CONVNEXT, SWIN
 
 
 class SceneFusionSettings(Strict):
+    """These are the settings that a user can give the `scenefusion` recipe."""
+
     swin: BackboneName = SWIN.name
     """The transformer, by its name in timm."""
     convnext: BackboneName = CONVNEXT.name
@@ -24,3 +27,32 @@ class SceneFusionSettings(Strict):
     """A member's weight in the vote is its accuracy to this power. Fitted by default; the paper has 1."""
     belief: Literal["paper", "rogova"] = "paper"
     """Whose denominator the belief degree has."""
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """These fixed numbers train the `scenefusion` recipe.
+
+    The `paper_` values are those of `schedule=paper`. The others are those with which docs/pictures.md was measured.
+    """
+
+    folds: int = 5
+    batch_size: int = 96
+    learning_rate: float = 4e-3
+    weight_decay: float = 0.5
+    pictures_per_step: int = 6
+    min_steps: int = 60
+    max_steps: int = 1000
+    head_c: float = 0.01
+    """This is the inverse regularisation of the logistic heads on the backbones, scikit-learn's `C`."""
+    paper_folds: int = 9
+    paper_batch_size: int = 24
+    paper_learning_rate: float = 1e-3
+    paper_weight_decay: float = 5e-4
+    paper_epochs: int = 50
+    paper_halving_epochs: int = 20
+    paper_max_crop: float = 0.15
+    """Augmentation cuts up to this share from each side of a picture."""
+
+
+FIT = FitSettings()

@@ -1,1 +1,1 @@
-"""Labelled samples, their splits and the feature cache."""
+"""This package reads labelled samples from tables and folders, checks them, and divides them into folds."""

@@ -1,4 +1,4 @@
-"""Stanford 40 and PASCAL VOC's action pictures, in the folders that they are published in."""
+"""Stanford 40 and PASCAL VOC's action pictures are read from the folders that they are published in."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -9,7 +9,7 @@ from wardsight.training.datasets.samples import Sample
 
 
 def read_published(folder: Path) -> list[Sample] | None:
-    """None for a folder that is neither."""
+    """Return the samples of Stanford 40 or PASCAL VOC, or None for a folder that holds neither."""
     for root in (folder, *sorted(folder.glob("VOC20*")), *sorted(folder.glob("VOCdevkit/VOC20*"))):
         if (root / "ImageSplits/train.txt").is_file():
             return _stanford(root)

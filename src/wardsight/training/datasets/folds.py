@@ -1,4 +1,4 @@
-"""Sharing samples out among folds, so that a person or a video lies in one."""
+"""Samples are divided into folds so that each person and each video lies in only one."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
@@ -11,29 +11,32 @@ from wardsight.training.datasets.samples import Sample
 
 
 def groups_of(samples: Sequence[Sample], by_subject: bool = True) -> Ints:
-    """A number for each sample, shared by all that have a video or a person in common, even at one remove."""
-    leaders: dict[Hashable, Hashable] = {}
+    """Return a group number for each sample. Samples linked by videos or people, even indirectly, share one."""
+    parents: dict[Hashable, Hashable] = {}
 
-    def leader(key: Hashable) -> Hashable:
-        while (above := leaders.setdefault(key, key)) != key:
-            leaders[key] = leaders[above]
-            key = above
+    def root(key: Hashable) -> Hashable:
+        while (parent := parents.setdefault(key, key)) != key:
+            parents[key] = parents[parent]
+            key = parent
         return key
 
     for sample in samples:
         if by_subject and sample.subject:
-            leaders[leader(sample.recording)] = leader((sample.subject,))
+            parents[root(sample.recording)] = root((sample.subject,))
     numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(leader(sample.recording), len(numbers)) for sample in samples], int)
+    return np.array([numbers.setdefault(root(sample.recording), len(numbers)) for sample in samples], int)
 
 
 def split_groups(samples: Sequence[Sample], groups: Ints, shares: Sequence[float], seed: int | Sequence[int]) -> Ints:
-    """Each sample's part. A group lies in one part, and each part has about its share of every class."""
+    """Return the index of each sample's part. A group lies in one part, and each part has about its share of every
+    class.
+    """
     by_group = defaultdict(list)
     for index, group in enumerate(groups.tolist()):
         by_group[group].append(index)
     members = [by_group[group] for group in np.random.default_rng(seed).permutation(sorted(by_group)).tolist()]
-    totals, held = Counter(sample.label for sample in samples), [Counter[str]() for _ in shares]
+    totals = Counter(sample.label for sample in samples)
+    held = [Counter[str]() for _ in shares]
     parts = np.zeros(len(samples), int)
     # Groups of about one size stay shuffled, so that each seed gives another split.
     for group in sorted(members, key=lambda rows: -round(np.log2(len(rows)))):
@@ -48,16 +51,16 @@ def split_groups(samples: Sequence[Sample], groups: Ints, shares: Sequence[float
 
 
 def inner_folds(samples: Sequence[Sample], count: int, seed: int) -> Ints:
-    """Folds for use inside a training, which hold out people if they can, or else videos, or else spans."""
+    """Return folds for use inside a training. They hold out people if they can, or else videos, or else spans."""
     groups = groups_of(samples)
-    if not _suffice(samples, groups, count):
+    if not _enough_groups(samples, groups, count):
         groups = groups_of(samples, by_subject=False)
-    if not _suffice(samples, groups, count):
+    if not _enough_groups(samples, groups, count):
         groups = np.arange(len(samples))
     return split_groups(samples, groups, [1] * count, seed)
 
 
-def _suffice(samples: Sequence[Sample], groups: Ints, count: int) -> bool:
-    """If not, a fold would be empty, or holding one out would take a whole class away."""
+def _enough_groups(samples: Sequence[Sample], groups: Ints, count: int) -> bool:
+    """Tell whether every fold gets a group, and no class lies wholly in one group."""
     pairs = {(sample.label, group) for sample, group in zip(samples, groups, strict=True) if sample.label != OTHER}
     return groups.max() + 1 >= count and min(Counter(label for label, _ in pairs).values(), default=2) > 1

@@ -1,4 +1,4 @@
-"""A look over a data set before anything is trained: what is in it, and what is wrong with it."""
+"""A data set is inspected before anything is trained, to tell what is in it and what is wrong with it."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -25,7 +25,10 @@ SELECTIONS = {"ntu-flu": ntu.FLU}
 
 @dataclass(frozen=True)
 class DatasetSummary:
-    """samples: the usable ones, with their digests. unreadable, duplicates: a line for each that was left out.
+    """The summary says what an inspection found.
+
+    samples: the usable ones, with their digests.
+    unreadable, duplicates: a line for each file that was left out.
     both_sides: the people, and failing those the videos, with rows on both sides of the data set's own split.
     """
 
@@ -35,13 +38,16 @@ class DatasetSummary:
     both_sides: list[str]
 
     def counts(self, by: str) -> dict[str, tuple[int, int]]:
-        """The training and test rows of each `label` or `subject`."""
+        """Count the training and the test rows of each `label` or each `subject`."""
         rows = Counter((getattr(sample, by), sample.test) for sample in self.samples)
         return {name: (rows[name, False], rows[name, True]) for name in sorted({name for name, _ in rows} - {None})}
 
 
 def read_samples(data: Path, classes: Sequence[str] = ()) -> list[Sample]:
-    """From a table, a folder with `labels.csv`, or a folder of clips. classes: only these, or a named selection."""
+    """Read a table, a folder with `labels.csv`, or a folder of clips or pictures.
+
+    classes: keeps only these, each of which is a class or a name in `SELECTIONS`.
+    """
     tables = [path for path in data.iterdir() if path.name.lower() == "labels.csv"] if data.is_dir() else [data]
     samples = read_table(tables[0]) if tables else read_folder(data)
     wanted = {label for name in map(clean_label, classes) for label in SELECTIONS.get(name, [name])}
@@ -51,11 +57,14 @@ def read_samples(data: Path, classes: Sequence[str] = ()) -> list[Sample]:
 
 
 def inspect_dataset(samples: Sequence[Sample], progress: Progress, opening_test: bool) -> DatasetSummary:
-    """opening_test: if False, a test file is only hashed, to find its copies among the training files."""
+    """Hash and open every file, and leave out those that are unreadable or copies.
+
+    opening_test: if False, a test file is only hashed, to find its copies among the training files.
+    """
     opened = {sample.file for sample in samples if opening_test or not sample.test}
     files = list(dict.fromkeys(sample.file for sample in samples))
-    looked = in_parallel(lambda file: _look_at(file, file in opened), files, "Checking the files", progress)
-    digests = dict(zip(files, looked, strict=True))
+    results = in_parallel(lambda file: _digest_or_error(file, file in opened), files, "Checking the files", progress)
+    digests = dict(zip(files, results, strict=True))
     unreadable = [str(digests[file]) for file in files if file in opened and isinstance(digests[file], InputError)]
     known = [replace(sample, digest=digest) for sample in samples if isinstance(digest := digests[sample.file], str)]
     kept, duplicates = _without_copies(known)
@@ -65,15 +74,17 @@ def inspect_dataset(samples: Sequence[Sample], progress: Progress, opening_test:
 
 
 def on_both_sides(train: Sequence[Sample], test: Sequence[Sample]) -> list[str]:
-    people, videos = {sample.subject for sample in train} - {None}, {sample.recording for sample in train}
+    """Name the people, or else the files, that are both trained on and tested."""
+    people = {sample.subject for sample in train} - {None}
+    videos = {sample.recording for sample in train}
     shared = {
         s.subject if s.subject in people else s.file.name for s in test if s.subject in people or s.recording in videos
     }
     return sorted(map(str, shared))
 
 
-def _look_at(file: Path, opening: bool) -> str | InputError:
-    """The file's digest, or why it cannot be used."""
+def _digest_or_error(file: Path, opening: bool) -> str | InputError:
+    """Return the file's digest, or the reason why it cannot be used."""
     try:
         source = Source.at(file)
         with check_file(replace(source, location=str(file))).open("rb") as content:
@@ -95,7 +106,10 @@ def _look_at(file: Path, opening: bool) -> str | InputError:
 
 
 def _without_copies(samples: Sequence[Sample]) -> tuple[list[Sample], list[str]]:
-    """Of copies, a test row is the one kept, so that nothing tested is trained on. Contradictions all go."""
+    """Keep one of each set of copies, and return a line for each that goes.
+
+    A test row is the one kept, so that nothing tested is trained on. Copies with different labels all go.
+    """
     copies = defaultdict(list)
     for sample in samples:
         copies[sample.digest, sample.span].append(sample)

@@ -1,4 +1,4 @@
-"""Folders of clips or pictures: a subfolder for each class, or a public data set under its own file names."""
+"""A folder of clips or pictures has a subfolder for each class, or is a public data set under its own file names."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -38,7 +38,8 @@ def _kth(file: Path, name: str) -> Sample | None:
 
 
 def _weizmann(file: Path, name: str) -> Sample | None:
-    people, actions = "daria|denis|eli|ido|ira|lena|lyova|moshe|shahar", "bend|jack|jump|pjump|run|side|skip|walk"
+    people = "daria|denis|eli|ido|ira|lena|lyova|moshe|shahar"
+    actions = "bend|jack|jump|pjump|run|side|skip|walk"
     found = re.fullmatch(rf"({people})_(?:({actions})[12]?|(wave[12]))", name)
     return Sample(file, found[2] or found[3], found[1]) if found else None
 
@@ -56,6 +57,7 @@ _NATIVE: tuple[Callable[[Path, str], Sample | None], ...] = (_biisc, _kth, _weiz
 
 
 def read_folder(folder: Path) -> list[Sample]:
+    """Return the samples in a folder without a table. BIISC, KTH, Weizmann and NTU are known by their file names."""
     if published := read_published(folder):
         return published
     files = files_in(folder, CLIP_SUFFIXES)
@@ -75,7 +77,7 @@ def read_folder(folder: Path) -> list[Sample]:
 
 
 def _sorted_by_the_user(folder: Path, native: list[Sample]) -> bool:
-    """Whether the subfolders say something that a data set's own, by archive, person or class, do not."""
+    """Tell whether the subfolders say more than a data set's own do, which go by archive, person or class."""
     tops = [[clean_label(part) for part in sample.file.relative_to(folder).parts[:-1]][:1] for sample in native]
     if not all(tops):
         return False

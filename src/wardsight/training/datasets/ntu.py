@@ -1,4 +1,4 @@
-"""The facts of NTU RGB+D 60 and 120 (Shahroudy et al., 2016; Liu et al., 2019) that its file names leave out."""
+"""These are the facts of NTU RGB+D 60 and 120 (Shahroudy et al., 2016; Liu et al., 2019) that its file names omit."""
 
 _NAMES = """
 drink, eat, brush teeth, brush hair, drop, pick up, throw, sit down, stand up, clap,
@@ -17,13 +17,13 @@ hit with object, wield knife, knock over, grab from someone, shoot with gun, ste
 carry together, take photo, follow, whisper, exchange things, support someone, rock paper scissors
 """
 ACTIONS = tuple(" ".join(name.split()) for name in _NAMES.split(","))
-"""From A001 on."""
+"""The actions are in order, from A001 on."""
 
 FLU = tuple(ACTIONS[number - 1] for number in (1, 3, 10, 23, 28, 34, 35, 37, 41, 48))
-"""The ten classes that Flu-Net calls NTU-Flu."""
+"""Flu-Net calls these ten classes NTU-Flu."""
 
 TRAINING_PEOPLE = frozenset({
     1, 2, 4, 5, 8, 9, 13, 14, 15, 16, 17, 18, 19, 25, 27, 28, 31, 34, 35, 38, 45, 46, 47, 49, 50, 52, 53, 54, 55, 56,
     57, 58, 59, 70, 74, 78, 80, 81, 82, 83, 84, 85, 86, 89, 91, 92, 93, 94, 95, 97, 98, 100, 103,
 })  # fmt: skip
-"""Of the cross-subject split."""
+"""The cross-subject split trains on these people."""

@@ -1,4 +1,4 @@
-"""Labelled clips and pictures."""
+"""A sample is one labelled clip, span of a video, or picture."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,10 +12,13 @@ Span = tuple[float, float]
 
 @dataclass(frozen=True)
 class Sample:
-    """span: the seconds of the file in which the action lies, if known.
+    """A sample is one row of a data set.
+
+    subject: the person in it, if known. test: True if the data set marks it for testing.
+    span: the seconds of the file in which the action lies, if known.
     around: the seconds that may be read with it, which hold no other row's span.
     cohorts: its attributes, such as ("view", "left").
-    digest: names the file's content, once the data set has been surveyed.
+    digest: names the file's content, once the data set has been inspected.
     """
 
     file: Path
@@ -29,27 +32,30 @@ class Sample:
 
     @property
     def recording(self) -> str:
-        """The same for every span of a video, and for copies of it."""
+        """This name is the same for every span of a video, and for copies of it."""
         return self.digest or str(self.file)
 
     @property
     def has_pixels(self) -> bool:
+        """This is False for saved tracks."""
         return self.file.suffix.lower() != TRACKS_SUFFIX
 
     @property
     def still(self) -> bool:
+        """This is True for a picture."""
         return self.file.suffix.lower() in PICTURE_SUFFIXES
 
 
 def of_one_kind(samples: list[Sample]) -> list[Sample]:
-    """The clips, if there are any."""
+    """Return the clips if there are any, and otherwise the pictures."""
     return [sample for sample in samples if not sample.still] or samples
 
 
 def noun_for(samples: Iterable[Sample]) -> str:
+    """Return `picture` or `clip`, for messages about these samples."""
     return "picture" if any(sample.still for sample in samples) else "clip"
 
 
 def classes_of(samples: Iterable[Sample]) -> list[str]:
-    """`other` first, whether or not any sample has it."""
+    """Return the sorted class names, with `other` first whether or not any sample has it."""
     return [OTHER, *sorted({sample.label for sample in samples} - {OTHER})]

@@ -1,4 +1,4 @@
-"""Reading labels from a CSV table, as spreadsheets save it and people type it."""
+"""Labels are read from a CSV table, as spreadsheets save it and people type it."""
 
 import csv
 import io
@@ -16,23 +16,29 @@ from wardsight.core.labels import OTHER, clean_label
 from wardsight.core.settings import read_text
 from wardsight.training.datasets.samples import Sample, Span
 
-MAX_BYTES, MAX_ROWS = 64 << 20, 250_000
-MARGIN = 5.0
-"""Seconds on either side of a timed action that are taken to hold none."""
-TEST, VALIDATION = ("test", "testing"), ("val", "valid", "validation")
+MAX_BYTES = 64 << 20
+MAX_ROWS = 250_000
+MARGIN_SECONDS = 5.0
+"""This long on either side of a timed action is taken to hold no action."""
+TEST = ("test", "testing")
+VALIDATION = ("val", "valid", "validation")
 HELD_OUT = {"": False, "train": False, "training": False} | dict.fromkeys((*TEST, *VALIDATION), True)
 _COLUMNS = ("file", "label", "subject", "split", "start", "end")
 
 
 def read_table(path: Path) -> list[Sample]:
-    """Validation rows are the test rows of a table that has no others, and are otherwise left out."""
+    """Return a table's samples. Raises `InputError`, which names the line, for the first wrong row.
+
+    Validation rows are the test rows of a table that has no others, and are otherwise left out.
+    """
     samples: dict[Sample, bool] = {}
     if len(rows := list(islice(_rows(path), MAX_ROWS + 1))) > MAX_ROWS:
         raise InputError(f"{path}: is over the limit of {MAX_ROWS:,} rows")
     has_test = any(row["split"].lower() in TEST for _, row in rows)
     for line, row in rows:
         try:
-            sample, used = _sample(path.parent, row), not (has_test and row["split"].lower() in VALIDATION)
+            sample = _sample(path.parent, row)
+            used = not (has_test and row["split"].lower() in VALIDATION)
             samples[sample] = used or samples.get(sample, False)
         except (ValueError, OSError) as error:
             raise InputError(f"{path}, line {line}: {error}") from None
@@ -87,7 +93,8 @@ def _sample(folder: Path, row: dict[str, str]) -> Sample:
     cohorts = tuple(
         (name, clean_label(value)) for name, value in row.items() if name and value and name not in _COLUMNS
     )
-    subject, test = clean_label(row["subject"]) or None, HELD_OUT[row["split"].lower()]
+    subject = clean_label(row["subject"]) or None
+    test = HELD_OUT[row["split"].lower()]
     return Sample(file, clean_label(row["label"]), subject, test, span, cohorts=cohorts)
 
 
@@ -98,19 +105,23 @@ def _seconds(text: str, column: str) -> float:
 
 
 class _Timeline:
-    """The spans of one file."""
+    """A timeline holds the labelled spans of one file."""
 
     def __init__(self, spans: list[Span]) -> None:
-        by_start, by_end = sorted(spans), sorted(spans, key=lambda span: span[1])
-        self._starts, self._ends = [start for start, _ in by_start], [end for _, end in by_end]
+        by_start = sorted(spans)
+        by_end = sorted(spans, key=lambda span: span[1])
+        self._starts = [start for start, _ in by_start]
+        self._ends = [end for _, end in by_end]
         self._latest_end = [0.0, *accumulate((end for _, end in by_start), max)]
         self._earliest_start = [math.inf, *accumulate((start for start, _ in reversed(by_end)), min)][::-1]
 
     def with_margin(self, sample: Sample) -> Sample:
-        """The margin stops short of every span that starts earlier or ends later."""
+        """Set the sample's `around`. The margin stops short of every span that starts earlier or ends later."""
         if not sample.span or sample.label == OTHER:
             return replace(sample, around=sample.span)
         start, end = sample.span
         before = self._latest_end[bisect_left(self._starts, start)]
         after = self._earliest_start[bisect_right(self._ends, end)]
-        return replace(sample, around=(max(start - MARGIN, min(before, start)), min(end + MARGIN, max(after, end))))
+        return replace(
+            sample, around=(max(start - MARGIN_SECONDS, min(before, start)), min(end + MARGIN_SECONDS, max(after, end)))
+        )
