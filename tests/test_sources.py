@@ -1,10 +1,12 @@
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from wardsight.api.inputs import sources_of
+from wardsight.sources.address import Address
 from wardsight.sources.source import VIDEO_SUFFIXES, Source
 
 
@@ -49,3 +51,24 @@ def test_folders_give_their_videos_in_order(tmp_path):
 def test_cameras_that_differ_only_in_their_query_get_names_of_their_own():
     sources = sources_of(["rtsp://nvr/cam?channel=1", "rtsp://nvr/cam?channel=2"], VIDEO_SUFFIXES)
     assert [source.name for source in sources] == ["rtsp://nvr/cam", "rtsp://nvr/cam (2)"]
+
+
+@given(st.text("@/?:#&% +[x", min_size=1, max_size=8), st.sampled_from(["cam/live", "10.0.0.5:554/a?u=b@c.org"]))
+def test_a_password_is_taken_as_typed(password, rest):
+    address = Address.parse(f"rtsp://admin:{password}@{rest}")
+    assert (address.credentials, address.rest) == (("admin", password), rest)
+    assert unquote(urlsplit(address.url).password) == password
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        "http://cam/clip@2x.mp4",
+        "http://10.0.0.5:8080/clip@2x.mp4",
+        "http://cam:8080/video?user=a@b.org",
+        "rtsp://admin:p%23w%40@[::1]:554/live",
+        "rtsp://admin:secret@cam/video?user=a@b.org",
+    ],
+)
+def test_a_well_formed_address_is_left_as_it_is(location):
+    assert Address.parse(location).url == location

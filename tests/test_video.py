@@ -3,10 +3,14 @@ from fractions import Fraction
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wardsight import InputError
 from wardsight.core.frame import clock
+from wardsight.sources.playout import Playout
 from wardsight.sources.source import Source
+from wardsight.sources.timestamps import Timeline
 from wardsight.sources.video import open_recording
 
 
@@ -45,3 +49,65 @@ def test_huge_pictures_are_refused(tmp_path):
 @pytest.mark.parametrize(("seconds", "text"), [(0, "0:00.0"), (59.96, "1:00.0"), (3727.5, "1:02:07.5")])
 def test_clock(seconds, text):
     assert clock(seconds) == text
+
+
+def repaired(stamps, look_ahead=True):
+    return [seconds for seconds, _ in Timeline(((stamp, None) for stamp in stamps), 0.1, look_ahead)]
+
+
+@given(
+    start=st.floats(10, 90_000),
+    at=st.integers(1, 40),
+    fault=st.sampled_from(["reset", "ahead", "behind", "zero", "missing"]),
+    length=st.integers(1, 25),
+)
+def test_a_broken_clock_changes_no_time(start, at, fault, length):
+    stamps = [start + place / 10 for place in range(100)]
+    for place in range(at, 100 if fault == "reset" else at + length):
+        wrong = {"ahead": stamps[place] + 3600, "zero": 0.0, "missing": None}
+        stamps[place] = wrong.get(fault, stamps[place] - start + 1)
+    assert repaired(stamps) == pytest.approx([place / 10 for place in range(100)], abs=1e-6)
+
+
+@given(st.lists(st.sampled_from([0.1, 0.1, 0.5, 3, 3600]), max_size=60))
+def test_real_gaps_are_kept(steps):
+    seconds = np.cumsum([0, *steps]).tolist()
+    assert repaired([50 + each for each in seconds]) == pytest.approx(seconds, abs=1e-6)
+
+
+@given(st.lists(st.none() | st.floats(0, 100)), st.booleans())
+def test_time_never_goes_back(stamps, look_ahead):
+    seconds = repaired(stamps, look_ahead)
+    assert len(seconds) == len(stamps)
+    assert (np.diff([0, *seconds]) >= -1e-9).all()
+
+
+@pytest.mark.parametrize("look_ahead", [True, False])
+def test_a_long_run_of_zeros_is_no_gap(look_ahead):
+    stamps = [0.0 if 10 <= place < 90 else 500 + place / 10 for place in range(100)]
+    assert repaired(stamps, look_ahead) == pytest.approx([place / 10 for place in range(100)], abs=1e-6)
+
+
+@pytest.mark.parametrize("speed", [0.999, 1.001])
+def test_a_camera_clock_that_drifts_is_followed_without_a_gap(speed):
+    playout, arrivals = Playout(bursty=False), np.arange(0, 3600, 0.1)
+    due = np.array([playout.due(arrival * speed, arrival) for arrival in arrivals])
+    assert np.abs(due - arrivals).max() < 0.51
+    assert np.diff(due).max() < 0.21
+
+
+@pytest.mark.parametrize("segment", [2, 6, 10])
+def test_segments_are_played_evenly_though_some_come_late(segment):
+    playout, seconds = Playout(bursty=True), np.arange(6000) / 10
+    number = seconds // segment
+    arrivals = np.maximum(number - 1, 0) * segment + (number % 17 == 16) * segment / 2
+    due = np.array([playout.due(*picture) for picture in zip(seconds, arrivals, strict=True)])
+    assert (due >= arrivals).all()
+    assert np.diff(due).max() < 0.11
+
+
+@pytest.mark.parametrize("bursty", [True, False])
+def test_a_live_timestamp_that_jumps_ahead_holds_nothing_up(bursty):
+    playout = Playout(bursty)
+    due = [playout.due(place / 10 + 3600 * (place > 5), place / 10) for place in range(20)]
+    assert due == pytest.approx([place / 10 for place in range(20)], abs=1e-6)

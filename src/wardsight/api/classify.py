@@ -1,4 +1,4 @@
-"""`wardsight.classify`."""
+"""`wardsight.classify` gives each clip, picture or track file one label."""
 
 import logging
 import threading
@@ -32,7 +32,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Classification:
-    """label: a class, or `other`. confidence: its probability. scores: every class's, highest first."""
+    """A classification is the one label of a file.
+
+    label: a class, or `other`.
+    confidence: the label's probability.
+    scores: every class's probability, highest first.
+    """
 
     source: str
     label: str
@@ -40,6 +45,7 @@ class Classification:
     scores: dict[str, float]
 
     def to_json(self) -> dict[str, Any]:
+        """Return the classification as `--json` prints it."""
         return dict(vars(self))
 
 

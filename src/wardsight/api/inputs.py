@@ -1,4 +1,4 @@
-"""What the public calls accept."""
+"""The public calls share these ways to check their arguments and to work through their sources."""
 
 import os
 import re
@@ -78,14 +78,17 @@ def sources_of(locations: Locations, suffixes: frozenset[str], corrections: Corr
 
 
 def folder_of(model: Folder | None) -> Path:
+    """Return a model's folder. None stands for the built-in model."""
     return BUILTIN if model is None else Path(model)
 
 
 def model_in(folder: Folder | None) -> Model:
+    """Load the model in a folder, or the built-in one."""
     return load_model(folder_of(folder))
 
 
 def watcher_in(folder: Folder | None) -> Model:
+    """Load a model that can watch, which is one that can also say that nothing is happening."""
     if not (model := model_in(folder)).knows_other:
         raise InputError(f"{folder}: this model would report an event all the time; train it with `other` pictures too")
     return model
@@ -98,7 +101,7 @@ def warm_up(model: Model) -> None:
 
 
 def names_in(names: Sequence[str]) -> list[str]:
-    """From a list, or from text with commas or semicolons between them."""
+    """Return the names in a list, or in text with commas or semicolons between them."""
     return [name.strip() for name in (re.split("[,;]", names) if isinstance(names, str) else names) if name.strip()]
 
 
@@ -109,7 +112,14 @@ def each_in_order(
     progress: Callable[[int, int], None] | None,
     unreadable: Callable[[Source], T] | None = None,
 ) -> Iterator[T]:
-    """Work on several at a time. The errors of bad ones are raised together at the end. `stop` is set on leaving."""
+    """Yield the result of `work` for each source in order, while working on several at a time.
+
+    The errors of unreadable sources are raised together at the end.
+
+    stop: this is set on leaving, so that work still in hand ends early.
+    progress: called with the number of sources done, and of all.
+    unreadable: gives the result to yield for a source that cannot be read.
+    """
     errors, workers = [], ThreadPoolExecutor(FILES_AT_ONCE)
     try:
         for done, result in enumerate([workers.submit(work, source) for source in sources], 1):
@@ -128,12 +138,13 @@ def each_in_order(
 
 
 def raise_all(errors: list[str]) -> None:
+    """Raise one `InputError` with a line for each message, if there are any."""
     if errors:
         raise InputError("\n".join(errors))
 
 
 def check_writable(folder: Path, names: Sequence[str] = ()) -> None:
-    """Now, and not after an hour's work. names: files that it must not hold yet."""
+    """Refuse an output folder before the work, and not an hour into it. names: files that it must not hold yet."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{folder}: cannot write there")

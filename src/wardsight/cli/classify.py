@@ -1,4 +1,4 @@
-"""`wardsight classify`."""
+"""The `classify` command prints one label for each clip, picture or track file."""
 
 from contextlib import closing
 from functools import partial

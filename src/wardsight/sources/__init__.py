@@ -1,1 +1,1 @@
-"""Frames and pictures from files, streams and webcams."""
+"""This package reads files, streams and webcams as timed, upright frames, and says how usable they are."""

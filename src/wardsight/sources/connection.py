@@ -42,13 +42,14 @@ class Connection:
     """A connection paces an open source by this machine's clock. A recording is played over and over.
 
     cause: why it ended, in words that are safe to show.
+    arrival: the reading of `clock.now` at which the latest picture's data came.
     """
 
     def __init__(self, decoder: Decoder) -> None:
         self.decoder = decoder
         self.cause = STOPPED
         self.ended = threading.Event()
-        self._awake = self._arrival = clock.now()
+        self._awake = self.arrival = clock.now()
 
     @property
     def stale(self) -> bool:
@@ -85,7 +86,7 @@ class Connection:
     def _received(self) -> Iterator[tuple[float, av.VideoFrame]]:
         playout = Playout(self.decoder.bursty)
         for seconds, picture in self.decoder.timeline(self._buffered_packets()):
-            due = playout.due(seconds, self._arrival) if self.decoder.stamped else self._arrival
+            due = playout.due(seconds, self.arrival) if self.decoder.stamped else self.arrival
             if self.decoder.bursty:
                 self._wait_until(due)
             yield due, picture
@@ -95,18 +96,18 @@ class Connection:
         buffer: queue.Queue[tuple[float, Packet] | None] = queue.Queue(SETTINGS.max_packets)
         threading.Thread(target=self._receive, args=[buffer], daemon=True).start()
         patience = TIMEOUTS.segment if self.decoder.segmented else TIMEOUTS.picture
-        self._arrival = clock.now()
+        self.arrival = clock.now()
         while self._goes_on():
             try:
                 received = buffer.get(timeout=SETTINGS.poll)
             except queue.Empty:
                 # PyAV's own time-out starts again with any packet, so a camera's sound would hide a dead picture.
-                if self._goes_on() and clock.now() - self._arrival > patience:
+                if self._goes_on() and clock.now() - self.arrival > patience:
                     return
                 continue
             if received is None:
                 return
-            self._arrival, packet = received
+            self.arrival, packet = received
             yield packet
 
     def _receive(self, buffer: "queue.Queue[tuple[float, Packet] | None]") -> None:

@@ -3,12 +3,15 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import islice
 from typing import Any, TypeAlias
 
 import av
 
 from wardsight.core.errors import InputError
-from wardsight.core.frame import MAX_PIXELS
+from wardsight.core.frame import FPS, MAX_PIXELS
+from wardsight.sources.address import Address
 from wardsight.sources.opening import open_container
 from wardsight.sources.source import Source
 from wardsight.sources.timestamps import Timeline
@@ -20,7 +23,9 @@ DEFAULT_RATE = 25
 """FFmpeg assumes this frame rate for a stream that states none."""
 BARE_FORMATS = frozenset({"h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe", "m4v"})
 """These formats hold pictures without timestamps, which FFmpeg makes up."""
+PICTURE_FORMATS = frozenset({"image2", "jpeg_pipe", "mjpeg", "png_pipe", "webp_pipe", "bmp_pipe"})
 MP4_FORMAT = "mov,mp4,m4a,3gp,3g2,mj2"
+FRAGMENTED_BRANDS = ("iso5", "iso6", "dash", "cmfc", "isml")
 THREADED_PIXELS = 1280 * 720
 """A recording with larger pictures is decoded on several threads."""
 
@@ -34,8 +39,8 @@ class Decoder:
     segmented: True for one whose format is made of segments, so that it is silent between them.
     interval: the usual seconds between pictures.
     seconds: the length that the source declares.
-    damaged: the number of packets that could not be read or decoded.
     notes: warnings for the user.
+    damaged: the number of packets that could not be read or decoded.
     """
 
     def __init__(self, source: Source) -> None:
@@ -50,19 +55,28 @@ class Decoder:
         self._codec.options = {"max_pixels": str(MAX_PIXELS)}
         self.converter = Converter(source.corrections, stream.sample_aspect_ratio)
         self.damaged = 0
-        self.notes: list[str] = []
 
-        layout, over_http = self._container.format.name, source.location.startswith(("http:", "https:"))
-        self.live = source.kind != "file" and not (over_http and self._has_an_end())
-        self.stamped = not (self.live and layout in BARE_FORMATS)
-        self.bursty = self.live and over_http and self.stamped
+        layout = self._container.format.name
+        over_http = source.kind == "stream" and source.location.startswith("http")
+        self._snapshots = Address.parse(source.location) if over_http and self._holds_one_picture() else None
+        self.live = source.kind != "file" and not (over_http and not self._snapshots and self._has_an_end())
+        self.stamped = bool(self._snapshots) or not (self.live and layout in BARE_FORMATS)
+        self.bursty = self.live and over_http and self.stamped and not self._snapshots
         self.segmented = self.bursty and layout in ("hls", "dash", MP4_FORMAT)
         if not self.live and stream.width * stream.height > THREADED_PIXELS:
             stream.thread_type = "AUTO"
 
         self._stated_rate = None if self.live else source.corrections.fps
-        self.interval = 1 / float(self._stated_rate or stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
+        own_rate = FPS if self._snapshots else stream.guessed_rate or stream.average_rate or DEFAULT_RATE
+        self.interval = 1 / float(self._stated_rate or own_rate)
         self.seconds = self._declared_seconds()
+        self.notes: list[str] = []
+        if self.live and source.corrections.fps:
+            self.notes.append("fps is ignored, since a live source is timed as it arrives")
+        elif not self.live and not self._stated_rate and layout in BARE_FORMATS and not self._states_its_rate():
+            self.notes.append(
+                f"it states no frame rate, so {1 / self.interval:g} a second is a guess; give the true one with --fps"
+            )
 
     def _video_stream(self) -> av.VideoStream:
         cover_art = av.stream.Disposition.attached_pic
@@ -74,8 +88,30 @@ class Decoder:
             raise InputError(f"{self.name}: {width} x {height} is over the limit of {MAX_PIXELS:,} pixels")
         return videos[0]
 
+    def _holds_one_picture(self) -> bool:
+        """Tell a snapshot from a stream of JPEGs. That uses up the first picture or two."""
+        if self._container.format.name not in PICTURE_FORMATS:
+            return False
+        pictures = (packet.size for packet in self._demuxed(threading.Event()) if packet.size)
+        if (length := self._container.size or 0) > 0:
+            return next(pictures, 0) > length / 2
+        return len(list(islice(pictures, 2))) == 1
+
     def _has_an_end(self) -> bool:
-        return bool(self._container.duration)
+        """Tell an HTTP recording from a live stream."""
+        container, layout = self._container, self._container.format.name
+        if layout in ("hls", "dash"):  # the size is that of the playlist
+            return bool(container.duration)
+        if (container.size or 0) > 0 and layout != "mpjpeg":
+            return True
+        if layout == MP4_FORMAT:  # a fragmented MP4 declares the length of its first fragment
+            brands = container.metadata.get("compatible_brands", "")
+            return bool(self._stream.frames) and not any(brand in brands for brand in FRAGMENTED_BRANDS)
+        return bool(container.duration)
+
+    def _states_its_rate(self) -> bool:
+        """Tell whether the headers of a bare stream give its frame rate. Those of a JPEG never do."""
+        return self._codec.name != "mjpeg" and bool(self._codec.framerate)
 
     def _declared_seconds(self) -> float | None:
         stream = self._stream
@@ -93,6 +129,17 @@ class Decoder:
 
     def packets(self, stop: threading.Event) -> Iterator[Packet]:
         """Yield the video's packets, until the source ends or breaks, or `stop` is set."""
+        return self._polled(self._snapshots, stop) if self._snapshots else self._demuxed(stop)
+
+    def _polled(self, address: Address, stop: threading.Event) -> Iterator[Packet]:
+        from wardsight.sources.snapshots import poll_snapshots  # httpx is slow to import, and few sources need it
+
+        for tick, picture in poll_snapshots(address, stop):
+            packet: Packet = av.Packet(picture)
+            packet.pts, packet.time_base = tick, Fraction(1, FPS)
+            yield packet
+
+    def _demuxed(self, stop: threading.Event) -> Iterator[Packet]:
         index = self._stream.index
         while not stop.is_set():
             try:

@@ -34,6 +34,7 @@ class LiveSettings:
     first_pause, max_pause: the seconds between attempts to connect, which double from the one to the other.
     steady_seconds: a connection that gave pictures for this long sets the pause back to the first.
     frozen_seconds: a connection that has been frozen for this long is opened again, which revives many cameras.
+    jitter_seconds: a picture that comes no later than this keeps the time of its tick, so that times are even.
     """
 
     backlog: int = 22
@@ -42,6 +43,7 @@ class LiveSettings:
     max_pause: float = 5.0
     steady_seconds: float = 10.0
     frozen_seconds: float = 8.0
+    jitter_seconds: float = 0.5
 
 
 SETTINGS = LiveSettings()
@@ -87,7 +89,7 @@ class LiveVideo:
     """A live video reads a camera on threads of its own, and reconnects until `stop` is set.
 
     Its timeline starts at its first frame, and follows a clock that also counts the time in which the machine was
-    suspended. A frame's `utc` is the time of its tick, which is when analysis could first have had it.
+    suspended. A frame's `utc` is when analysis could first have had it: the time of its tick, unless it came late.
 
     decoder: the source, if it is open already.
     """
@@ -179,7 +181,9 @@ class LiveVideo:
                 if self._origin is None:
                     self._origin = due
                 if frame := self._sampler.sample(picture, due - self._origin, decoder.interval, decoder.converter):
-                    backlog.put(replace(frame, utc=clock.utc_at(self._origin + frame.tick / FPS)))
+                    # A delay in the network is not a delay in analysis.
+                    available = max(self._origin + frame.tick / FPS, connection.arrival - SETTINGS.jitter_seconds)
+                    backlog.put(replace(frame, utc=clock.utc_at(available)))
         except Exception as error:  # noqa: BLE001 - it becomes the cause that is logged and shown
             place = traceback.extract_tb(error.__traceback__)[-1]  # its message might hold the address
             connection.cause = f"failed with {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"

@@ -1,17 +1,21 @@
-"""Opening a file, a stream or a webcam with PyAV."""
+"""A file, a stream or a webcam is opened with PyAV, or refused with one line that names the cause."""
 
 import errno
-import os
 import sys
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import av
-import certifi
 from av.container import InputContainer
 
 from wardsight.core.errors import InputError
+from wardsight.runtime.trust import certificate_problem, trust_file
+from wardsight.sources.address import UNVERIFIED, Address
 from wardsight.sources.source import KNOWN_SCHEMES, Source
+
+TLS_PORTS = {"https": 443, "rtsps": 322}
 
 
 @dataclass(frozen=True)
@@ -29,32 +33,45 @@ class Timeouts:
 
 
 TIMEOUTS = Timeouts()
-UNVERIFIED = "#unverified"
-"""At the end of an address, it accepts any certificate."""
 
-Opening = tuple[str, str | None, dict[str, str]]
-"""FFmpeg's address, format and options."""
+
+@dataclass(frozen=True)
+class _Request:
+    """A request holds the arguments of `av.open`. timeout: the seconds to wait for opening, and for each read."""
+
+    url: str = field(repr=False)
+    options: dict[str, str]
+    format: str | None = None
+    timeout: tuple[float, float] | None = None
 
 
 def open_container(source: Source) -> InputContainer:
-    """Every error is an `InputError` with no trace of PyAV's own, which hold the whole address."""
-    address, layout, options = {"file": _file, "stream": _stream, "webcam": _webcam}[source.kind](source)
+    """Open a source. Every error is an `InputError` with no trace of PyAV's own, which hold the whole address."""
+    request = {"file": _file, "stream": _stream, "webcam": _webcam}[source.kind](source)
+    # FFmpeg takes a clock that was reset for one that overflowed, and adds 26 hours. `Timeline` mends both.
+    options = request.options | {"correct_ts_overflow": "0"}
     try:
-        timeout = (TIMEOUTS.opening, TIMEOUTS.picture) if source.kind == "stream" else None
-        return av.open(address, "r", layout, container_options=options, timeout=timeout, metadata_errors="replace")
+        return av.open(
+            request.url,
+            "r",
+            request.format,
+            container_options=options,
+            timeout=request.timeout,
+            metadata_errors="replace",
+        )
     except av.InvalidDataError:
         cause = "not a video, or damaged beyond reading (an unfinished MP4 has no index)"
     except av.ExitError:
-        cause = f"no answer within {TIMEOUTS.opening:g} s"
+        cause = f"no answer within {(request.timeout or [TIMEOUTS.opening])[0]:g} s"
     except av.FFmpegError as error:
         cause = f"cannot be opened: {error.strerror}"
-        if error.errno == errno.EIO and address.startswith(("rtsps", "https")) and options["tls_verify"] == "1":
-            cause += f"; if its certificate is its own, name it in SSL_CERT_FILE, or end the address with {UNVERIFIED}"
-    raise InputError(f"{source.name}: {cause}")
+        if source.kind == "stream":
+            cause = _explained(cause, error, Address.parse(source.location))
+    raise InputError(f"{source.name}: {cause}") from None
 
 
 def check_file(source: Source) -> Path:
-    """The path of a file that is there and holds something."""
+    """Return the path of a file that is there and holds something. Any other raises `InputError`."""
     path = Path(source.location)
     try:
         if source.location and path.is_dir():
@@ -68,24 +85,45 @@ def check_file(source: Source) -> Path:
     return path
 
 
-def _file(source: Source) -> Opening:
+def _explained(cause: str, error: av.FFmpegError, address: Address) -> str:
+    """Add what FFmpeg leaves out. It reports every refused certificate as an input/output error."""
+    if hint := address.spelling_hint(unauthorised=isinstance(error, av.HTTPUnauthorizedError)):
+        return f"{cause}; {hint}"  # and the host goes unnamed, since it might be a part of the password
+    if error.errno == errno.EIO and address.scheme in TLS_PORTS and address.verified:
+        with suppress(ValueError):
+            parts = urlsplit(address.url_without_login)
+            port = parts.port or TLS_PORTS[address.scheme]
+            if problem := certificate_problem(parts.hostname or "", port, TIMEOUTS.picture):
+                return f"{problem}; or, to accept any certificate, end the address with {UNVERIFIED}"
+    return cause
+
+
+def _file(source: Source) -> _Request:
     check_file(source)
-    return f"file:{source.location}", None, {}  # or FFmpeg takes the part before a colon for a protocol
+    return _Request(f"file:{source.location}", {})  # or FFmpeg takes the part before a colon for a protocol
 
 
-def _stream(source: Source) -> Opening:
+def _stream(source: Source) -> _Request:
     if source.unknown_scheme:
         raise InputError(f"{source.name}: {KNOWN_SCHEMES}")
-    address = source.location.removesuffix(UNVERIFIED)
-    trusted = os.environ.get("SSL_CERT_FILE") or certifi.where()
-    trust = {"tls_verify": "1" if address == source.location else "0", "ca_file": trusted}  # FFmpeg would trust anyone
-    return address, None, {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "5"} | trust
+    address = Address.parse(source.location)
+    options = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "5"}
+    if address.scheme != "rtsp":  # FFmpeg would trust anyone, and plain HTTP may redirect to HTTPS
+        options |= {"tls_verify": "1" if address.verified else "0", "ca_file": trust_file()}
+    if address.scheme.startswith("rtsp"):
+        return _Request(address.url, options, timeout=(TIMEOUTS.opening, TIMEOUTS.picture))
+    # One HLS segment plays while another is in hand. FFmpeg's three would only add to the delay.
+    options["live_start_index"] = "-2"
+    # A server may make its first segments only when it is asked for them.
+    opening = TIMEOUTS.segment if any(suffix in address.rest for suffix in (".m3u8", ".mp4")) else TIMEOUTS.opening
+    return _Request(address.url, options, timeout=(opening, TIMEOUTS.segment))
 
 
-def _webcam(source: Source) -> Opening:
-    devices: dict[str, Opening] = {
-        "linux": (f"/dev/video{source.location}", "v4l2", {}),
-        "darwin": (f"{source.location}:none", "avfoundation", {"framerate": "30"}),  # Macs refuse FFmpeg's 29.97
+def _webcam(source: Source) -> _Request:
+    devices = {
+        "linux": _Request(f"/dev/video{source.location}", {}, "v4l2"),
+        # Macs refuse FFmpeg's default of 29.97 pictures a second.
+        "darwin": _Request(f"{source.location}:none", {"framerate": "30"}, "avfoundation"),
     }
     if sys.platform not in devices:
         raise InputError(f"{source.name}: webcams are read on Linux and macOS; elsewhere, serve it over RTSP")

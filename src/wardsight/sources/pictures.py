@@ -42,8 +42,8 @@ def _at_8_bits(image: Image.Image) -> Image.Image:
     if image.mode != "F" and not image.mode.startswith("I"):
         return image
     levels = np.nan_to_num(np.asarray(image, np.float32))
-    # Sensors of 10 to 14 bits store their levels unscaled, so white is the first usual depth that holds them all.
-    whites = (1, 2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
-    brightest = float(levels.max())
-    white = next((white for white in whites if brightest <= white), brightest)
+    if image.mode.startswith("I;16"):
+        white = 2**16 - 1
+    else:  # floats and 32-bit integers have no fixed range
+        white = next(white for white in (1, 2**8 - 1, 2**16 - 1, levels.max()) if levels.max() <= white)
     return Image.fromarray((levels.clip(0) * (255 / white)).round().astype(np.uint8))

@@ -12,18 +12,18 @@ class PlayoutSettings:
 
     max_late: a picture that arrives later than this moves the schedule at once, which leaves a gap. It is below both
         the delay that a site calls overloaded and the backlog at which frames are dropped.
-    max_early: the same for a picture that arrives early from a steady source. A new connection starts with a burst of
-        what the camera had buffered, which is shorter than this.
+    max_early: no picture of a steady source is due later than this after it arrives. With `max_late`, it allows for
+        2.5 s of jitter.
     max_buffered: the same for a bursty source. It holds two HLS segments of 10 s, with room to spare.
-    max_step: a bursty source's stamp that is further than this ahead of the last one is wrong, if it is also early.
+    max_step: a timestamp further than this ahead of the last is believed only if its picture also came that late.
     window: the schedule moves by a tick when every picture for this long was early, or every one was late. It spans
         several segments, so that it holds the worst arrival.
     slew_every: the least time between two such moves, so that movements look at most 5% faster or slower.
     margin: being early or late by less than this moves nothing.
     """
 
-    max_late: float = 1.5
-    max_early: float = 3.0
+    max_late: float = 2.0
+    max_early: float = 0.5
     max_buffered: float = 45.0
     max_step: float = 5.0
     window: float = 30.0
@@ -45,43 +45,44 @@ class Playout:
 
     def __init__(self, bursty: bool) -> None:
         self._bursty = bursty
-        self._offset: float | None = None  # from a timestamp to the time at which it is due
-        self._seconds = self._arrival = self._moved = self._longest_silence = 0.0
-        self._transits: deque[tuple[float, float]] = deque()  # each recent stamp, and its arrival less that stamp
+        self._offset = 0.0  # from a timestamp to the time at which it is due
+        self._last: tuple[float, float] | None = None  # the last picture's timestamp and arrival
+        self._longest_silence = 0.0
+        self._transits: deque[tuple[float, float]] = deque()  # each recent timestamp, and its arrival less that
+        self._next_slew = 0.0
 
     def due(self, seconds: float, arrival: float) -> float:
         """Return when a picture is due, on the clock of `arrival`. Its timestamp, `seconds`, must never go back."""
         transit = arrival - seconds
-        if self._offset is None:
-            self._arrival = arrival
-            self._offset = self._restart(seconds, transit)
-        early = self._offset - transit
-        if self._bursty and early > 0 and seconds - self._seconds > SETTINGS.max_step:
-            self._offset = self._restart(seconds, max(self._offset - (seconds - self._seconds) + 1 / FPS, transit))
-        elif not -SETTINGS.max_late <= early <= (SETTINGS.max_buffered if self._bursty else SETTINGS.max_early):
-            self._offset = self._restart(seconds, transit)
-        self._longest_silence = max(self._longest_silence, arrival - self._arrival)
-        self._seconds, self._arrival = seconds, arrival
-        self._offset += self._slew(seconds, transit, self._offset)
+        last_seconds, last_arrival = self._last or (seconds, arrival)
+        step = seconds - last_seconds
+        if self._last is None or transit - self._offset > SETTINGS.max_late:
+            self._restart(seconds, transit)
+        elif step > SETTINGS.max_step:  # as much of the jump is taken out as arrival allows
+            self._restart(seconds, max(self._offset - step + 1 / FPS, transit))
+        self._offset = min(self._offset, transit + (SETTINGS.max_buffered if self._bursty else SETTINGS.max_early))
+        self._longest_silence = max(self._longest_silence, arrival - last_arrival)
+        self._last = seconds, arrival
+        self._slew(seconds, transit)
         return seconds + self._offset
 
-    def _restart(self, seconds: float, offset: float) -> float:
+    def _restart(self, seconds: float, offset: float) -> None:
+        self._offset = offset
         self._transits.clear()
-        self._seconds = seconds
-        self._moved = seconds + SETTINGS.window
-        return offset
+        self._next_slew = seconds + SETTINGS.window
 
-    def _slew(self, seconds: float, transit: float, offset: float) -> float:
-        """Return the seconds by which to move the schedule: a tick either way, or none."""
+    def _slew(self, seconds: float, transit: float) -> None:
+        """Move the schedule by a tick if all recent pictures were early, or all were late."""
         self._transits.append((seconds, transit))
         while self._transits[0][0] < seconds - SETTINGS.window:
             self._transits.popleft()
-        if seconds < self._moved + SETTINGS.slew_every:
-            return 0
-        self._moved = seconds
+        if seconds < self._next_slew:
+            return
+        self._next_slew = seconds + SETTINGS.slew_every
         transits = [each for _, each in self._transits]
         # FFmpeg asks again for a playlist that has no new segment only after half a segment.
         reserve = self._longest_silence / 2 if self._bursty else 0
-        if offset - max(transits) > SETTINGS.margin + reserve:
-            return -1 / FPS
-        return 1 / FPS if min(transits) - offset > SETTINGS.margin else 0
+        if self._offset - max(transits) > SETTINGS.margin + reserve:
+            self._offset -= 1 / FPS
+        elif min(transits) - self._offset > SETTINGS.margin:
+            self._offset += 1 / FPS

@@ -1,19 +1,24 @@
-"""What a user may name as a source, and how it is named back to them."""
+"""A source is a file, a stream or a webcam that a user names. It is named back to them without its secrets."""
 
+import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from wardsight.core.errors import InputError
+from wardsight.core.errors import InputError, listed
 from wardsight.sources.corrections import Corrections
+
+log = logging.getLogger(__name__)
 
 Location = str | int | os.PathLike[str]
 
 VIDEO_SUFFIXES = frozenset(
-    ".3gp .asf .avi .dav .flv .h264 .h265 .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()  # noqa: SIM905
+    """.264 .265 .3gp .asf .avc .avi .dav .flv .h264 .h265 .hevc .m2ts .m4v .mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg .mts
+    .mxf .ogv .ts .vob .webm .wmv""".split()  # noqa: SIM905
 )
 HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
 PICTURE_SUFFIXES = HEIF_SUFFIXES | set(".avif .bmp .jfif .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())  # noqa: SIM905
@@ -49,6 +54,7 @@ class Source:
 
     @staticmethod
     def at(location: Location) -> "Source":
+        """Return the source for a path, an address or a webcam's number. Nothing is opened."""
         text = str(location)
         if address := _ADDRESS.fullmatch(text):
             scheme = address[1].lower()
@@ -61,15 +67,17 @@ class Source:
 
     @property
     def suffix(self) -> str:
+        """This is a file's suffix in lower case. A stream or a webcam has none."""
         return Path(self.location).suffix.lower() if self.kind == "file" else ""
 
     @property
     def unknown_scheme(self) -> bool:
+        """This is True for an address of a kind that is not read."""
         return self.kind == "stream" and self.location.partition(":")[0] not in STREAM_SCHEMES
 
 
 def _without_secrets(rest: str) -> str:
-    """An address after its scheme, less the user, password and query."""
+    """Return what follows an address's scheme, less the user, password and query."""
     # Typed passwords hold @, / and ? unescaped, so everything up to the last @ goes.
     before, _, after = rest.rpartition("@")
     if re.search(r"\?.*=", before):  # that @ may as well lie within the query, and then what follows it is secret too
@@ -80,19 +88,39 @@ def _without_secrets(rest: str) -> str:
 
 
 def find_sources(locations: Iterable[Location], suffixes: frozenset[str]) -> Iterator[Source]:
-    """Each location's source, or for a folder its files with these suffixes. A folder with none stands for itself."""
+    """Yield each location's source, or for a folder its files with these suffixes.
+
+    The files that a folder skips are counted in one warning. A folder with nothing to read stands for itself.
+    """
     for source in map(Source.at, locations):
         is_folder = source.kind == "file" and source.location and os.path.isdir(source.location)  # noqa: PTH112
-        files = files_in(Path(source.location), suffixes) if is_folder else []
-        yield from [Source.at(file) for file in files] or [source]
+        if is_folder and (files := files_in(Path(source.location), suffixes)):
+            warn_of_skipped(Path(source.location), files)
+            yield from map(Source.at, files)
+        else:
+            yield source
+
+
+def warn_of_skipped(folder: Path, kept: Iterable[Path]) -> None:
+    """Count the folder's other files by kind in one warning, so that no recording goes unwatched in silence."""
+    skipped = sorted({path for path in folder.rglob("*") if not path.is_dir()}.difference(kept))
+    kinds = Counter(
+        "hidden" if _is_hidden(path, folder) else path.suffix.lower() or "without a suffix" for path in skipped
+    )
+    if skipped:
+        counts = listed([f"{count} {kind}" for kind, count in kinds.most_common()], 8)
+        files = "1 file" if len(skipped) == 1 else f"{len(skipped)} files"
+        log.warning("%s: skipped %s (%s); to read one, give its own path", Source.at(folder).name, files, counts)
+
+
+def _is_hidden(path: Path, folder: Path) -> bool:
+    return any(part.startswith(".") for part in path.relative_to(folder).parts)
 
 
 def files_in(folder: Path, suffixes: frozenset[str]) -> list[Path]:
-    """The files at any depth, in order, without hidden ones such as the `._` twins that macOS writes."""
+    """Return the files with these suffixes, at any depth and in order, but no hidden ones like macOS's `._` twins."""
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in suffixes
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and path.is_file()
+        if path.suffix.lower() in suffixes and not _is_hidden(path, folder) and path.is_file()
     )

@@ -40,6 +40,7 @@ class Timeline(Generic[T]):
         self._lookahead = SETTINGS.lookahead if look_ahead else 0
         self._ahead: deque[tuple[float | None, T]] = deque()
         self._origin: float | None = None  # the stamp of the timeline's second 0
+        self._earlier_origin: float | None = None  # the same, before the last reset
         self.repaired = False
         """This is True once a stamp has been overruled, after which the length that the source declares is wrong."""
 
@@ -59,6 +60,9 @@ class Timeline(Generic[T]):
         step = None if self._origin is None else stamp - self._origin - last
         if step is not None and abs(step) <= SETTINGS.max_step:
             return last + max(step, 0)
+        if self._earlier_origin is not None and 0 <= stamp - self._earlier_origin - last <= SETTINGS.max_step:
+            self._origin, self._earlier_origin = self._earlier_origin, None  # that reset was a long run of strays
+            return stamp - self._origin
         stuck = next(self._later_stamps(), None) == stamp
         if stuck or (step is not None and self._comes_back(stamp, step)):
             self.repaired = True
@@ -66,6 +70,7 @@ class Timeline(Generic[T]):
             return last + step
         else:
             self.repaired |= step is not None
+            self._earlier_origin = self._origin
             self._origin = stamp - last - self._interval
         return last + self._interval
 

@@ -13,6 +13,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from wardsight.core.errors import InputError
+from wardsight.runtime.trust import refusal, trust_context
 from wardsight.site.config import Mqtt, SiteConfig
 from wardsight.site.outputs.delivery import UndeliveredError
 from wardsight.site.outputs.discovery import all_topics, entities
@@ -36,7 +37,8 @@ class Broker:
             client.username_pw_set(settings.username.get_secret_value(), password)
         if tls := settings.tls or bool(settings.ca_file):
             try:
-                client.tls_set(str(settings.ca_file) if settings.ca_file else None)
+                own = settings.ca_file and ssl.create_default_context(cafile=settings.ca_file)
+                client.tls_set_context(own or trust_context())
             except OSError:
                 raise InputError(f"mqtt.ca_file: {settings.ca_file} is missing, or is no certificate") from None
         client.will_set(f"{self._prefix}/status", "offline", qos=1, retain=True)
@@ -58,8 +60,7 @@ class Broker:
                 self._client.subscribe(self._discovered)
 
     def _failed(self, error: BaseException | None) -> None:
-        untrusted = isinstance(error, ssl.SSLCertVerificationError)
-        self._cause = "its certificate is not trusted; name it in ca_file" if untrusted else "no connection"
+        self._cause = refusal(error, "ca_file") if isinstance(error, ssl.SSLCertVerificationError) else "no connection"
         self._answered.set()
 
     def _withdraw(self, entity: MQTTMessage) -> None:

@@ -1,10 +1,12 @@
 """Posting messages to an address."""
 
 import logging
+import ssl
 from collections.abc import Iterator, Sequence
 
 import httpx
 
+from wardsight.runtime.trust import refusal, trust_context
 from wardsight.site.config import Webhook
 from wardsight.site.outputs.delivery import UndeliveredError
 from wardsight.site.store.messages import Message
@@ -18,7 +20,9 @@ class Hook:
         self.name = f"The webhook {settings.name} at {httpx.URL(self._url).host}"
         self.key = f"webhook {settings.name}"
         headers = {"Authorization": f"Bearer {settings.token.get_secret_value()}".encode()} if settings.token else {}
-        self._client = httpx.Client(headers={name.encode(): value for name, value in headers.items()}, timeout=10)
+        self._client = httpx.Client(
+            headers={name.encode(): value for name, value in headers.items()}, timeout=10, verify=trust_context()
+        )
 
     def deliver(self, batch: Sequence[Message]) -> Iterator[int]:
         for message in batch:
@@ -32,7 +36,15 @@ class Hook:
                 if not answer.is_success:
                     raise UndeliveredError(f"it answers {answer.status_code}")
         except httpx.HTTPError as error:
-            raise UndeliveredError(type(error).__name__) from None
+            raise UndeliveredError(_cause(error)) from None
 
     def close(self) -> None:
         self._client.close()
+
+
+def _cause(error: httpx.HTTPError) -> str:
+    """Name a failure without its own message, which may hold the address."""
+    origin: BaseException | None = error
+    while origin and not isinstance(origin, ssl.SSLCertVerificationError):
+        origin = origin.__cause__ or origin.__context__
+    return refusal(origin) if isinstance(origin, ssl.SSLCertVerificationError) else type(error).__name__
