@@ -77,11 +77,16 @@ class Connection:
     def _replayed(self) -> Iterator[tuple[float, av.VideoFrame]]:
         with closing(self.decoder) as decoder:
             started = clock.now()
-            for seconds, picture in decoder.timeline(decoder.looped_packets(self.ended)):
-                # A gap in the recording is cut short, so that it cannot hold up the replay for hours.
-                started = min(started, clock.now() + TIMEOUTS.picture - seconds)
-                self._wait_until(started + seconds)
-                yield started + seconds, picture
+            while True:
+                seconds = None
+                for seconds, picture in decoder.timeline(decoder.packets(self.ended)):
+                    # A gap in the recording is cut short, so that it cannot hold up the replay for hours.
+                    started = min(started, clock.now() + TIMEOUTS.picture - seconds)
+                    self._wait_until(started + seconds)
+                    yield started + seconds, picture
+                if seconds is None or not decoder.rewind():
+                    return
+                started += seconds + decoder.interval
 
     def _received(self) -> Iterator[tuple[float, av.VideoFrame]]:
         playout = Playout(self.decoder.bursty)

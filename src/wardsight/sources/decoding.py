@@ -155,19 +155,13 @@ class Decoder:
                 self.damaged += 1
                 return
 
-    def looped_packets(self, stop: threading.Event) -> Iterator[Packet]:
-        """Yield a recording's packets over and over, for as long as it can be wound back."""
-        while True:
-            count = 0
-            for packet in self.packets(stop):
-                count += bool(packet.size)
-                yield packet
-            try:
-                self._container.seek(0)
-            except av.FFmpegError:
-                return
-            if not count:
-                return
+    def rewind(self) -> bool:
+        """Go back to a recording's start, and tell whether that was possible."""
+        try:
+            self._container.seek(0)
+        except av.FFmpegError:
+            return False
+        return True
 
     def timeline(self, packets: Iterable[Packet]) -> Timeline[av.VideoFrame]:
         """Return the pictures in these packets, each after its seconds since the first."""

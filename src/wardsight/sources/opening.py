@@ -13,7 +13,7 @@ from av.container import InputContainer
 from wardsight.core.errors import InputError
 from wardsight.runtime.trust import certificate_problem, trust_file
 from wardsight.sources.address import UNVERIFIED, Address
-from wardsight.sources.source import KNOWN_SCHEMES, Source
+from wardsight.sources.source import KNOWN_SCHEMES, PICTURE_SUFFIXES, Source
 
 TLS_PORTS = {"https": 443, "rtsps": 322}
 
@@ -116,7 +116,9 @@ def _stream(source: Source) -> _Request:
     options["live_start_index"] = "-2"
     # A server may make its first segments only when it is asked for them.
     opening = TIMEOUTS.segment if any(suffix in address.rest for suffix in (".m3u8", ".mp4")) else TIMEOUTS.opening
-    return _Request(address.url, options, timeout=(opening, TIMEOUTS.segment))
+    # FFmpeg takes a name like a picture's for a pattern of files, which it opens without any of these options.
+    url = f"{address.url}#" if address.rest.lower().endswith(tuple(PICTURE_SUFFIXES)) else address.url
+    return _Request(url, options, timeout=(opening, TIMEOUTS.segment))
 
 
 def _webcam(source: Source) -> _Request:
