@@ -1,21 +1,13 @@
 """Advice for a disinfection robot, on real pictures and clips, and the rules behind it."""
 
-import numpy as np
 import pytest
 from PIL import Image
 
 import wardsight
 from wardsight import InputError
-from wardsight.core.frame import Frame
-from wardsight.core.people import People
-from wardsight.room.advice import Activity, Situation, advice_for
-from wardsight.room.occupancy import Occupancy
 from wardsight.room.vocabulary import read_vocabulary
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording
-
-RNG = np.random.default_rng(0)
-ROOM = np.kron(RNG.integers(40, 220, (12, 16, 1)), np.ones((20, 20, 3))).astype(np.uint8)
 
 
 def test_pictures_defer_for_people_and_for_anything_that_cannot_be_seen(run, data, ffmpeg, tmp_path):
@@ -75,30 +67,6 @@ def test_an_empty_road_may_be_cleaned(data):
 
 def test_saved_tracks_cannot_show_an_empty_room(sample):
     assert next(wardsight.advise(sample)).advice == "defer"
-
-
-def after(path, doors=()):
-    """How many are lost once a box has gone along this path, in hundredths of the picture, and vanished."""
-    occupancy, frame = Occupancy(doors), Frame(ROOM, 0, 1, (100, 100))
-    for box in path:
-        occupancy.see(People.without_poses(frame, [1], np.array([box])))
-    occupancy.see(People.without_poses(frame, [], np.zeros((0, 4))))
-    return len(occupancy.lost)
-
-
-def test_only_an_edge_or_a_door_lets_someone_leave():
-    to_the_edge = np.linspace([40, 20, 60, 90], [90, 20, 100, 90], 20)
-    to_the_middle = np.linspace([0, 20, 10, 90], [40, 20, 60, 90], 20)
-    sinking = np.linspace([40, 20, 60, 100], [40, 90, 70, 100], 20)
-    assert [after(path) for path in (to_the_edge, to_the_middle, sinking, to_the_edge[[-1] * 20])] == [0, 1, 1, 1]
-    assert after(to_the_middle, [[(0.4, 0), (0.6, 0), (0.6, 1), (0.4, 1)]]) == 0
-
-
-@pytest.mark.parametrize("present", [{"people": 1}, {"lost": 1}, {"doubt": "fog"}])
-def test_cleaning_waits_for_a_room_that_is_surely_empty(present):
-    soiled = [Activity("cough", 0.9)]
-    assert advice_for("", Situation(**present, soiled=soiled), "video").advice == "defer"
-    assert advice_for("", Situation(soiled=soiled), "video").advice == "prioritise"
 
 
 def test_a_site_s_own_vocabulary(tmp_path):

@@ -21,7 +21,7 @@ from wardsight.actions.crop_buffer import CropBuffer
 from wardsight.actions.model_folder import BUILTIN
 from wardsight.actions.recogniser import Recogniser, Verdict
 from wardsight.core.window import whole_tracks
-from wardsight.pipeline.presence import Presence
+from wardsight.pipeline.accounting import TimeAccount
 from wardsight.recipes import load_model
 from wardsight.sources.trackfile import TrackWriter, read_tracks
 
@@ -166,13 +166,13 @@ def test_nothing_is_kept_of_people_who_have_left(sample, tmp_path):
 def test_time_is_accounted_for(sample):
     shown = next(read_tracks(sample))
     one = replace(shown, ids=shown.ids[:1], metre=shown.metre[:1])
-    presence, records = Presence("ward"), []
+    account, records = TimeAccount("ward"), []
     for tick in [*range(0, 21, 2), *range(100, 110)]:  # 5 pictures a second, a break, and then 10
-        records += presence.add(replace(one, tick=tick, metre=one.metre * (tick < 105)))
-    assert [*records, *presence.finish()] == [
+        records += account.add(replace(one, tick=tick, metre=one.metre * (tick < 105)))
+    assert [*records, *account.finish()] == [
         wardsight.Gap("ward", 2.1, 10),
         wardsight.Visit("ward", 1, 0, 2.1),
         wardsight.Visit("ward", 1, 10, 11, unreadable=((10.5, 11),)),
     ]
-    summary = presence.summary()
+    summary = account.completed(wardsight.Summary("ward"))
     assert (summary.seconds, summary.person_seconds, summary.unreadable_seconds) == (11, 3.1, 0.5)

@@ -1,30 +1,28 @@
-"""`wardsight.advise`."""
+"""`wardsight.advise` gives a disinfection robot's advice for pictures and recordings."""
 
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from wardsight.actions.decisions import THRESHOLD
-from wardsight.actions.model import Model
-from wardsight.api.inputs import Folder, Locations, each_in_order, sources_of, watcher_in
+from wardsight.actions.activity import Activity
+from wardsight.api.inputs import Folder, Locations, Mask, corrections_of, each_in_order, sources_of, watcher_in
 from wardsight.core.arrays import Pixels
 from wardsight.core.errors import InputError
-from wardsight.core.frame import Frame
-from wardsight.core.people import People
+from wardsight.core.frame import FPS
 from wardsight.core.records import Event, Summary
 from wardsight.perception.finders import POSES
-from wardsight.pipeline.watching import Watcher
-from wardsight.room.activities import ActivityClassifier
-from wardsight.room.advice import Advice, Basis, Situation, advice_for
-from wardsight.room.lookout import Lookout, situation_in
-from wardsight.room.occupancy import Polygon
-from wardsight.room.vocabulary import read_vocabulary
+from wardsight.pipeline.observations import ActivitySample, Observation, Seen
+from wardsight.pipeline.stream import PipelineSettings, observe_picture, observe_recording
+from wardsight.room.advice import Advice, Basis, advice_for
+from wardsight.room.exits import Polygon
+from wardsight.room.monitor import RECORDED, RoomMonitor, RoomStatus
+from wardsight.room.vocabulary import Vocabulary, read_vocabulary
 from wardsight.runtime.devices import running_on
 from wardsight.sources.pictures import frame_of, read_picture
-from wardsight.sources.source import CLIP_SUFFIXES, PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
+from wardsight.sources.source import CLIP_SUFFIXES, PICTURE_SUFFIXES, Source
 
 Box = Sequence[float]
 
@@ -35,6 +33,10 @@ def advise(
     model: Folder | None = None,
     vocabulary: Folder | None = None,
     doors: Sequence[Box] = (),
+    rotate: int | None = None,
+    aspect: float | str | None = None,
+    fps: float | str | None = None,
+    masks: Iterable[Mask] | None = None,
     device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
 ) -> Generator[Advice, None, None]:
@@ -43,64 +45,74 @@ def advise(
     A file that cannot be read gets `defer`, and `InputError` is raised once the others are done.
 
     paths: or one picture in memory, as a Pillow image or a (height, width, 3) array of RGB bytes.
-    model: gives a clip's events. vocabulary: your own file of activities and their levels.
-    doors: where people may leave, each as x1, y1, x2, y2 in shares of the picture.
+    model: gives a clip's events.
+    vocabulary: your own file of activities and their levels.
+    doors: the only ways out, each as x1, y1, x2, y2 in shares of the picture. With none, those are its edges.
+    rotate, aspect, fps, masks: correct the pictures, as in `watch`. Nobody is seen under a mask.
     """
     trained = watcher_in(model)
     if trained.finder is not POSES:
         raise InputError(f"{model}: this model does not find people who keep still, so advice cannot rest on it")
     polygons = [_polygon(door) for door in doors]
-    name, stop = (
-        ActivityClassifier(read_vocabulary(None if vocabulary is None else Path(vocabulary))),
-        threading.Event(),
-    )
-    name.vocabulary.check_events(trained.classes.names, vocabulary)
+    corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
+    levels = read_vocabulary(None if vocabulary is None else Path(vocabulary))
+    levels.check_events(trained.classes.names, vocabulary)
+    sampler, stop = levels.sampler(), threading.Event()
 
-    def basis(source: Source) -> Basis:
-        return "picture" if source.suffix in PICTURE_SUFFIXES else "video"
-
-    def run(source: Source) -> Advice:
-        if basis(source) == "picture":
-            return advice_for(source.name, situation_in(read_picture(source).pixels, name), "picture")
-        return advice_for(source.name, _at_the_end(source, trained, Lookout(name, polygons), stop), "video")
+    def advise_on(source: Source) -> Advice:
+        if _basis(source) == "picture":
+            stream = observe_picture(read_picture(source), sampler)
+        else:
+            settings = PipelineSettings(search_for_people=True, activities=sampler)
+            stream = observe_recording(source, trained, settings, stop)
+        return _advice_at_the_end(source.name, stream, _basis(source), levels, polygons)
 
     def unreadable(source: Source) -> Advice:
-        return advice_for(source.name, Situation(doubt="it cannot be read"), basis(source))
+        return advice_for(source.name, RoomStatus(doubt="it cannot be read"), _basis(source))
 
     with running_on(device):
         if isinstance(paths, np.ndarray | Image.Image):
-            yield advice_for("picture", situation_in(_pixels_of(paths), name), "picture")
+            stream = observe_picture(frame_of(_image_of(paths), corrections), sampler)
+            yield _advice_at_the_end("picture", stream, "picture", levels)
         else:
-            sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES)
-            yield from each_in_order(run, sources, stop, progress, unreadable)
+            sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES, corrections)
+            yield from each_in_order(advise_on, sources, stop, progress, unreadable)
 
 
-def _pixels_of(picture: Pixels | Image.Image) -> Pixels:
-    if isinstance(picture, np.ndarray):
-        if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not picture.size:
-            raise InputError(
-                f"a picture is (height, width, 3) of uint8, and this is {picture.shape} of {picture.dtype}"
-            )
-        picture = Image.fromarray(picture)
-    return frame_of(picture).pixels
+def _advice_at_the_end(
+    name: str, stream: Iterable[Observation], basis: Basis, vocabulary: Vocabulary, doors: Sequence[Polygon] = ()
+) -> Advice:
+    """Run a room monitor over a whole stream, on the recording's own clock."""
+    seconds = 0.0
+    monitor = RoomMonitor(lambda: seconds, RECORDED, doors)
+    soiled: dict[str, Activity] = {}
+    last_activity = None
+    for observation in stream:
+        match observation:
+            case Seen():
+                seconds = observation.people.tick / FPS
+            case Event():
+                last_activity = Activity(observation.label, observation.confidence)
+            case ActivitySample():
+                last_activity = observation.activity
+            case Summary(error=str(error)):
+                raise InputError(error)
+        monitor.update(observation)
+        if contamination := vocabulary.contamination_in(observation):
+            soiled[contamination.label] = contamination
+    return advice_for(name, monitor.status(), basis, list(soiled.values()), last_activity)
 
 
-def _at_the_end(source: Source, model: Model, lookout: Lookout, stop: threading.Event) -> Situation:
-    def observe(frame: Frame | None, people: People, seconds: float | None) -> None:
-        if people.utc and frame:
-            raise InputError(f"{source.name}: a live source has no end to give advice for")
-        if frame:
-            lookout.see(frame, people)
+def _basis(source: Source) -> Basis:
+    return "picture" if source.suffix in PICTURE_SUFFIXES else "video"
 
-    doubt = "saved tracks hold no pictures to look at" if source.suffix == TRACKS_SUFFIX else None
-    for record in Watcher(source, model, THRESHOLD, stop, observe):
-        if isinstance(record, Event):
-            lookout.hear(record)
-        elif isinstance(record, Summary):
-            if record.error:
-                raise InputError(record.error)
-            doubt = doubt or next(iter(record.notes), None)
-    return lookout.situation(doubt)
+
+def _image_of(picture: Pixels | Image.Image) -> Image.Image:
+    if isinstance(picture, Image.Image):
+        return picture
+    if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not picture.size:
+        raise InputError(f"a picture is (height, width, 3) of uint8, and this is {picture.shape} of {picture.dtype}")
+    return Image.fromarray(picture)
 
 
 def _polygon(door: Box) -> Polygon:

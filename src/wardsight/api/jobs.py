@@ -10,10 +10,10 @@ from pathlib import Path
 
 from wardsight.actions.model import Model
 from wardsight.api.inputs import watcher_in
-from wardsight.core.frame import FPS, Frame
-from wardsight.core.people import People
+from wardsight.core.frame import FPS
 from wardsight.core.records import Record, Summary
-from wardsight.pipeline.watching import Watcher
+from wardsight.pipeline.observations import Opened, Seen
+from wardsight.pipeline.stream import PipelineSettings, observe
 from wardsight.reports.traces import Traces, Wanted, paths_of
 from wardsight.runtime.cluster import Cluster, StoppedError
 from wardsight.sources.source import Source
@@ -33,16 +33,19 @@ class Job:
     def here(
         self, model: Model, source: Source, stem: Path, stop: threading.Event, advance: Advance
     ) -> Iterator[Record]:
-        """stem: the path of its traces, but for their suffixes."""
-
-        def observe(frame: Frame | None, people: People, seconds: float | None) -> None:
-            traces.see(frame, people)
-            advance((people.tick + 1) / FPS, seconds)
-
+        """Watch a source on this machine. stem: the path of its traces, but for their suffixes."""
+        length = None
         with closing(Traces(stem, self.wanted)) as traces:
-            for record in Watcher(source, model, self.threshold, stop, observe):
-                traces.add(record)
-                yield record
+            for observation in observe(source, model, PipelineSettings(self.threshold), stop):
+                if isinstance(observation, Opened):
+                    length = observation.seconds
+                elif isinstance(observation, Seen):
+                    people = observation.people
+                    traces.see(observation.frame, people if model.finder.personal else people.nobody())
+                    advance((people.tick + 1) / FPS, length)
+                elif isinstance(observation, Record):
+                    traces.add(observation)
+                    yield observation
 
     def on(self, cluster: Cluster, source: Source, stem: Path, stop: threading.Event) -> Iterator[Record]:
         """Nothing is written or told until the whole file is done, so another worker can take it over."""

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from wardsight.api.inputs import Folder, model_in, warm_up
 from wardsight.perception import siglip
-from wardsight.room.activities import ActivityClassifier
 from wardsight.room.vocabulary import read_vocabulary
 from wardsight.runtime.weights import PRETRAINED, Weights
 
@@ -28,5 +27,5 @@ def models(*, download: bool = True, model: Folder | None = None) -> list[Stored
         warm_up(trained)
         for network in (siglip.PICTURES, siglip.TEXT):
             network.prepare()
-        ActivityClassifier(read_vocabulary())  # its sentences, and the everyday sights, take half a minute to encode
+        read_vocabulary().sampler()  # its sentences, and the everyday sights, take half a minute to encode
     return [Stored(weights, weights.folder, not weights.missing()) for weights in PRETRAINED]

@@ -12,8 +12,8 @@ from wardsight.actions.model import Model
 from wardsight.api.flu import BAYESIAN, flu_network
 from wardsight.api.inputs import Folder, warm_up, watcher_in
 from wardsight.core.errors import InputError
-from wardsight.perception import siglip
-from wardsight.pipeline.reading import NEEDS_PIXELS
+from wardsight.perception import person_search
+from wardsight.pipeline.tracking import NEEDS_PIXELS
 from wardsight.room.vocabulary import read_vocabulary
 from wardsight.runtime.devices import running_on
 from wardsight.site.config import SiteConfig, read_site
@@ -52,8 +52,8 @@ def serve(
     ):
         database.resume()
         _load_networks(settings, model)
-        ward = Site(settings, database, model, words)
-        with serving(app_for(ward, screening), settings.http, listener) as address, ward.running():
+        running = Site(settings, database, model, words)
+        with serving(app_for(running, screening), settings.http, listener) as address, running.running():
             (ready or _print)(address, _first_password(database))
             (stop or threading.Event()).wait()
 
@@ -74,10 +74,9 @@ def _load_networks(site: SiteConfig, model: Model) -> None:
         raise InputError(f"{saved[0]}: {NEEDS_PIXELS}")
     for network in model.networks():
         network.load()
-    if len(saved) < len(site.cameras):
+    if site.has_video:
         warm_up(model)
-        if site.advice.activities:
-            siglip.PICTURES.load()
+        person_search.load()
 
 
 def _first_password(database: Database) -> str | None:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,17 @@ from pathlib import Path
 from wardsight.actions.decisions import THRESHOLD
 from wardsight.actions.model_folder import read_manifest
 from wardsight.api.flu import BAYESIAN, flu_network
-from wardsight.api.inputs import Folder, Locations, folder_of, raise_all, sources_of, warm_up, watcher_in
+from wardsight.api.inputs import (
+    Folder,
+    Locations,
+    Mask,
+    corrections_of,
+    folder_of,
+    raise_all,
+    sources_of,
+    warm_up,
+    watcher_in,
+)
 from wardsight.api.jobs import Job
 from wardsight.core.errors import InputError
 from wardsight.core.records import Event, Record, Summary
@@ -38,6 +48,10 @@ def watch(
     annotate: bool = False,
     threshold: float = THRESHOLD,
     flu: Folder = BAYESIAN,
+    rotate: int | None = None,
+    aspect: float | str | None = None,
+    fps: float | str | None = None,
+    masks: Iterable[Mask] | None = None,
     device: str = "cpu",
     ray: str | None = None,
     stop: threading.Event | None = None,
@@ -49,6 +63,8 @@ def watch(
     `out`, it goes on with those that it had not finished.
 
     threshold: the confidence from which a bout is an event. flu: the report's network, as in `flu_support`.
+    rotate, aspect, fps: the clockwise degrees that make the picture upright, its true shape, and its true frame rate.
+    masks: parts of the picture to ignore, each as x1, y1, x2, y2 or as a list of corners, in shares of the picture.
     device: `cuda` runs the networks on a GPU. ray: the address of a Ray cluster to share the files out to.
     """
     errors = []
@@ -60,6 +76,10 @@ def watch(
         annotate=annotate,
         threshold=threshold,
         flu=flu,
+        rotate=rotate,
+        aspect=aspect,
+        fps=fps,
+        masks=masks,
         device=device,
         ray=ray,
         stop=stop,
@@ -70,7 +90,7 @@ def watch(
                 yield record
             elif isinstance(record, Summary):
                 errors += [record.error] if record.error else []
-                for note in record.notes:
+                for note in record.warnings:
                     log.warning("%s: %s", record.source, note)
     raise_all(errors)
 
@@ -84,6 +104,10 @@ def watch_records(
     annotate: bool = False,
     threshold: float = THRESHOLD,
     flu: Folder = BAYESIAN,
+    rotate: int | None = None,
+    aspect: float | str | None = None,
+    fps: float | str | None = None,
+    masks: Iterable[Mask] | None = None,
     device: str = "cpu",
     ray: str | None = None,
     stop: threading.Event | None = None,
@@ -94,8 +118,9 @@ def watch_records(
         raise InputError("saved tracks and annotated video need an output folder: add --out DIR")
     if not 0 < threshold <= 1:
         raise InputError(f"threshold: {threshold} is not above 0 and at most 1")
+    corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
     # Streams go first and each adds a worker, since they never end and cannot wait.
-    listed = sorted(sources_of(sources, CLIP_SUFFIXES), key=lambda source: source.kind == "file")
+    listed = sorted(sources_of(sources, CLIP_SUFFIXES, corrections), key=lambda source: source.kind == "file")
     streams = [source.name for source in listed if source.kind != "file"]
     if streams and ray:
         raise InputError(f"{streams[0]}: --ray shares out files; give each machine its own cameras with `serve`")
@@ -109,7 +134,7 @@ def watch_records(
         outputs = None
         if out is not None:
             report = Report(trained.classes.names, Screening(flu_network(flu, model)), trained.finder.personal)
-            options = repr([read_manifest(folder_of(model)).sha256, threshold, save_tracks, annotate])
+            options = repr([read_manifest(folder_of(model)).sha256, threshold, save_tracks, annotate, corrections])
             outputs = stack.enter_context(closing(Outputs(Path(out), listed, report, options)))
             listed = outputs.pending
 

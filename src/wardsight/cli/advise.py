@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from wardsight.cli.console import Device, Json, ModelFolder, numbers_in, print_json, progress_bar
+from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
 from wardsight.cli.rows import Rows
 
 _STYLES = {"defer": "yellow", "prioritise": "bold red", "proceed": "green"}
@@ -20,8 +21,13 @@ def advise(
         Path | None, typer.Option(metavar="FILE", help="Your own activities, and how much each soils.")
     ] = None,
     door: Annotated[
-        list[str] | None, typer.Option(metavar="X1,Y1,X2,Y2", help="Where people may leave, in shares of the picture.")
+        list[str] | None,
+        typer.Option(metavar="X1,Y1,X2,Y2", help="A way out, in shares of the picture; the edges then are none."),
     ] = None,
+    rotate: Rotate = None,
+    aspect: Aspect = None,
+    fps: Fps = None,
+    masks: Masks = None,
     device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
@@ -32,7 +38,7 @@ def advise(
     with progress_bar() as show:
         advised = advise(
             paths, model=model, vocabulary=vocabulary, doors=[numbers_in(each, "--door") for each in doors],
-            device=device, progress=partial(show, "Looking"),
+            rotate=rotate, aspect=aspect, fps=fps, masks=masks, device=device, progress=partial(show, "Looking"),
         )  # fmt: skip
         with closing(advised):
             for it in advised:

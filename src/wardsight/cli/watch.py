@@ -19,6 +19,7 @@ from wardsight.cli.console import (
     progress_bar,
     warn,
 )
+from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
 from wardsight.cli.rows import Rows
 from wardsight.cli.stopping import stopping
 
@@ -47,6 +48,10 @@ def watch(
     flu: Annotated[
         str, typer.Option(metavar="FILE", help="The report's flu support: your own tables, or three-node.")
     ] = "bayesian",
+    rotate: Rotate = None,
+    aspect: Aspect = None,
+    fps: Fps = None,
+    masks: Masks = None,
     device: Device = "cpu",
     ray: Ray = None,
     as_json: Json = False,
@@ -73,6 +78,10 @@ def watch(
             annotate=annotate,
             threshold=threshold,
             flu=flu,
+            rotate=rotate,
+            aspect=aspect,
+            fps=fps,
+            masks=masks,
             device=device,
             ray=ray,
             stop=stop,
@@ -95,7 +104,7 @@ def watch(
                 elif isinstance(record, Summary):
                     shares.pop(record.source, None)
                     summaries.append(record)
-                    for note in record.notes:
+                    for note in record.warnings:
                         warn(f"{record.source}: {note}")
                     if record.error:
                         complain(record.error)
@@ -115,5 +124,7 @@ def _totals(counts: Counter[str], summaries: "list[Summary]") -> str:
     )
     events = ", ".join(f"{count} {label}" for label, count in counts.most_common()) or "No events"
     text = f"{events} in {clock(seconds)}; {people} {'person' if people == 1 else 'people'}"
+    unwatched = sum(seconds for summary in summaries for _, seconds in summary.unwatched)
     text += f", too small or hidden to judge {unreadable / in_view:.0%} of their time" if unreadable else ""
+    text += f"; {clock(unwatched)} not watched" if unwatched else ""
     return text + (f"; {dropped} frames dropped to keep up." if dropped else ".")

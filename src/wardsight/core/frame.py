@@ -18,8 +18,17 @@ MAX_SIDE = 1280
 MAX_PIXELS = 8192 * 8192
 """Larger pictures are refused."""
 
-Fault = Literal["dark", "blank", "frozen", "slow"]
-"""Why pictures cannot be judged: too little light, no detail, one picture over and over, or too few a second."""
+Fault = Literal["dark", "blank", "frozen", "slow", "turned"]
+"""A fault is why pictures cannot be judged."""
+
+FAULTS: dict[Fault, str] = {
+    "dark": "the picture is too dark",
+    "blank": "the picture is blank",
+    "frozen": "the picture is frozen",
+    "slow": "fewer than 2 pictures a second come",
+    "turned": "the picture seems to be turned",
+}
+"""Each fault in words."""
 
 
 class Deferred(Protocol):

@@ -1,14 +1,14 @@
 """Who is where in one frame."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 
 from wardsight.core import boxes, joints
 from wardsight.core.arrays import Bools, Floats, Ints
-from wardsight.core.frame import Frame
+from wardsight.core.frame import Fault, Frame
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class People:
     poses: (n, 33, 4) x, y, depth away from the camera, and confidence. A joint outside the picture has zero
         confidence, and so has every joint of someone whose pose could not be read.
     metre: (n,) pixels to a metre at each person's distance; 0 for someone who cannot be judged.
+    fault: why the frame as a whole cannot be judged, in which case its time is not watched.
     """
 
     tick: int
@@ -32,6 +33,7 @@ class People:
     metre: Floats
     utc: datetime | None = None
     dropped: int = 0
+    fault: Fault | None = None
 
     @staticmethod
     def without_poses(frame: Frame, ids: Sequence[int], xyxy: Floats) -> "People":
@@ -41,6 +43,15 @@ class People:
         return People(
             frame.tick, frame.number, frame.size, np.array(ids, np.int32), xyxy, poses, metre, frame.utc, frame.dropped
         )
+
+    def nobody(self) -> "People":
+        """Return the same frame with no people in it."""
+        return replace(self, ids=self.ids[:0], xyxy=self.xyxy[:0], poses=self.poses[:0], metre=self.metre[:0])
+
+    @property
+    def shares(self) -> Floats:
+        """The (n, 4) boxes, in shares of the picture's width and height."""
+        return self.xyxy / np.tile(self.size, 2)
 
     @property
     def readable(self) -> Bools:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from wardsight.core.arrays import Floats
+from wardsight.core.frame import FAULTS, Fault
 from wardsight.core.window import Window
 
 Span = tuple[float, float]
+GapReason = Fault | Literal["no pictures"]
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,12 @@ class Visit:
 
 @dataclass(frozen=True)
 class Gap:
-    """A stretch of time in which a source gave no pictures: not watched, which is not the same as quiet."""
+    """This is a stretch of time that was not watched, which is not the same as quiet."""
 
     source: str
     start: float
     end: float
+    reason: GapReason = "no pictures"
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,7 @@ class Summary:
     started: the time of a live source's first frame.
     notes: warnings, such as where a damaged file ends.
     error: why the source could not be watched. stopped: a recording was left before its end.
+    unwatched: the seconds of its gaps, by reason, the longest first.
     """
 
     source: str
@@ -104,6 +108,16 @@ class Summary:
     notes: tuple[str, ...] = ()
     error: str | None = None
     stopped: bool = False
+    unwatched: tuple[tuple[GapReason, float], ...] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notes, and a line for each reason for which time was not watched. A turned picture has its own note."""
+        return [*self.notes] + [
+            f"{seconds:.1f} s not watched: {'no pictures came' if reason == 'no pictures' else FAULTS[reason]}"
+            for reason, seconds in self.unwatched
+            if reason != "turned"
+        ]
 
 
 Record = Event | Visit | Gap | Summary

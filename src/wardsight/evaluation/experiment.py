@@ -13,7 +13,7 @@ from wardsight.core.errors import InputError
 from wardsight.core.settings import Strict
 from wardsight.evaluation.predictions import Predictions, predict
 from wardsight.evaluation.protocols import Split
-from wardsight.pipeline.reading import NEEDS_PIXELS
+from wardsight.pipeline.tracking import NEEDS_PIXELS
 from wardsight.recipes import fit_module
 from wardsight.runtime import array_cache
 from wardsight.runtime.run import Run

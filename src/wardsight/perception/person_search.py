@@ -1,37 +1,147 @@
-"""Making sure that nobody is there. Unlike the tracker, it needs no movement, and heeds faint signs."""
+"""This search shows whether a picture is empty. Unlike the tracker, it needs no movement, and heeds faint signs.
+
+The detector alone misses one in eight people who lie in a grey, noisy picture. So a room is empty only if SigLIP 2,
+which fails in other places, also takes the whole picture and each part of it for an empty room.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
 
 import numpy as np
 
 from wardsight.core import boxes
-from wardsight.core.arrays import Pixels
+from wardsight.core.arrays import Bools, Floats, Pixels, unit
+from wardsight.perception import siglip
 from wardsight.perception.detector import SURE, Detections, detect
 
-DOUBT = 0.25
-"""The score from which a box may be a person."""
-TURNS = (0, 1, 3)
-"""Quarter turns of the picture. The detector knows upright people best, so these stand up someone who lies."""
+SOMEONE = (
+    "a photo of a room with a person in it.",
+    "a photo of a person lying on the floor.",
+    "a photo of a person lying in a bed.",
+    "a photo of a person sitting on a chair.",
+    "a photo of a man who has fallen on the floor.",
+    "a photo of a person's legs on the floor.",
+)
+NOBODY = (
+    "a photo of an empty room with nobody in it.",
+    "a photo of an empty bed.",
+    "a photo of an empty chair.",
+    "a photo of an empty floor.",
+    "a photo of a wall and a door.",
+    "a photo of furniture.",
+    "a photo of a bag on the floor.",
+    "a photo of a mattress on the floor.",
+)
 
 
-def suspects(pixels: Pixels, turns: int) -> Detections:
-    """Their boxes are in the picture as it was given."""
+@dataclass(frozen=True)
+class SearchSettings:
+    """These numbers were chosen on the training rows of `benchmarks/clearance.py`.
+
+    faint: the detector's score from which a box may be a person.
+    turns: quarter turns of the picture. The detector knows upright people best, so these stand up someone who lies.
+    tile, tile_lefts, tile_tops: the size of the parts that SigLIP reads, and their places, in shares of the picture.
+    someone: the lead in cosine of `SOMEONE` over `NOBODY` from which a part is not empty. People whom the detector
+        missed gave 0.026 or more, and 19 of 20 empty rooms less than 0.016.
+    lying: the width over height from which a box is of someone who lies.
+    max_gain, grey, min_gamma: a dim picture is made up to this much brighter, and its median lifted towards `grey`.
+    """
+
+    faint: float = 0.25
+    turns: tuple[int, ...] = (1, 3)
+    tile: tuple[float, float] = (0.5, 0.6)
+    tile_lefts: tuple[float, ...] = (0, 0.25, 0.5)
+    tile_tops: tuple[float, ...] = (0.4, 0)
+    someone: float = 0.016
+    lying: float = 1.2
+    max_gain: float = 6.0
+    grey: float = 0.45
+    min_gamma: float = 0.5
+
+
+SETTINGS = SearchSettings()
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """This is what a search of one picture found. Boxes are (n, 4), in shares of the picture.
+
+    people: those who are surely there. lying: (n,) which of them lie.
+    suspects: what may be a person, or the part of the picture in which one seems to be.
+    """
+
+    people: Floats
+    lying: Bools
+    suspects: Floats
+
+    @property
+    def empty(self) -> bool:
+        """True only if every check found the picture empty."""
+        return not (len(self.people) or len(self.suspects))
+
+
+def load() -> None:
+    """Load the network and the sentences that the search needs beyond the detector."""
+    siglip.PICTURES.load()
+    _someone_direction()
+
+
+def search_for_people(picture: Pixels | Floats) -> SearchResult:
+    """Search a (height, width, 3) RGB picture, with values from 0 to 255. It stops at the first sign of someone."""
+    pixels = _brightened(picture)
+    found = _detect_turned(pixels, 0)
+    for turns in SETTINGS.turns:
+        if found.scores.max(initial=0) >= SURE:
+            break
+        # Turned furniture is often taken for a person, so SigLIP must agree.
+        turned = _detect_turned(pixels, turns)
+        if turned.scores.max(initial=0) > found.scores.max(initial=0):
+            agreed = [_shows_someone(pixels, boxes.grown(box, 0.25)) for box in turned.xyxy]
+            found = Detections(turned.xyxy[agreed], turned.scores[agreed]) if any(agreed) else found
+    size, sure = np.tile(pixels.shape[1::-1], 2), found.scores >= SURE
+    suspects = found.xyxy[~sure] / size
+    if not len(found.scores):
+        part = next((part for part in _parts() if _shows_someone(pixels, part * size)), None)
+        suspects = suspects if part is None else part[None]
+    width, height = boxes.extent(found.xyxy[sure]).T
+    return SearchResult(found.xyxy[sure] / size, width > SETTINGS.lying * height, suspects)
+
+
+def _brightened(picture: Pixels | Floats) -> Pixels:
+    sample = picture[::4, ::4]
+    gain = min(255 / max(np.percentile(sample, 99), 1), SETTINGS.max_gain)
+    median = np.clip(np.median(sample) * gain / 255, 0.02, 0.98)
+    gamma = np.clip(np.log(SETTINGS.grey) / np.log(median), SETTINGS.min_gamma, 1)
+    levels = np.minimum(picture * np.float32(gain / 255), 1)
+    return (levels ** np.float32(gamma) * 255 + 0.5).astype(np.uint8)
+
+
+def _detect_turned(pixels: Pixels, turns: int) -> Detections:
+    """Run the detector on the picture after these quarter turns. The boxes are in the picture as it was given."""
     turned = np.ascontiguousarray(np.rot90(pixels, turns))
-    found, shape = detect(turned, DOUBT), turned.shape[:2]
+    found, shape = detect(turned, SETTINGS.faint), turned.shape[:2]
     # Someone who lies often gets several boxes, one within another.
     distinct = ~np.tril(boxes.nested(found.xyxy[:, None], found.xyxy) > 0.75, -1).any(1)
     xyxy = found.xyxy[distinct]
     for _ in range(turns):
-        xyxy, shape = (
-            np.column_stack([shape[0] - xyxy[:, 3], xyxy[:, 0], shape[0] - xyxy[:, 1], xyxy[:, 2]]),
-            shape[::-1],
-        )
+        xyxy = np.column_stack([shape[0] - xyxy[:, 3], xyxy[:, 0], shape[0] - xyxy[:, 1], xyxy[:, 2]])
+        shape = shape[::-1]
     return Detections(xyxy, found.scores[distinct])
 
 
-def search(pixels: Pixels) -> Detections:
-    """Those of the turn that shows the surest."""
-    tried = []
-    for turns in TURNS:
-        tried.append(suspects(pixels, turns))
-        if tried[-1].scores.max(initial=0) >= SURE:
-            break
-    return max(tried, key=lambda found: found.scores.max(initial=0))
+def _parts() -> list[Floats]:
+    """Return the overlapping tiles, lowest first, and then the whole picture."""
+    width, height = SETTINGS.tile
+    tiles = [[x, y, x + width, y + height] for y, x in product(SETTINGS.tile_tops, SETTINGS.tile_lefts)]
+    return list(np.array([*tiles, [0, 0, 1, 1]]))
+
+
+def _shows_someone(pixels: Pixels, box: Floats) -> bool:
+    part = pixels[boxes.part(box)]
+    return bool(part.size and siglip.embed_picture(part) @ _someone_direction() >= SETTINGS.someone)
+
+
+@cache
+def _someone_direction() -> Floats:
+    return unit(siglip.embed_sentences(SOMEONE).mean(0)) - unit(siglip.embed_sentences(NOBODY).mean(0))

@@ -1,1 +1,1 @@
-"""Tracks and a model to events, for one source or many."""
+"""The pipeline turns a source into one stream of observations, which every command reads."""

@@ -1,4 +1,4 @@
-"""One clip or picture and a model to one set of class probabilities."""
+"""These calls give one set of class probabilities for a whole clip or picture."""
 
 import threading
 
@@ -7,8 +7,8 @@ from wardsight.actions.model import Model
 from wardsight.core.arrays import Floats, Pixels
 from wardsight.core.errors import InputError
 from wardsight.perception.picture import Picture
-from wardsight.pipeline.feeds import open_feed
 from wardsight.pipeline.reading import Reading
+from wardsight.pipeline.stream import PipelineSettings, observe_recording
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording
 
@@ -16,19 +16,19 @@ NOBODY = "nobody in it could be read"
 
 
 def classify_clip(source: Source, model: Model, stop: threading.Event) -> tuple[Reading, list[str]]:
-    """With any warnings."""
-    feed = open_feed(source, model, stop)
-    if feed.live:
-        raise InputError(f"{source.name}: a live source has no end; `watch` reads those")
-    reading = Reading(model, next(feed.stretches()))
-    if reading.frames < SHORTEST:
+    """Return the reading of a recording, with any warnings."""
+    reading = Reading(model.classes, observe_recording(source, model, PipelineSettings(), stop))
+    summary = reading.summary
+    if summary.error:
+        raise InputError(summary.error)
+    if summary.frames < SHORTEST:
         raise InputError(f"{source.name}: the video is too short to judge")
-    return reading, feed.notes + ([] if reading.readable else [NOBODY])
+    return reading, summary.warnings + ([] if reading.readable or summary.unwatched else [NOBODY])
 
 
 def pictures_of(source: Source, model: Model, reading: Reading) -> dict[str, Pixels]:
-    """How the model came to its likeliest bout, or failing one, what it saw midway. The video is read again."""
-    person, tick, label = 1, reading.frames // 2, 0
+    """Draw how the model came to its likeliest bout, or else what it saw midway. The video is read again."""
+    person, tick, label = 1, reading.summary.frames // 2, 0
     if likeliest := reading.likeliest():
         bout, label = likeliest.bout, int(likeliest.probabilities.argmax())
         person, tick = likeliest.person, (bout.start + bout.stop) // 2
@@ -36,6 +36,6 @@ def pictures_of(source: Source, model: Model, reading: Reading) -> dict[str, Pix
 
 
 def classify_picture(picture: Picture, model: Model) -> tuple[Floats, list[str]]:
-    """With any warnings."""
+    """Return a picture's class probabilities, with any warnings."""
     probabilities = model.judge_picture(picture)
     return (model.classes.nothing, [NOBODY]) if probabilities is None else (probabilities, [])

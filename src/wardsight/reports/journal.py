@@ -9,12 +9,14 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, TextIO
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
+from wardsight.core.arrays import Floats
 from wardsight.core.errors import InputError
 from wardsight.core.files import whole_file
 from wardsight.core.records import Event, Gap, Record, Summary, Visit
@@ -73,8 +75,8 @@ class Journal:
             entry = self._entry(source)
             self._open[source] = gzip.open(entry.with_suffix(".part"), "wt", 1, "ascii"), entry  # noqa: SIM115
         lines, entry = self._open[source]
-        fields = {name: value for name, value in vars(record).items() if name not in ("context", "started")}
-        print(json.dumps([type(record).__name__, fields], default=np.ndarray.tolist), file=lines)
+        fields = {name: value for name, value in vars(record).items() if name != "context"}
+        print(json.dumps([type(record).__name__, fields], default=_plain), file=lines)
         if isinstance(record, Summary):
             self._open.pop(source)[0].close()
             if not (record.error or record.stopped):
@@ -93,7 +95,13 @@ class Journal:
         return self._folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.gz"
 
 
+def _plain(value: Floats | datetime) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else value.tolist()
+
+
 def _restored(name: str, value: Any) -> Any:
+    if value and name in ("start_utc", "end_utc", "started"):
+        return datetime.fromisoformat(value)
     if not isinstance(value, list):
         return value
     return np.array(value, np.float32) if name == "skeleton" else tuple(_restored("", each) for each in value)

@@ -1,37 +1,25 @@
-"""The rule that tells a disinfection robot what to do. Ultraviolet light harms people, so all doubt means waiting."""
+"""This rule tells a disinfection robot what to do. Ultraviolet light harms people, so all doubt means waiting."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from wardsight.actions.activity import Activity
+from wardsight.room.monitor import RoomState, RoomStatus
 
 Action = Literal["defer", "proceed", "prioritise"]
 Basis = Literal["picture", "video"]
 
 
 @dataclass(frozen=True)
-class Activity:
-    label: str
-    confidence: float
-
-
-@dataclass(frozen=True)
-class Situation:
-    """people: in view. lost: out of sight, but not seen to leave. doubt: why the picture cannot show that it is empty.
-    activity: the last that was seen. soiled: the activities and events since the place was last cleaned that soil it.
-    """
-
-    people: int = 0
-    lost: int = 0
-    doubt: str | None = None
-    activity: Activity | None = None
-    soiled: Sequence[Activity] = ()
-
-
-@dataclass(frozen=True)
 class Advice:
-    """people: those in view, and those lost within the room.
+    """This is what a disinfection robot should do about one place, and why.
+
+    people: those in view, and those lost within the room.
     activity, confidence: what calls for cleaning, or else what was last seen, if anything was recognised.
-    basis: `picture` means that nothing is known of what came before. soiled: it is to be cleaned first, once empty.
+    basis: `picture` means that nothing is known of what came before.
+    soiled: True if the place is to be cleaned first, once it is empty.
+    state: the room's. Only a `clear` room is entered.
     """
 
     source: str
@@ -42,37 +30,40 @@ class Advice:
     reason: str
     basis: Basis
     soiled: bool = False
+    state: RoomState = "unknown"
 
     def to_json(self) -> dict[str, Any]:
+        """Return the advice as `--json` prints it."""
         return dict(vars(self))
 
 
-def advice_for(source: str, now: Situation, basis: Basis) -> Advice:
-    action, reason = _rule(now)
-    if now.soiled and action == "defer":
-        reason += f"; clean here first afterwards ({_labels(now.soiled)})"
+def advice_for(
+    source: str, room: RoomStatus, basis: Basis, soiled: Sequence[Activity] = (), last_activity: Activity | None = None
+) -> Advice:
+    """Return the advice for a room. soiled: the contaminating activities and events since it was last cleaned."""
+    labels = ", ".join(dict.fromkeys(activity.label for activity in soiled))
+    action: Action
+    if room.state != "clear":
+        action, reason = "defer", _why_wait(room) + (f"; clean here first afterwards ({labels})" if soiled else "")
+    elif soiled:
+        action, reason = "prioritise", f"nobody is in view, and this happened here: {labels}"
+    else:
+        action, reason = "proceed", "nobody is in view"
     if basis == "picture":
         reason += " (from one picture)"
-    told = max(now.soiled, key=lambda each: each.confidence, default=now.activity)
-    label, confidence = (told.label, round(told.confidence, 3)) if told else (None, None)
-    return Advice(source, action, label, confidence, now.people + now.lost, reason, basis, bool(now.soiled))
+    named = max(soiled, key=lambda activity: activity.confidence, default=last_activity)
+    label, confidence = (named.label, round(named.confidence, 3)) if named else (None, None)
+    return Advice(source, action, label, confidence, room.people + room.lost, reason, basis, bool(soiled), room.state)
 
 
-def _rule(now: Situation) -> tuple[Action, str]:
-    if now.people:
-        return "defer", f"{_count(now.people)} present"
-    if now.lost:
-        return "defer", f"{_count(now.lost)} out of sight, and not seen to leave"
-    if now.doubt:
-        return "defer", now.doubt
-    if now.soiled:
-        return "prioritise", f"nobody is in view, and this happened here: {_labels(now.soiled)}"
-    return "proceed", "nobody is in view"
+def _why_wait(room: RoomStatus) -> str:
+    if room.people:
+        return f"{_people_are(room.people)} present"
+    if room.lost:
+        return f"{_people_are(room.lost)} out of sight, and not seen to leave"
+    assert room.doubt
+    return room.doubt
 
 
-def _count(people: int) -> str:
-    return "1 person is" if people == 1 else f"{people} people are"
-
-
-def _labels(activities: Sequence[Activity]) -> str:
-    return ", ".join(dict.fromkeys(each.label for each in activities))
+def _people_are(count: int) -> str:
+    return "1 person is" if count == 1 else f"{count} people are"

@@ -1,7 +1,7 @@
-"""Noticing that someone has been on the floor for a while, whether or not they were seen to fall."""
+"""This module notices that someone has been on the floor for a while, whether or not they were seen to fall."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,58 +11,100 @@ from wardsight.core.arrays import Floats
 from wardsight.core.window import Sighting
 from wardsight.perception.posture import posture_of
 
-RISEN = 2.0
-"""Seconds for which someone must be seen upright, since a pose on the floor is often misread for a moment."""
-UNSEEN = 40.0
-"""Seconds after which a place is forgotten if nobody has been found there, nor was lost there."""
+
+@dataclass(frozen=True)
+class FloorSettings:
+    """These numbers tell someone on the floor from someone who is up. They were chosen on UR Fall's training clips.
+
+    lying_box, upright_box: without a pose, the least width over height of someone down, and its inverse when up.
+    low_hips: metres above the ankles below which the hips are on the floor. Bending over keeps them higher.
+    flat_box: with a pose, the height over width below which someone is down wherever their hips are.
+    risen: seconds for which someone must be seen upright, since a pose on the floor is often misread for a moment.
+    forgotten: seconds after which a place is forgotten if nobody has been found there, nor is hidden there.
+    same_place: the share of the smaller of two boxes that must lie in the larger.
+    """
+
+    lying_box: float = 1.4
+    upright_box: float = 1.8
+    low_hips: float = 0.2
+    flat_box: float = 0.6
+    risen: float = 2.0
+    forgotten: float = 40.0
+    same_place: float = 0.3
+
+
+SETTINGS = FloorSettings()
 
 
 def is_down(seen: Sighting) -> bool | None:
-    """None if it cannot be told."""
+    """Return whether someone lies or sits on the floor, or None if that cannot be told."""
     width, height = boxes.extent(seen.box)
     if not seen.metre:
-        return True if width > 1.4 * height else False if height > 1.8 * width else None
-    hips, ankles = (seen.pose[part].mean(0) for part in (joints.HIPS, joints.ANKLES))
+        if width > SETTINGS.lying_box * height:
+            return True
+        return False if height > SETTINGS.upright_box * width else None
+    hips, ankles = seen.pose[joints.HIPS].mean(0), seen.pose[joints.ANKLES].mean(0)
     lying = posture_of(seen.pose, seen.metre) == "lying"
-    if min(hips[3], ankles[3]) >= joints.SEEN:  # bending over keeps the hips high; sitting on the floor does not
-        down = ankles[1] - hips[1] < 0.2 * seen.metre or height < 0.6 * width
+    if min(hips[3], ankles[3]) >= joints.SEEN:
+        down = ankles[1] - hips[1] < SETTINGS.low_hips * seen.metre or height < SETTINGS.flat_box * width
     else:
         down = lying and width > height
-    return True if down else None if lying else False
+    if down:
+        return True
+    return None if lying else False
 
 
 @dataclass
 class _Place:
+    """Someone has been down at `box` from `since` until `confirmed`, and someone upright there from `upright`."""
+
     box: Floats
     since: float
     confirmed: float
     upright: float | None = None
 
 
-class Floor:
-    """It follows places and not person numbers, which change often for someone who lies. Times are in seconds."""
+class FloorTimer:
+    """This times how long someone has been down at each place. Times are in seconds.
 
-    def __init__(self, down: Sequence[Floats] = (), now: float = 0.0) -> None:
-        """down: where people had long been down when the site last ran."""
+    It follows places and not person numbers, which change often for someone who lies.
+    down: the boxes of those who had long been down when the site last ran.
+    """
+
+    def __init__(self, down: Iterable[Floats], now: float) -> None:
         self._places = [_Place(box, -math.inf, now) for box in down]
 
-    def see(self, down: list[Floats], upright: list[Floats], lost: list[Floats], now: float) -> None:
-        """Each is a list of boxes. Those who lie in a bed are left out by the caller."""
+    def update(self, down: Sequence[Floats], upright: Sequence[Floats], unknown: Sequence[Floats], now: float) -> None:
+        """Take the boxes of those who are down, those who are upright, and those who are hidden or cannot be judged."""
         for box in down:
             if place := next((place for place in self._places if _at(place, [box])), None):
                 place.box, place.confirmed, place.upright = box, now, None
             else:
                 self._places.append(_Place(box, now, now))
         for place in self._places:
-            if place.confirmed < now and _at(place, upright):
-                place.upright = place.upright or now
-            elif place.confirmed < now and (upright or lost):
-                place.upright, place.confirmed = None, now if _at(place, lost) else place.confirmed
-        self._places = [p for p in self._places if now - p.confirmed < UNSEEN and now - (p.upright or now) < RISEN]
+            if place.confirmed == now:
+                continue
+            if _at(place, upright):
+                place.upright = now if place.upright is None else place.upright
+            elif upright or unknown:
+                place.upright = None
+                if _at(place, unknown):  # they stay down until they are seen to be up
+                    place.confirmed = now
+        self._places = [place for place in self._places if not _ended(place, now)]
+
+    def keep_only(self, seen: Sequence[Floats]) -> None:
+        """Forget every place at which none of these boxes lies."""
+        self._places = [place for place in self._places if _at(place, seen)]
 
     def down_for(self, seconds: float) -> list[Floats]:
+        """Return the boxes of those who have been down for at least this long."""
         return [place.box for place in self._places if place.confirmed - place.since >= seconds]
 
 
-def _at(place: _Place, others: list[Floats]) -> bool:
-    return bool((boxes.nested(place.box, np.reshape(others, (-1, 4))) > 0.3).any())
+def _at(place: _Place, others: Sequence[Floats]) -> bool:
+    return bool((boxes.nested(place.box, np.reshape(others, (-1, 4))) > SETTINGS.same_place).any())
+
+
+def _ended(place: _Place, now: float) -> bool:
+    risen = place.upright is not None and now - place.upright >= SETTINGS.risen
+    return risen or now - place.confirmed >= SETTINGS.forgotten

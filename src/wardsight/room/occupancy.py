@@ -1,113 +1,235 @@
-"""Who is in a room, counting those who went out of sight without leaving it."""
+"""This module counts the people in a room, including those who went out of sight without leaving it.
 
+Boxes are in shares of the picture, and times are in seconds.
+"""
+
+import itertools
+import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from wardsight.core import boxes
-from wardsight.core.arrays import Bools, Floats
-from wardsight.core.frame import FPS
-from wardsight.core.labels import FALL
-from wardsight.core.people import People
-from wardsight.core.records import Event
-
-Polygon = Sequence[tuple[float, float]]
-"""Corners, as shares of the picture's width and height."""
-
-TRAIL, LATELY, MOST_LOST = 3 * FPS, 5 * FPS, 50
-EDGE = 0.03
-"""The share of the picture within which a box is at its edge."""
-GLIMPSE = FPS
-"""Ticks for which a motionless, unreadable box may be a mistake of the detector's."""
+from wardsight.core.arrays import Floats
+from wardsight.room.exits import Exits
 
 
-def within(polygon: Polygon, point: Floats) -> bool:
-    return cv2.pointPolygonTest(np.array(polygon, np.float32), point.tolist(), False) >= 0
+@dataclass(frozen=True)
+class OccupancySettings:
+    """These numbers say what is good evidence of a person. They are judgements, and each errs towards occupied.
+
+    glimpse: a box with no pose that lasts no longer may be a mistake of the detector's.
+    duplicate: a box on top of someone else that lasts no longer may be a second box for the same person.
+    found_here: the seconds with a pose, or else in view, after which a track is the person lost at that place.
+    found_nearby: the same for someone lost a short walk away, no more than `recently` seconds before.
+    found_at_exit: the seconds for which a track must stay put at an exit, where it might be anyone coming in.
+    walking_speed: in heights of the person a second.
+    trail: the seconds of movement by which leaving is judged.
+    risen: the seconds upright after which someone who fell may leave again.
+    """
+
+    glimpse: float = 1.0
+    duplicate: float = 1.5
+    found_here: tuple[float, float] = (0.25, 1.5)
+    found_nearby: tuple[float, float] = (1.0, 3.0)
+    found_at_exit: float = 3.0
+    recently: float = 5.0
+    walking_speed: float = 0.8
+    trail: float = 3.0
+    risen: float = 2.0
+    nested: float = 0.6
+    same_box: float = 0.5
+    max_hidden: int = 50
+
+
+@dataclass(frozen=True)
+class PersonInView:
+    """This is one tracked person in one frame.
+
+    readable: True if their pose was read.
+    down: whether they are on the floor, or None if that cannot be told.
+    """
+
+    number: int
+    box: Floats
+    readable: bool
+    down: bool | None
+
+
+@dataclass(eq=False)
+class _Track:
+    """This is what is known of one track, which is kept while its person is hidden.
+
+    identified: True once the track has been matched to a hidden person, or has lasted too long to be matched.
+    others: the numbers of the tracks that have been shown to be other people.
+    fell: when they were last known to be down after a fall.
+    """
+
+    number: int | None
+    first_box: Floats
+    first_seen: float
+    last_seen: float
+    trail: deque[tuple[float, Floats]] = field(default_factory=deque)
+    posed_seconds: float = 0.0
+    readable: bool = False
+    ever_readable: bool = False
+    identified: bool = False
+    others: set[int | None] = field(default_factory=set)
+    down: bool = False
+    fell: float = -math.inf
+
+    @property
+    def box(self) -> Floats:
+        return self.trail[-1][1] if self.trail else self.first_box
+
+    @property
+    def age(self) -> float:
+        return self.last_seen - self.first_seen
 
 
 class Occupancy:
-    """Boxes are in shares of the picture. seen, lost: the last box of each person, by their number."""
+    """This follows everyone from when they are first seen until they are seen to leave.
 
-    def __init__(self, doors: Sequence[Polygon] = ()) -> None:
-        self._doors, self._scale = doors, np.ones(4, int)
-        self._trails: dict[int, deque[Floats]] = {}
-        self._real: set[int] = set()
-        self._doubles: set[int] = set()
-        self._fallen: set[int] = set()
-        self._lately: dict[int, int] = {}
-        self.seen: dict[int, Floats] = {}
-        self.lost: dict[int, Floats] = {}
+    hidden: the boxes of those who are known to be in the room from the start.
+    """
 
-    def see(self, people: People) -> None:
-        self._scale = np.tile(people.size, 2)
-        self._lately = {number: tick for number, tick in self._lately.items() if 0 <= people.tick - tick <= LATELY}
-        self._lately |= dict.fromkeys(self.seen, people.tick)
-        now = dict(zip(people.ids.tolist(), people.xyxy / self._scale, strict=True))
-        for number in self.seen.keys() - now.keys():
-            self._vanish(number, now)
-        for number in now.keys() - self.seen.keys():
-            self._appear(number, now[number])
-        for (number, box), readable in zip(now.items(), people.readable, strict=True):
-            trail = self._trails.setdefault(number, deque(maxlen=TRAIL))
-            trail.append(box)
-            if readable or len(trail) > GLIMPSE:
-                self._real.add(number)
-        self.seen = now
+    def __init__(self, exits: Exits, hidden: Iterable[Floats] = (), settings: OccupancySettings | None = None) -> None:
+        self._exits, self._settings = exits, settings or OccupancySettings()
+        self._in_view: dict[int, _Track] = {}
+        self._hidden: list[_Track] = []
+        self._departed: deque[int | None] = deque(maxlen=self._settings.max_hidden)
+        for box in hidden:
+            self._hide(_Track(None, box, -math.inf, -math.inf))
 
-    def hear(self, event: Event) -> None:
-        """Someone who falls out of the picture has not left it."""
-        if event.label == FALL and event.person is not None:
-            box = np.array(event.box) / self._scale
-            if event.person in self.seen:
-                self._fallen.add(event.person)
-            elif not any(boxes.shared_area(box, other) for other in self.seen.values()):
-                self.lost[event.person] = box
+    @property
+    def in_view(self) -> list[Floats]:
+        """The boxes of those who are being tracked."""
+        return [track.box for track in self._in_view.values()]
 
-    def _appear(self, number: int, box: Floats) -> None:
-        if self.lost.pop(number, None) is not None:
+    @property
+    def hidden(self) -> list[Floats]:
+        """The last boxes of those who are out of sight, and were not seen to leave."""
+        return [track.box for track in self._hidden]
+
+    def see(self, people: Sequence[PersonInView], now: float) -> None:
+        """Take the people in the next usable frame."""
+        present = {person.number for person in people}
+        vanished = [self._in_view.pop(number) for number in list(self._in_view) if number not in present]
+        for person in people:
+            self._extend(
+                self._in_view.setdefault(person.number, _Track(person.number, person.box, now, now)), person, now
+            )
+        self._tell_apart()
+        for track in vanished:
+            self._vanish(track, watching=True)
+        for track in self._in_view.values():
+            if not track.identified:
+                self._identify(track)
+
+    def lose_sight(self) -> None:
+        """Note that the room cannot be seen. Whoever was in view stays in it, wherever they were heading."""
+        while self._in_view:
+            self._vanish(self._in_view.popitem()[1], watching=False)
+        for track in self._hidden:  # whoever turns up nearby afterwards may have come in meanwhile
+            track.last_seen = -math.inf
+
+    def note_fall(self, number: int, box: Floats, now: float) -> None:
+        """Note a fall, which is recognised seconds afterwards. Someone who fell out of the picture has not left it."""
+        if number in self._in_view:
+            self._in_view[number].fell = now
+        elif number in self._departed:
+            self._departed.remove(number)
+            self._hide(_Track(number, box, -math.inf, -math.inf))
+
+    def note_found(self, box: Floats) -> None:
+        """Note someone whom a search has found and the tracker has not, unless they are counted already."""
+        if not any(boxes.shared_area(box, other) for other in (*self.in_view, *self.hidden)):
+            self._hide(_Track(None, box, -math.inf, -math.inf))
+
+    def forget_hidden(self) -> None:
+        """Note that someone has looked in the room, and found nobody hidden."""
+        self._hidden.clear()
+
+    def _extend(self, track: _Track, person: PersonInView, now: float) -> None:
+        if person.readable and track.readable:
+            track.posed_seconds += now - track.last_seen
+        track.readable, track.last_seen = person.readable, now
+        track.ever_readable |= person.readable
+        track.trail.append((now, person.box))
+        while now - track.trail[0][0] > self._settings.trail:
+            track.trail.popleft()
+        if person.down is not None:
+            track.down = person.down
+        if person.down is not False and now - track.fell < self._settings.risen:
+            track.fell = now
+
+    def _tell_apart(self) -> None:
+        """Mark the pairs of tracks that are surely two people: apart, each with a pose, or together for long."""
+        if all(track.identified for track in self._in_view.values()):
             return
-        # Someone new is taken for someone lost only at that very place, or within the room and moments later.
-        inside = not (self._at_door(box) or self._edges(box).any())
-        found = [
-            other
-            for other, last in self.lost.items()
-            if (boxes.shared_area(last, box) > 0 or other in self._lately if inside else boxes.iou(last, box) > 0.3)
-        ]
-        if found:
-            del self.lost[min(found, key=lambda other: float(np.abs(self.lost[other] - box).sum()))]
-        elif any(boxes.nested(box, other) > 0.6 for other in self.seen.values()):
-            self._doubles.add(number)
+        for one, other in itertools.permutations(self._in_view.values(), 2):
+            if not one.identified and (
+                (one.readable and other.readable)
+                or min(one.age, other.age) > self._settings.duplicate
+                or boxes.nested(one.box, other.box) < self._settings.nested
+            ):
+                one.others.add(other.number)
 
-    def _vanish(self, number: int, others: dict[int, Floats]) -> None:
-        trail = self._trails.pop(number)
-        # A second box that came and went on top of someone who is still there was never a second person.
-        # Nor is it if that box stays, and the first goes.
-        above = {other for other, box in others.items() if boxes.nested(trail[-1], box) > 0.6}
-        heirs = {other for other in above & self._doubles if len(self._trails[other]) < TRAIL}
-        double = bool(above and number in self._doubles) or bool(heirs)
-        if heirs and number in self._real:
-            self._doubles -= heirs
-            self._real |= heirs
-        if number in self._real and not double and not self._left(np.array(trail), number in self._fallen):
-            self.lost = dict([*self.lost.items(), (number, trail[-1])][-MOST_LOST:])
-        for marked in (self._real, self._doubles, self._fallen):
-            marked.discard(number)
+    def _vanish(self, track: _Track, watching: bool) -> None:
+        if not track.ever_readable and track.age <= self._settings.glimpse and watching:
+            return
+        if not track.identified and (self._duplicates_someone(track) or self._hidden_match(track)):
+            return  # they are counted already
+        trail = np.array([box for _, box in track.trail])
+        fallen = track.last_seen - track.fell < self._settings.risen
+        if watching and not fallen and self._exits.left_by(trail, track.down):
+            self._departed.append(track.number)
+        else:
+            self._hide(track)
 
-    def _left(self, trail: Floats, fallen: bool) -> bool:
-        """Through a door, or over an edge that they were moving towards. Sinking below the bottom edge is neither."""
-        last, outwards = trail[-1], np.array([-1, -1, 1, 1])
-        # The side of the box that faces the edge stops there, so the far side tells how they moved.
-        advance = ((last - trail) * -outwards).max(0)[[2, 3, 0, 1]]
-        heading = advance > 0.2 * np.tile(boxes.extent(trail).max(0), 2)
-        reached = self._edges(last + outwards * np.minimum(advance, 0.5 * np.tile(boxes.extent(last), 2)))
-        heading[3] &= not fallen and trail[:, 3].max() - trail[0, 3] > EDGE
-        return self._at_door(last) or bool((heading & reached).any())
+    def _duplicates_someone(self, track: _Track) -> bool:
+        """Return whether a short track may have been a second box for someone who is still in view."""
+        hosts = (other for other in self._in_view.values() if other.first_seen <= track.first_seen)
+        return any(
+            host.number not in track.others and boxes.nested(track.box, host.box) >= self._settings.nested
+            for host in hosts
+        )
 
-    def _at_door(self, box: Floats) -> bool:
-        return any(within(door, boxes.centre(box)) for door in self._doors)
+    def _hide(self, track: _Track) -> None:
+        self._hidden = [*self._hidden, track][-self._settings.max_hidden :]
 
-    @staticmethod
-    def _edges(box: Floats) -> Bools:
-        return np.concatenate([box[:2] < EDGE, box[2:] > 1 - EDGE])
+    def _identify(self, track: _Track) -> None:
+        """Take a track for the hidden person whom it matches, once it has been seen well enough."""
+        if match := self._hidden_match(track):
+            hidden, (posed, in_view) = match
+            if track.posed_seconds >= posed or track.age >= in_view:
+                self._hidden.remove(hidden)
+                track.identified, track.fell = True, max(track.fell, hidden.fell)
+                track.trail.extendleft(reversed(hidden.trail))
+        elif track.age > self._settings.duplicate:
+            track.identified = True
+
+    def _hidden_match(self, track: _Track) -> tuple[_Track, tuple[float, float]] | None:
+        """Return the hidden person whom a new track may be, and the seconds with a pose or in view to prove it."""
+        settings, first = self._settings, track.first_box
+        candidates = [hidden for hidden in self._hidden if hidden.number not in track.others]
+        candidates.sort(key=lambda hidden: (hidden.number != track.number, float(np.abs(hidden.box - first).sum())))
+        for hidden in candidates:
+            if hidden.number == track.number:
+                return hidden, settings.found_here
+            if self._exits.at(first):
+                if min(boxes.iou(hidden.box, first), boxes.iou(hidden.box, track.box)) > settings.same_box:
+                    return hidden, (math.inf, settings.found_at_exit)
+            elif boxes.shared_area(hidden.box, first) > 0:
+                return hidden, settings.found_here
+            elif self._could_walk(hidden, track):
+                return hidden, settings.found_nearby
+        return None
+
+    def _could_walk(self, hidden: _Track, track: _Track) -> bool:
+        seconds = track.first_seen - hidden.last_seen
+        distance = np.linalg.norm(boxes.centre(track.first_box) - boxes.centre(hidden.box))
+        reach = boxes.extent(hidden.box).max() * (0.5 + self._settings.walking_speed * seconds)
+        return bool(0 <= seconds <= self._settings.recently and distance <= reach)

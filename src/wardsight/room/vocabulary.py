@@ -1,4 +1,4 @@
-"""The editable list of activities, and how much each soils its place."""
+"""The vocabulary is the editable list of activities, with how much each contaminates its place."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,9 +7,13 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
+from wardsight.actions.activity import Activity, ActivityClassifier
 from wardsight.core.errors import InputError
 from wardsight.core.labels import SYMPTOMS, clean_label
+from wardsight.core.records import Event
 from wardsight.core.settings import Strict, read_settings, setting_name
+from wardsight.pipeline.activities import ActivitySampler
+from wardsight.pipeline.observations import ActivitySample, Observation
 
 BUILTIN = Path(__file__).with_name("activities.toml")
 
@@ -19,6 +23,8 @@ Label = Annotated[str, AfterValidator(clean_label)]
 
 
 class Vocabulary(Strict):
+    """This holds the contamination level of each activity and event, as a vocabulary file gives them."""
+
     prioritise_from: Level = "medium"
     confidence: float = Field(default=0.6, gt=0, le=1)
     events: dict[Label, Level] = {}
@@ -36,19 +42,33 @@ class Vocabulary(Strict):
         return given
 
     def check_events(self, classes: Sequence[str], file: object) -> None:
-        """A misspelt event would never call for cleaning."""
+        """Refuse an event that the model does not have, since a misspelt one would never call for cleaning."""
         if unknown := sorted(self.events.keys() - {*classes, *SYMPTOMS}):
             raise InputError(f"{file}: events.{unknown[0]}: the model's events are {', '.join(classes[1:])}")
 
     def soils(self, label: str) -> bool:
-        """Whether the place of this activity or event is to be cleaned first."""
+        """Return whether the place of this activity or event is to be cleaned first."""
         rank = get_args(_Levels).index
-        return any(
-            rank(each.get(label, "none")) >= max(rank(self.prioritise_from), 1)
-            for each in (dict.fromkeys(SYMPTOMS, "high") | self.events, self.activities)
+        events = dict.fromkeys(SYMPTOMS, "high") | self.events
+        level = max(rank(events.get(label, "none")), rank(self.activities.get(label, "none")))
+        return level >= max(rank(self.prioritise_from), rank("low"))
+
+    def contamination_in(self, observation: Observation) -> Activity | None:
+        """Return what an observation shows that calls for cleaning, if anything."""
+        if isinstance(observation, Event) and self.soils(observation.label):
+            return Activity(observation.label, observation.confidence)
+        if isinstance(observation, ActivitySample) and observation.confirmed:
+            return observation.activity
+        return None
+
+    def sampler(self) -> ActivitySampler:
+        """Return the pipeline's stage that looks for these activities."""
+        return ActivitySampler(
+            ActivityClassifier(list(self.activities)),
+            lambda activity: activity.confidence >= self.confidence and self.soils(activity.label),
         )
 
 
 def read_vocabulary(path: Path | None = None) -> Vocabulary:
-    """A user's file takes the place of the built-in one."""
+    """Read a user's vocabulary, which takes the place of the built-in one, or else that."""
     return read_settings(Vocabulary, path or BUILTIN)

@@ -1,117 +1,142 @@
-"""Keeping one camera watched: connecting, connecting again, and passing on what it sees."""
+"""A camera worker reads one camera's observations, and passes each to the room monitor, the health and the store."""
 
 import logging
 import threading
 import time
 import traceback
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from wardsight.actions.activity import Activity
 from wardsight.actions.model import Model
-from wardsight.core.frame import Frame
+from wardsight.core.arrays import Floats
 from wardsight.core.labels import FALL
 from wardsight.core.people import People
-from wardsight.core.records import Event, Summary
-from wardsight.pipeline.watching import Watcher
-from wardsight.room.advice import Activity
+from wardsight.core.records import Disconnected, Event, Summary
+from wardsight.pipeline.observations import ActivitySample, Observation, Seen
+from wardsight.pipeline.stream import PipelineSettings, observe
+from wardsight.room.monitor import RoomChecked, RoomMemory, RoomMonitor, RoomStatus
 from wardsight.room.vocabulary import Vocabulary
 from wardsight.site.config import Camera
-from wardsight.site.connection import Connection
-from wardsight.site.health import BLIND, Health
-from wardsight.site.room import Room
+from wardsight.site.health import CameraHealth
 from wardsight.site.store import alerts, events, snippets, tallies
 from wardsight.site.store.database import Db
 from wardsight.site.store.writer import Change, StoreWriter
 from wardsight.site.timesheet import Timesheet
-from wardsight.sources.source import Source
 
 log = logging.getLogger(__name__)
 
-MAX_PAUSE = 10.0
-THAW = 8.0
-"""Seconds that a connection gets to show life, when the picture is frozen."""
+RESTART_PAUSE = 3.0
+"""Seconds before a pipeline that has failed is started again. A camera that is merely down does not fail it."""
 
 
 class CameraWorker:
-    """One camera, on a thread of its own. Nothing that goes wrong in it reaches another."""
+    """This watches one camera on a thread of its own. Nothing that goes wrong in it reaches another.
+
+    latest: the people in its last frame.
+    events: how many it has found since the start, by label.
+    """
 
     def __init__(
-        self, camera: Camera, model: Model, threshold: float, words: Vocabulary, recorder: StoreWriter
+        self, camera: Camera, model: Model, settings: PipelineSettings, vocabulary: Vocabulary, writer: StoreWriter
     ) -> None:
-        self.camera, self._recorder = camera, recorder
-        self._model, self._threshold, self._words = model, threshold, words
-        with recorder.database.reading() as db:
-            people, down, self._numbered = tallies.room_of(db, camera.name)
-        self.health, self.room, self._timesheet = Health(), Room(camera, people, down), Timesheet(camera)
+        self.camera, self._model, self._settings = camera, model, settings
+        self._vocabulary, self._writer = vocabulary, writer
+        with writer.database.reading() as db:
+            people, down, self._last_person = tallies.room_of(db, camera.name)
+        self._monitor = RoomMonitor(
+            time.monotonic, doors=camera.doors, beds=camera.beds, memory=RoomMemory(people, down)
+        )
+        self._monitor_lock = threading.Lock()  # puts the camera's and the users' inputs in one order
+        self._timesheet = Timesheet(camera)
+        self.health = CameraHealth()
+        self.latest: People | None = None
         self.events = Counter[str]()
-        self._hang_up, self._size, self._opened = threading.Event(), (1, 1), 0.0
 
     def run(self, stop: threading.Event, after: float = 0.0) -> None:
-        pause = 0.5
+        """Watch the camera from `after` seconds on, until `stop` is set. What is still being judged then is stored."""
         stop.wait(after)
         while not stop.is_set():
-            self._hang_up, self._opened = threading.Event(), time.monotonic()
             try:
-                cause = None if stop.is_set() else self._watch()
+                cause = self._watch(stop)
             except Exception as error:  # noqa: BLE001 - shown as the cause of an offline camera, and tried again
                 place = traceback.extract_tb(error.__traceback__)[-1]  # its message might hold the address
                 cause = f"failed with {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
-            finally:
-                self._hang_up.set()
-            self.health.connected, self.health.connections = False, self.health.connections + 1
-            if cause and cause != self.health.cause:
-                log.warning("%s: %s", self.camera.name, cause)
-            self.health.cause = cause
-            pause = 0.5 if self.health.sighted - self._opened > MAX_PAUSE else min(2 * pause, MAX_PAUSE / 2)
-            stop.wait(pause)
+            if cause:
+                if cause != self.health.cause:
+                    log.warning("%s: %s", self.camera.name, cause)
+                self._handle(Disconnected(cause))
+            stop.wait(RESTART_PAUSE)
 
-    def hang_up(self) -> None:
-        """End the connection. What is still being judged is stored."""
-        self._hang_up.set()
+    def room(self) -> RoomStatus:
+        """Return the state of its room now."""
+        with self._monitor_lock:
+            return self._monitor.status()
 
-    def _watch(self) -> str | None:
-        source = Source(self.camera.name, self.camera.source.kind, self.camera.source.location)
-        opener = partial(Connection, self.camera, self._numbered)
-        for record in Watcher(source, self._model, self._threshold, self._hang_up, self._see, opener):
-            if isinstance(record, Event):
-                self._hear(record)
-            elif isinstance(record, Summary) and record.error:
-                return record.error.removeprefix(f"{source.name}: ")
-        return None if self._hang_up.is_set() else "the pictures have stopped"
+    def zones_with_someone_down(self, seconds: float) -> set[str]:
+        """Return the zones in which someone has been on the floor for at least this long."""
+        with self._monitor_lock:
+            return set(map(self.camera.zone_at, self._monitor.on_floor(seconds)))
 
-    def _see(self, frame: Frame | None, people: People, _: float | None) -> None:
-        self.health.see(frame, people)
-        self._size, self._numbered = people.size, int(people.ids.max(initial=self._numbered))
-        self.room.see(frame, people, state := self.health.state)
-        if state not in BLIND:
-            self._timesheet.add(people, [self.room.zone_at(box) for box in people.xyxy / np.tile(people.size, 2)])
-        elif state == "frozen" and time.monotonic() - self._opened > THAW:
-            self.hang_up()
+    def report_checked(self) -> None:
+        """Tell the room monitor that someone has looked in the room, and found nobody hidden."""
+        with self._monitor_lock:
+            self._monitor.update(RoomChecked())
 
-    def _hear(self, event: Event) -> None:
-        zone, size = self.room.zone_at(np.array(event.box) / np.tile(self._size, 2)), self._size
+    def flush(self, floor_seconds: float) -> Change:
+        """Return the change that stores its counts since the last call, and the state of its room."""
+        tally = self._timesheet.take()
+        with self._monitor_lock:
+            memory = self._monitor.memory(floor_seconds)
+
+        def store(db: Db) -> None:
+            tallies.add_tally(db, tally)
+            tallies.keep_room(db, self.camera.name, memory.people, memory.down, self._last_person)
+
+        return store
+
+    def _watch(self, stop: threading.Event) -> str | None:
+        """Read the pipeline to its end, and return its error."""
+        settings = replace(self._settings, last_person=self._last_person)
+        for observation in observe(self.camera.live_source, self._model, settings, stop):
+            if isinstance(observation, Summary):
+                return observation.error and observation.error.removeprefix(f"{self.camera.name}: ")
+            self._handle(observation)
+        return None
+
+    def _handle(self, observation: Observation) -> None:
+        self.health.update(observation)
+        with self._monitor_lock:
+            self._monitor.update(observation)
+        contamination = self._vocabulary.contamination_in(observation)
+        if isinstance(observation, Seen):
+            self.latest = people = observation.people
+            self._last_person = int(people.ids.max(initial=self._last_person))
+            if not people.fault:
+                self._timesheet.add(people, [self.camera.zone_at(box) for box in people.shares])
+        elif isinstance(observation, Event):
+            self._store_event(observation, contamination)
+        elif isinstance(observation, ActivitySample) and contamination:
+            zone = self.camera.zone_at(observation.box)
+            self._writer.put(partial(tallies.soil, zone=zone, activity=contamination, time=time.time()))
+
+    def _store_event(self, event: Event, contamination: Activity | None) -> None:
+        assert self.latest and event.end_utc
+        size, ended = self.latest.size, event.end_utc.timestamp()
+        box: Floats = np.array(event.box) / np.tile(size, 2)
+        zone = self.camera.zone_at(box)
 
         def store(db: Db) -> None:
             number = events.add_event(db, event, zone)
             snippets.add_snippet(db, number, event, size)
             if event.label == FALL:
                 alerts.raise_alert(db, alerts.Cause("fall", event.source, zone), f"A fall in {zone}", number)
-            if event.end_utc and self._words.soils(event.label):
-                tallies.soil(db, zone, Activity(event.label, event.confidence), event.end_utc.timestamp())
+            if contamination:
+                tallies.soil(db, zone, contamination, ended)
 
-        self.room.hear(event)
         self.events[event.label] += 1
-        self._recorder.put(store)
-
-    def flush(self, floor_seconds: float) -> Change:
-        """The change that stores its counts since the last, and the state of its room."""
-        tally, people, down = self._timesheet.take(), self.room.everyone(), self.room.down_for(floor_seconds)
-
-        def store(db: Db) -> None:
-            tallies.add_tally(db, tally)
-            tallies.keep_room(db, self.camera.name, people, down, self._numbered)
-
-        return store
+        self._writer.put(store)

@@ -4,6 +4,7 @@ import ipaddress
 import os
 import re
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
@@ -21,9 +22,11 @@ from pydantic import (
 )
 
 from wardsight.actions.decisions import THRESHOLD
+from wardsight.core.arrays import Floats
 from wardsight.core.labels import clean_label
 from wardsight.core.settings import Strict, read_settings
-from wardsight.sources.corrections import Polygon
+from wardsight.room.exits import contains
+from wardsight.sources.corrections import Corrections, Polygon
 from wardsight.sources.source import KNOWN_SCHEMES, TRACKS_SUFFIX, Source
 
 SAMPLE = Path(__file__).parents[1] / "builtin" / "site.toml"
@@ -83,24 +86,39 @@ class Zone(Strict):
     bed: bool = False
 
 
-class Camera(Strict):
-    """What lies in none of its zones is a zone with the camera's own name."""
+class Camera(Corrections):
+    """These are one camera's settings. What lies in none of its zones is a zone with the camera's own name."""
 
     name: Name
     source: Annotated[Source, BeforeValidator(_source)]
     zones: list[Zone] = Field(default=[], max_length=MOST_ZONES)
     doors: list[Polygon] = []
-    masks: list[Polygon] = []
 
     @model_validator(mode="after")
-    def _masks_need_pictures(self) -> Self:
-        if self.masks and self.source.suffix == TRACKS_SUFFIX:
-            raise ValueError("saved tracks hold no pictures to mask")
+    def _corrections_need_pictures(self) -> Self:
+        if self.stated and self.source.suffix == TRACKS_SUFFIX:
+            raise ValueError(f"saved tracks hold no pictures to mask or correct; leave out {self.stated[0]}")
         return self
 
     @property
+    def live_source(self) -> Source:
+        """Its source as the site reads it: under the camera's name, corrected, and in real time if it is a file."""
+        corrections = Corrections.model_validate({name: getattr(self, name) for name in self.stated})
+        return replace(self.source, name=self.name, corrections=corrections, replay=self.source.kind == "file")
+
+    @property
     def zone_names(self) -> list[str]:
+        """The names of its zones, the camera's own first."""
         return list(dict.fromkeys([self.name, *(zone.name for zone in self.zones)]))
+
+    @property
+    def beds(self) -> list[Polygon]:
+        """The polygons of the zones that are beds."""
+        return [zone.polygon for zone in self.zones if zone.bed]
+
+    def zone_at(self, box: Floats) -> str:
+        """Return the name of the first zone that holds the middle of a box, in shares of the picture."""
+        return next((zone.name for zone in self.zones if contains(zone.polygon, box)), self.name)
 
 
 class Alerts(Strict):
@@ -185,6 +203,11 @@ class SiteConfig(Strict):
                 hint = "spell a shared zone alike" if kind == "zones" else "give each a name of its own"
                 raise ValueError(f"{kind}: two are named {twice[0]}; {hint}")
         return self
+
+    @property
+    def has_video(self) -> bool:
+        """True if any camera gives pictures, and not saved tracks."""
+        return any(camera.source.suffix != TRACKS_SUFFIX for camera in self.cameras)
 
     @property
     def zones(self) -> list[str]:

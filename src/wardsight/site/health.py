@@ -1,57 +1,125 @@
-"""Whether a camera is really being watched."""
+"""This module tells whether a camera is really being watched."""
 
 import time
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
-from wardsight.core.frame import FPS, Fault, Frame
-from wardsight.core.people import People
-from wardsight.sources.quality import ImageQuality
+from wardsight.core.frame import FAULTS, FPS, Fault
+from wardsight.core.records import Disconnected
+from wardsight.pipeline.observations import Observation, Problem, Seen
 
-State = Literal["starting", "online", "overloaded", "offline", "frozen", "dark", "blank", "slow"]
+State = Literal["starting", "online", "overloaded", "offline"] | Fault
 WATCHED = ("online", "overloaded")
-BLIND = ("offline", "frozen", "dark", "blank")
-
-SILENCE = 7.0
-"""Seconds with no picture after which a camera is offline."""
-LATE = 3.0
-"""The delay, in seconds, from which it is overloaded. So it is while it has dropped a tenth of its recent frames."""
+BLIND = ("offline", *FAULTS)
 
 
-class Health:
-    """Times are on the monotonic clock. cause: why the last attempt to connect failed."""
+@dataclass(frozen=True)
+class HealthSettings:
+    """These are the limits of a camera's states.
+
+    silence: seconds with no picture after which it is offline. At the start it gets twice as long.
+    late, dropped_share: it is overloaded from this delay in seconds, or while it drops this share of its frames.
+    outage_shown: seconds for which an outage that has ended is remembered.
+    """
+
+    silence: float = 7.0
+    late: float = 3.0
+    dropped_share: float = 0.1
+    outage_shown: float = 60.0
+
+
+SETTINGS = HealthSettings()
+
+
+@dataclass(frozen=True)
+class Outage:
+    """The camera was not watched for so many `seconds`. Its ends are on the monotonic clock, which skips suspend."""
+
+    began: float
+    ended: float
+    seconds: float
+
+
+class CameraHealth:
+    """This follows one camera's observations. Its own thread updates it, and any other may read it.
+
+    frames, dropped: the counts since the site started.
+    problems: the lasting problem of each stage of the pipeline that has one.
+    """
 
     def __init__(self) -> None:
-        self._sight, self._recent = ImageQuality(), deque[int](maxlen=10 * FPS)
-        self.heard = self.sighted = time.monotonic()
-        self.connected = False
-        self._fault: Fault | None = None
-        self.frames = self.dropped = self.connections = 0
+        self.frames = self.dropped = 0
+        self.problems: dict[str, str] = {}
+        self._recent_drops = deque[int](maxlen=10 * FPS)
         self._delays = deque([0.0], maxlen=FPS)
-        self.cause: str | None = None
+        self._last_frame = self._last_watched = time.monotonic()
+        self._last_watched_utc: datetime | None = None
+        self._fault: Fault | None = None
+        self._disconnection: Disconnected | None = None
+        self._outage: Outage | None = None
 
-    def see(self, frame: Frame | None, people: People) -> None:
-        assert people.utc
-        self._delays.append(max(time.time() - people.utc.timestamp(), 0))
-        self.heard = time.monotonic()
-        self.frames, self.dropped = self.frames + 1, self.dropped + people.dropped
-        self._recent.append(people.dropped)
-        if frame:  # this outlives a connection, so a picture that comes back frozen is known at once
-            self._fault = self._sight.update(replace(frame, tick=round(self.heard * FPS)))
-        self.connected, self.cause = True, None
-        if not self._fault:
-            self.sighted = self.heard
-
-    @property
-    def delay(self) -> float:
-        """The worst of its last few frames."""
-        return max(list(self._delays))
+    def update(self, observation: Observation) -> None:
+        """Take the camera's next observation."""
+        if isinstance(observation, Seen):
+            self._on_frame(observation)
+        elif isinstance(observation, Disconnected):
+            self._disconnection = observation
+        elif isinstance(observation, Problem):
+            others = {stage: text for stage, text in self.problems.items() if stage != observation.stage}
+            self.problems = others | ({observation.stage: observation.text} if observation.text else {})
 
     @property
     def state(self) -> State:
-        if time.monotonic() - self.heard > SILENCE or not self.connected:
-            return "offline" if self.connections or time.monotonic() - self.heard > 2 * SILENCE else "starting"
-        recent = list(self._recent)
-        behind = self.delay > LATE or sum(recent) > max(len(recent), 5 * FPS) / 10
+        """The camera's state, of which only those in `WATCHED` count as watched."""
+        silence = time.monotonic() - self._last_frame
+        if self._disconnection or silence > SETTINGS.silence * (1 if self.frames else 2):
+            return "offline"
+        if not self.frames:
+            return "starting"
+        drops = list(self._recent_drops)
+        behind = self.delay > SETTINGS.late or sum(drops) > max(len(drops), 5 * FPS) * SETTINGS.dropped_share
         return self._fault or ("overloaded" if behind else "online")
+
+    @property
+    def cause(self) -> str | None:
+        """Why the camera is not being watched, where its state does not say it all."""
+        if disconnection := self._disconnection:
+            return disconnection.cause
+        if self.state == "slow":
+            return "this machine cannot keep up" if any(list(self._recent_drops)) else FAULTS["slow"]
+        return self.problems.get("orientation") if self.state == "turned" else None
+
+    @property
+    def delay(self) -> float:
+        """The worst delay of its last few frames, in seconds."""
+        return max(list(self._delays))
+
+    @property
+    def unwatched_seconds(self) -> float:
+        """The time since its last usable frame, or since the start."""
+        return time.monotonic() - self._last_watched
+
+    @property
+    def recent_outage(self) -> Outage | None:
+        """The longest time without a usable frame that has lately ended."""
+        outage = self._outage
+        return outage if outage and time.monotonic() - outage.ended < SETTINGS.outage_shown else None
+
+    def _on_frame(self, seen: Seen) -> None:
+        people, now = seen.people, time.monotonic()
+        assert people.utc
+        self._delays.append(seen.delay)
+        self._recent_drops.append(people.dropped)
+        self._last_frame, self._fault, self._disconnection = now, people.fault, None
+        self.frames += 1
+        self.dropped += people.dropped
+        if people.fault:
+            return
+        if self._last_watched_utc:
+            seconds = max(now - self._last_watched, (people.utc - self._last_watched_utc).total_seconds())
+            longest = self.recent_outage
+            if seconds > max(longest.seconds if longest else 0, SETTINGS.late):
+                self._outage = Outage(self._last_watched, now, seconds)
+        self._last_watched, self._last_watched_utc = now, people.utc

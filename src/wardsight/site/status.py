@@ -1,4 +1,4 @@
-"""How cameras and zones stand now, as the API and MQTT tell it."""
+"""These records tell how cameras and zones stand now, for the API and MQTT."""
 
 import hashlib
 import re
@@ -8,35 +8,49 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from wardsight.room.advice import Action, Activity, Situation, advice_for
+from wardsight.actions.activity import Activity
+from wardsight.room.advice import Action, advice_for
+from wardsight.room.monitor import RoomState, RoomStatus
 from wardsight.site.camera_worker import CameraWorker
 from wardsight.site.health import State
 from wardsight.site.store.database import moment
 
-LASTS = 5.0
+ADVICE_LASTS = 5.0
 """Seconds after its last picture for which advice holds."""
 
 
 class CameraStatus(BaseModel):
-    """delay: seconds from a picture's arrival to its analysis. The counts are since the site started."""
+    """This is the state of one camera, and of its room.
+
+    needs_check: True if the room may stay closed to robots until someone looks in it and reports it checked.
+    delay: seconds from a picture's arrival to its analysis.
+    frames, dropped: the counts since the site started.
+    """
 
     id: str
     name: str
     state: State
     cause: str | None
+    room: RoomState
     people: int
     lost: int
+    needs_check: bool
     delay: float
     frames: int
     dropped: int
 
 
 class ZoneAdvice(BaseModel):
-    """observed: the time of the oldest picture that it rests on. Once it `expires`, treat it as `defer`."""
+    """This is a disinfection robot's advice for one zone.
+
+    observed: the time of the oldest picture that it rests on.
+    expires: from then on, treat it as `defer`.
+    """
 
     id: str
     zone: str
     advice: Action
+    state: RoomState
     reason: str
     activity: str | None
     confidence: float | None
@@ -47,27 +61,45 @@ class ZoneAdvice(BaseModel):
 
 
 def id_of(name: str) -> str:
-    """Safe in a topic and an address, and different for different names."""
+    """Return a form of a name that is safe in a topic and an address, and differs for different names."""
     plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
     return name if plain == name else f"{plain}_{hashlib.sha256(name.encode()).hexdigest()[:6]}".lstrip("_")
 
 
-def camera_status(post: CameraWorker) -> CameraStatus:
-    health, now = post.health, post.room.situation(state := post.health.state)
+def camera_status(worker: CameraWorker) -> CameraStatus:
+    """Return the state of a worker's camera."""
+    health, room = worker.health, worker.room()
     return CameraStatus(
-        id=id_of(post.camera.name), name=post.camera.name, state=state, cause=health.cause, people=now.people,
-        lost=now.lost, delay=round(health.delay, 2), frames=health.frames, dropped=health.dropped,
-    )  # fmt: skip
+        id=id_of(worker.camera.name),
+        name=worker.camera.name,
+        state=health.state,
+        cause=health.cause,
+        room=room.state,
+        people=room.people,
+        lost=room.lost,
+        needs_check=room.needs_check,
+        delay=round(health.delay, 2),
+        frames=health.frames,
+        dropped=health.dropped,
+    )
 
 
-def zone_advice(zone: str, posts: Sequence[CameraWorker], soiled: Sequence[Activity], doubt: str | None) -> ZoneAdvice:
-    """Ultraviolet light does not stop at a zone's border, so anyone whom its cameras see counts."""
-    own = [post for post in posts if zone in post.camera.zone_names]
-    times = [latest[1].utc if (latest := post.room.latest) else None for post in own]
-    each = [post.room.situation(post.health.state) for post in own]
-    doubt = next((now.doubt for now in each if now.doubt), doubt)
-    people, lost = max(now.people for now in each), max(now.lost for now in each)
-    advice = advice_for(zone, Situation(people, lost, doubt, None, soiled), "video")
+def zone_advice(
+    zone: str, workers: Sequence[CameraWorker], soiled: Sequence[Activity], doubt: str | None
+) -> ZoneAdvice:
+    """Return a zone's advice. Ultraviolet light does not stop at its border, so anyone whom its cameras see counts.
+
+    doubt: a reason of the site's own for which no room is clear.
+    """
+    own = [worker for worker in workers if zone in worker.camera.zone_names]
+    times = [people.utc if (people := worker.latest) else None for worker in own]
+    rooms = [worker.room() for worker in own]
+    joined = RoomStatus(
+        people=max(room.people for room in rooms),
+        lost=max(room.lost for room in rooms),
+        doubt=doubt or next((room.doubt for room in rooms if room.doubt), None),
+    )
+    advice = advice_for(zone, joined, "video", soiled)
     observed = min(filter(None, times)) if all(times) else None
-    expires = moment((observed.timestamp() if observed and advice.advice != "defer" else time.time()) + LASTS)
+    expires = moment((observed.timestamp() if observed and advice.advice != "defer" else time.time()) + ADVICE_LASTS)
     return ZoneAdvice(id=id_of(zone), zone=zone, observed=observed, expires=expires, **vars(advice))

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from wardsight.core import joints
 from wardsight.core.errors import InputError
+from wardsight.core.frame import Fault
 from wardsight.core.people import People
 
 VERSION = 1
@@ -43,6 +44,7 @@ class _Line(BaseModel):
     size: tuple[_Side, _Side]
     utc: datetime | None = None
     dropped: _Count = 0
+    fault: Fault | None = None
     people: list[_Person]
 
 
@@ -65,6 +67,7 @@ class TrackWriter:
             size=people.size,
             utc=people.utc,
             dropped=people.dropped,
+            fault=people.fault,
             people=found,
         )
         print(line.model_dump_json(exclude_defaults=True), file=self._file)
@@ -108,4 +111,4 @@ def _people(line: _Line) -> People:
     for row, person in enumerate(line.people):
         if person.pose and person.metre >= 1:
             poses[row], metre[row] = person.pose, person.metre
-    return People(line.tick, line.number, line.size, ids, xyxy, poses, metre, line.utc, line.dropped)
+    return People(line.tick, line.number, line.size, ids, xyxy, poses, metre, line.utc, line.dropped, line.fault)

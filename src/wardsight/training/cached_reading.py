@@ -5,7 +5,8 @@ from contextlib import suppress
 from wardsight.actions.crop_buffer import NotEncodedError
 from wardsight.actions.model import Model
 from wardsight.core.errors import InputError
-from wardsight.pipeline.reading import NEEDS_PIXELS, Reading
+from wardsight.pipeline.reading import Reading, read_tracked
+from wardsight.pipeline.tracking import NEEDS_PIXELS
 from wardsight.training.clip_features import ClipFeatures
 
 
@@ -15,10 +16,10 @@ def read_clip_features(model: Model, clip_features: ClipFeatures) -> Reading:
         raise InputError(f"{clip_features.file}: {NEEDS_PIXELS}")
     without_frames = [(None, people) for people in clip_features.people()]
     if not (model.lens and clip_features.has_pixels):
-        return Reading(model, without_frames)
+        return read_tracked(model, without_frames)
     encodings = clip_features.encodings(model.lens)
     with suppress(NotEncodedError):
-        return Reading(model, without_frames, encodings)
-    reading = Reading(model, clip_features.steps(), encodings)
+        return read_tracked(model, without_frames, encodings)
+    reading = read_tracked(model, clip_features.steps(), encodings)
     clip_features.keep(model.lens, encodings)
     return reading

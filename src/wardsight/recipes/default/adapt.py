@@ -20,7 +20,7 @@ from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS
 from wardsight.core.window import Window
 from wardsight.perception.finders import POSES
-from wardsight.pipeline.reading import Reading
+from wardsight.pipeline.reading import Reading, read_tracked
 from wardsight.recipes.default.model import DefaultModel, ensemble_of
 from wardsight.recipes.default.settings import ADAPT
 from wardsight.recipes.default.walkers import WALKERS
@@ -123,7 +123,7 @@ def adapt(base: DefaultModel, settings: TcnSettings, samples: Sequence[Sample], 
 
 
 def _reading(model: DefaultModel, clip_features: ClipFeatures) -> Reading:
-    return Reading(model, [(None, people) for people in clip_features.people()])
+    return read_tracked(model, [(None, people) for people in clip_features.people()])
 
 
 def _is_right(model: DefaultModel, review: _Review) -> bool:

@@ -1,8 +1,10 @@
-"""Raising and resolving the alerts that tell of a condition, and repeating those that nobody has answered."""
+"""The alert manager raises and resolves the alerts that tell of a condition, and repeats unanswered ones."""
 
+import math
 import time
 from collections.abc import Sequence
 
+from wardsight.core.frame import clock
 from wardsight.site.camera_worker import CameraWorker
 from wardsight.site.config import SiteConfig
 from wardsight.site.health import WATCHED
@@ -13,41 +15,56 @@ from wardsight.site.store.writer import StoreWriter
 from wardsight.site.trends import zone_trend
 
 TREND_EVERY = 300.0
+"""Seconds between tests of each zone's trend."""
 
 
 class AlertManager:
-    def __init__(self, site: SiteConfig, posts: Sequence[CameraWorker], recorder: StoreWriter) -> None:
-        self._site, self._posts, self._recorder = site, posts, recorder
+    """This compares the conditions that hold now with the alerts that stand in the store."""
+
+    def __init__(self, config: SiteConfig, workers: Sequence[CameraWorker], writer: StoreWriter) -> None:
+        self._config, self._workers, self._writer = config, workers, writer
         self._rising: dict[Cause, str] = {}
         self._trend_due = 0.0
+        self._alerted_offline: dict[str, float] = {}  # when each camera was last found unwatched, with an alert
 
     def check(self) -> None:
+        """Queue one comparison, unless the store is still busy with earlier changes."""
         if time.monotonic() >= self._trend_due:
-            self._trend_due, self._rising = time.monotonic() + TREND_EVERY, self._trends()
-        if self._recorder.idle:
-            self._recorder.put(self._settle)
+            self._trend_due, self._rising = time.monotonic() + TREND_EVERY, self._rising_trends()
+        if self._writer.idle:
+            self._writer.put(self._reconcile)
 
-    def _settle(self, db: Db) -> None:
-        now, standing = dict(self._rising), alerts.standing(db)
-        if trouble := self._recorder.trouble:
-            now[Cause("storage")] = "The store could not be written" if self._recorder.failure else trouble
-        for post in self._posts:
-            name, health, rules = post.camera.name, post.health, self._site.alerts
-            blind = health.state not in WATCHED
-            if blind and (
-                time.monotonic() - health.sighted >= rules.offline_seconds or Cause("offline", name) in standing
-            ):
-                why = f" ({health.cause})" if health.cause else ""
-                now[Cause("offline", name)] = f"{name} is not being watched: it is {health.state}{why}"
-            for zone in map(post.room.zone_at, post.room.down_for(rules.floor_seconds)):
-                now[Cause("floor", name, zone)] = f"Someone is on the floor in {zone}"
-        for cause in now.keys() - standing.keys():
-            alerts.raise_alert(db, cause, now[cause])
-        for cause in standing.keys() - now.keys():
+    def _reconcile(self, db: Db) -> None:
+        holding, standing = dict(self._rising), alerts.standing(db)
+        if trouble := self._writer.trouble:
+            holding[Cause("storage")] = "The store could not be written" if self._writer.failure else trouble
+        for worker in self._workers:
+            name = worker.camera.name
+            if text := self._offline_text(worker, Cause("offline", name) in standing):
+                holding[Cause("offline", name)] = text
+            for zone in worker.zones_with_someone_down(self._config.alerts.floor_seconds):
+                holding[Cause("floor", name, zone)] = f"Someone is on the floor in {zone}"
+        for cause in holding.keys() - standing.keys():
+            alerts.raise_alert(db, cause, holding[cause])
+        for cause in standing.keys() - holding.keys():
             alerts.resolve(db, standing[cause])
-        alerts.repeat_unanswered(db, self._site.alerts.repeat_seconds)
+        alerts.repeat_unanswered(db, self._config.alerts.repeat_seconds)
 
-    def _trends(self) -> dict[Cause, str]:
-        with self._recorder.database.reading() as db:
-            rising = [zone for zone in self._site.zones if zone_trend(db, zone).trend.state == "rising"]
+    def _offline_text(self, worker: CameraWorker, standing: bool) -> str | None:
+        """Return the text of the camera's `offline` alert, if it should have one. standing: it has one now."""
+        name, health, limit = worker.camera.name, worker.health, self._config.alerts.offline_seconds
+        if (state := health.state) not in WATCHED:
+            if not standing and health.unwatched_seconds < limit:
+                return None
+            self._alerted_offline[name] = time.monotonic()
+            return f"{name} is not being watched: it is {state}" + (f" ({cause})" if (cause := health.cause) else "")
+        # A machine that was suspended or stalled could raise nothing at the time, so it tells of that afterwards.
+        outage = health.recent_outage
+        if outage and outage.seconds >= limit and self._alerted_offline.get(name, -math.inf) < outage.began:
+            return f"{name} was not watched for {clock(outage.seconds)}: this machine may have been suspended"
+        return None
+
+    def _rising_trends(self) -> dict[Cause, str]:
+        with self._writer.database.reading() as db:
+            rising = [zone for zone in self._config.zones if zone_trend(db, zone).trend.state == "rising"]
         return {Cause("trend", None, zone): f"Coughs and sneezes are rising in {zone}" for zone in rising}

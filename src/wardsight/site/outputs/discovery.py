@@ -5,7 +5,7 @@ from typing import Any
 
 from wardsight.site.config import Mqtt, SiteConfig
 from wardsight.site.health import WATCHED
-from wardsight.site.status import LASTS, id_of
+from wardsight.site.status import ADVICE_LASTS, id_of
 
 
 def all_topics(mqtt: Mqtt) -> str:
@@ -41,7 +41,7 @@ def entities(site: SiteConfig, mqtt: Mqtt, labels: Sequence[str]) -> Iterator[tu
         told = "{'event_type': value_json.label, 'id': value_json.id, 'zone': value_json.zone} | tojson"
         yield entity("event", f"{key}_event", f"{name} event", f"events/{key}", told, event_types=list(labels))
     for zone in site.zones:
-        key, lasts = id_of(zone), round(LASTS)
+        key, lasts = id_of(zone), round(ADVICE_LASTS)
         yield switch(f"{key}_rising", f"{zone} symptoms rising", "site", f"'{key}' in value_json.rising", "problem")
         yield entity(
             "sensor", f"{key}_advice", f"{zone} advice", f"zones/{key}", "value_json.advice", expire_after=lasts

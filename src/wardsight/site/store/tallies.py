@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from wardsight.actions.activity import Activity
 from wardsight.core.arrays import Floats
-from wardsight.room.advice import Activity
 from wardsight.site.store.database import HOUR, Db
 
 

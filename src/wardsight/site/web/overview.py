@@ -92,9 +92,9 @@ def flu_support(request: Request, site: TheSite) -> list[Screened]:
 
 @router.post("/api/evidence", status_code=204)
 def post_evidence(site: TheSite, user: Reporter, evidence: Outside) -> None:
-    latest = next((worker.room.latest for worker in site.workers if worker.camera.name == evidence.camera), None)
+    latest = next((worker.latest for worker in site.workers if worker.camera.name == evidence.camera), None)
     with site.database.writing() as db:
-        add_evidence(db, evidence, in_view=bool(latest and evidence.person in latest[1].ids.tolist()))
+        add_evidence(db, evidence, in_view=bool(latest and evidence.person in latest.ids.tolist()))
         audit(db, user.name, f"posted evidence at {evidence.camera}")
 
 

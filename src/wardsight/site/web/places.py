@@ -89,5 +89,5 @@ def report_checked(site: TheSite, user: Responder, worker: TheCamera) -> CameraS
     """Someone has looked in the room, and nobody is hidden there: those who were lost no longer count."""
     with site.database.writing() as db:
         audit(db, user.name, f"found nobody hidden at {worker.camera.name}")
-    worker.room.checked()
+    worker.report_checked()
     return camera_status(worker)

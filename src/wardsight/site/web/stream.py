@@ -83,9 +83,8 @@ def _sent(kind: str, body: dict[str, Any]) -> str:
 
 
 def _figures(worker: CameraWorker) -> dict[str, Any] | None:
-    if not (latest := worker.room.latest) or worker.health.state not in WATCHED:
+    if not (people := worker.latest) or worker.health.state not in WATCHED:
         return None
-    people = latest[1]
     zoom = WIDTH / people.size[0]
     drawn = [
         {

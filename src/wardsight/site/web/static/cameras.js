@@ -16,15 +16,15 @@ export class CameraCard {
     this.draw(null);
   }
 
-  show({ id, name, state, cause, people, lost, frames, dropped }) {
+  show({ id, name, state, cause, people, lost, needs_check, frames, dropped }) {
     this.state = state;
     redraw(this.head, state, () => [make("h3", {}, name), make("span", { class: `pill ${state}` }, state)]);
     const behind = dropped && `${(100 * dropped / (frames + dropped)).toFixed(1)}% of frames dropped`;
     const facts = [cause ?? `${counted(people, "person", "people")} in view`, lost && `${lost} out of sight`, behind];
     const check = () => confirm(`Has someone looked, and found nobody hidden at ${name}?`) && act(`cameras/${id}/checked`);
-    redraw(this.facts, facts, () => [
+    redraw(this.facts, [facts, needs_check], () => [
       facts.filter(Boolean).join(" · "), " ",
-      lost && this.rights.includes("respond") && make("button", { click: check }, "Room checked"),
+      needs_check && this.rights.includes("respond") && make("button", { click: check }, "Room checked"),
     ]);
   }
 

@@ -1,0 +1,127 @@
+"""The last stage accounts for time: who was in view, who could not be judged, and when nothing was watched."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from wardsight.actions.bouts import SHORTEST
+from wardsight.core.frame import FPS
+from wardsight.core.people import People
+from wardsight.core.records import Gap, GapReason, Summary, Visit
+from wardsight.core.window import BRIDGED
+from wardsight.pipeline.observations import Observation, Problem, Seen
+
+LONGEST_VISIT = 600 * FPS
+"""A longer stay is reported in parts, so that nothing grows without end."""
+
+
+def account_for_time(stream: Iterable[Observation], source: str, personal: bool = True) -> Iterator[Observation]:
+    """Add each `Visit` and `Gap`, and complete the `Summary`.
+
+    personal: False if the subjects are whole pictures, which are not counted as people.
+    """
+    account, problems = TimeAccount(source), dict[str, str | None]()
+    for observation in stream:
+        if isinstance(observation, Summary):
+            yield from account.finish(round(observation.seconds * FPS))
+            yield account.completed(observation, [text for text in problems.values() if text])
+            continue
+        yield observation
+        if isinstance(observation, Seen):
+            yield from account.add(observation.people if personal else observation.people.nobody())
+        elif isinstance(observation, Problem):
+            problems[observation.stage] = observation.text
+
+
+@dataclass
+class _OpenVisit:
+    """This is a visit that has not yet ended, in ticks. `unreadable` holds the start and stop of each such part."""
+
+    start: int
+    stop: int
+    unreadable: list[list[int]] = field(default_factory=list)
+
+
+class TimeAccount:
+    """This divides one source's timeline into time watched and gaps, and the time watched into visits."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._visits: dict[int, _OpenVisit] = {}
+        self._ticks = 0  # the length of the timeline
+        self._accounted = 0  # the tick up to which time has been found watched, or reported as a gap
+        self._reason: GapReason | None = None  # the fault of the frames since then, if any came
+        self._unwatched = Counter[GapReason]()
+        self._frames = self._dropped = self._person_ticks = self._unreadable_ticks = 0
+        self._numbers = defaultdict[int, int](int)  # a bit for each person number, so that months of them stay small
+        self._started: datetime | None = None
+
+    def add(self, people: People) -> Iterator[Visit | Gap]:
+        """Take the next frame, and yield the gap and the visits that it shows to have ended."""
+        if people.fault is None or self._reason not in (None, people.fault):
+            yield from self._end_gap(people.tick)
+        yield from self._end_visits(people.tick)
+        self._ticks, self._reason = people.tick + 1, people.fault
+        self._frames += 1
+        self._dropped += people.dropped
+        self._started = self._started or people.utc
+        for number in people.ids.tolist():
+            self._numbers[number // 1024] |= 1 << number % 1024
+        if people.fault is None:
+            self._accounted = self._ticks
+            self._extend_visits(people)
+
+    def finish(self, ticks: int = 0) -> Iterator[Visit | Gap]:
+        """Yield what is still open. ticks: the length of a live timeline, which may go on after its last frame."""
+        self._ticks = max(self._ticks, ticks)
+        yield from self._end_gap(self._ticks)
+        yield from map(self._end_visit, list(self._visits))
+
+    def completed(self, summary: Summary, problems: Iterable[str] = ()) -> Summary:
+        """Return the source's own summary with the totals, and with notes on why it could not be judged."""
+        notes, seconds = [*summary.notes, *problems], self._ticks / FPS
+        if summary.stopped:
+            notes.append(f"stopped at {seconds:.1f} s; the rest was not watched")
+        elif not summary.error and self._frames < SHORTEST:
+            notes.append("the video is too short to judge")
+        return replace(
+            summary,
+            seconds=seconds,
+            frames=self._frames,
+            dropped=self._dropped,
+            people=sum(bits.bit_count() for bits in self._numbers.values()),
+            person_seconds=self._person_ticks / FPS,
+            unreadable_seconds=self._unreadable_ticks / FPS,
+            unwatched=tuple((reason, ticks / FPS) for reason, ticks in self._unwatched.most_common()),
+            started=self._started,
+            notes=tuple(notes),
+        )
+
+    def _end_gap(self, tick: int) -> Iterator[Gap]:
+        if tick - self._accounted > BRIDGED:
+            reason = self._reason or "no pictures"
+            self._unwatched[reason] += tick - self._accounted
+            yield Gap(self._source, self._accounted / FPS, tick / FPS, reason)
+            self._accounted = tick
+
+    def _extend_visits(self, people: People) -> None:
+        for number, readable in zip(people.ids.tolist(), people.readable, strict=True):
+            visit = self._visits.setdefault(number, _OpenVisit(people.tick, people.tick))
+            if not readable:
+                if not visit.unreadable or visit.unreadable[-1][1] < visit.stop:
+                    visit.unreadable.append([visit.stop, visit.stop])
+                visit.unreadable[-1][1] = self._ticks
+            visit.stop = self._ticks
+
+    def _end_visits(self, tick: int) -> Iterator[Visit]:
+        for number, visit in list(self._visits.items()):
+            if tick - visit.stop > BRIDGED or visit.stop - visit.start >= LONGEST_VISIT:
+                yield self._end_visit(number)
+
+    def _end_visit(self, number: int) -> Visit:
+        visit = self._visits.pop(number)
+        self._person_ticks += visit.stop - visit.start
+        self._unreadable_ticks += sum(stop - start for start, stop in visit.unreadable)
+        unreadable = tuple((start / FPS, stop / FPS) for start, stop in visit.unreadable)
+        return Visit(self._source, number, visit.start / FPS, visit.stop / FPS, unreadable)

@@ -1,0 +1,76 @@
+"""This stage recognises each person's actions, and decides which of them are events."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from wardsight.actions.crop_buffer import Encodings
+from wardsight.actions.decisions import THRESHOLD
+from wardsight.actions.model import Model
+from wardsight.actions.recogniser import Recogniser, Scores, Verdict
+from wardsight.core.frame import FPS
+from wardsight.core.records import Disconnected, Event, Summary
+from wardsight.pipeline.observations import Observation, Opened, Seen
+
+NEGLIGIBLE = 0.01
+"""The probability below which a class is left out of an event's scores."""
+
+
+def recognise_actions(
+    stream: Iterable[Observation],
+    model: Model,
+    source: str = "",
+    threshold: float = THRESHOLD,
+    cached: Encodings | None = None,
+) -> Iterator[Observation]:
+    """Add `Scores` for each person's ticks, a `Verdict` on each bout, and an `Event` for each that reaches `threshold`.
+
+    source: the name that events carry.
+    cached: the encoded crops of a clip that is read from the feature cache.
+    """
+    recogniser = Recogniser(model, cached)
+    origin: datetime | None = None  # the time of tick 0, if the source has times
+
+    def with_events(results: Iterable[Verdict | Scores]) -> Iterator[Observation]:
+        for result in results:
+            yield result
+            if isinstance(result, Verdict) and (decision := model.classes.decide(result.probabilities, threshold)):
+                yield _event_of(result, *decision, model, source, origin)
+
+    for observation in stream:
+        if isinstance(observation, Disconnected | Summary):
+            yield from with_events(recogniser.finish())
+        yield observation
+        if isinstance(observation, Opened) and observation.live:
+            recogniser = Recogniser(model, cached, early_falls_from=threshold)
+        elif isinstance(observation, Seen):
+            people = observation.people
+            if people.utc:
+                origin = people.utc - timedelta(seconds=people.tick / FPS)
+            # A frozen picture of a raised hand is no action that goes on.
+            frozen = people.fault == "frozen"
+            yield from with_events(recogniser.finish() if frozen else recogniser.add(observation.frame, people))
+
+
+def _event_of(
+    verdict: Verdict, label: str, confidence: float, model: Model, source: str, origin: datetime | None
+) -> Event:
+    during = verdict.window.cut(verdict.bout.start, verdict.bout.stop)
+    x1, y1, x2, y2 = np.median(during.xyxy[during.present], axis=0).round().astype(int).tolist()
+    start, end = during.start / FPS, during.stop / FPS
+    scores = model.classes.named(verdict.probabilities)
+    return Event(
+        source=source,
+        person=verdict.person if model.finder.personal else None,
+        label=label,
+        start=start,
+        end=end,
+        confidence=round(confidence, 3),
+        scores={name: score for name, score in scores.items() if score >= NEGLIGIBLE},
+        box=(x1, y1, x2, y2),
+        start_utc=origin and origin + timedelta(seconds=start),
+        end_utc=origin and origin + timedelta(seconds=end),
+        skeleton=verdict.skeleton,
+        context=verdict.context,
+    )

@@ -1,0 +1,80 @@
+"""This module joins the stages of the pipeline, in the order in which a frame passes through them."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wardsight.actions.decisions import THRESHOLD
+from wardsight.actions.model import Model
+from wardsight.core.errors import InputError
+from wardsight.core.frame import Frame
+from wardsight.core.people import People
+from wardsight.core.records import Summary
+from wardsight.perception.finders import POSES
+from wardsight.perception.person_search import search_for_people
+from wardsight.pipeline.accounting import account_for_time
+from wardsight.pipeline.activities import ActivitySampler
+from wardsight.pipeline.observations import Observation, Opened, Searched, Seen
+from wardsight.pipeline.orientation import check_orientation
+from wardsight.pipeline.presence import PresenceScanner
+from wardsight.pipeline.recognition import recognise_actions
+from wardsight.pipeline.tracking import track_people
+from wardsight.sources.quality import cut_short, fault_in
+from wardsight.sources.source import Source
+
+
+@dataclass(frozen=True)
+class PipelineSettings:
+    """These settings say what the pipeline does beyond tracking people and recognising their actions.
+
+    threshold: the confidence from which a bout is an event.
+    search_for_people: True to search for people who keep still, without which no room is ever clear.
+    activities: samples what people are doing, if that is wanted.
+    keep_trying: True to treat the source as a site's camera, which may be down at the start.
+    last_person: the highest person number that has been given out, from which this run's go on.
+    """
+
+    threshold: float = THRESHOLD
+    search_for_people: bool = False
+    activities: ActivitySampler | None = None
+    keep_trying: bool = False
+    last_person: int = 0
+
+
+def observe(source: Source, model: Model, settings: PipelineSettings, stop: threading.Event) -> Iterator[Observation]:
+    """Yield all that is observed of a source, until it ends or `stop` is set.
+
+    The last observation is always a `Summary`, which holds the error of a source that cannot be read.
+    """
+    stream = track_people(source, model, stop, settings.keep_trying, settings.last_person)
+    if source.corrections.rotate is None:
+        stream = check_orientation(stream, model, source.name)
+    stream = recognise_actions(stream, model, source.name, settings.threshold)
+    # Other finders lose whoever keeps still without having seen them leave, so their rooms must never be clear.
+    if settings.search_for_people and model.finder is POSES:
+        stream = PresenceScanner().scan(stream)
+    if settings.activities:
+        stream = settings.activities.sample(stream)
+    return account_for_time(stream, source.name, model.finder.personal)
+
+
+def observe_recording(
+    source: Source, model: Model, settings: PipelineSettings, stop: threading.Event
+) -> Iterator[Observation]:
+    """Yield the same as `observe`, for a caller that needs an end. A live source raises `InputError`."""
+    for observation in observe(source, model, settings, stop):
+        if isinstance(observation, Opened) and observation.live:
+            raise InputError(f"{source.name}: a live source has no end; `watch` and `serve` read those")
+        yield observation
+
+
+def observe_picture(frame: Frame, activities: ActivitySampler) -> Iterator[Observation]:
+    """Yield what one picture shows of a room. There is nothing to track, so the search alone finds its people."""
+    yield Seen(replace(People.without_poses(frame, [], np.zeros((0, 4))), fault=fault_in(frame.pixels)), frame)
+    result = search_for_people(frame.pixels)
+    yield Searched(frame.tick, result)
+    if not result.empty:
+        yield from activities.sample_picture(frame, next(iter(result.people), np.array([0.0, 0, 1, 1])))
+    yield Summary("", notes=("the picture is cut short",) if cut_short(frame.pixels) else ())

@@ -1,0 +1,250 @@
+"""The room monitor says whether a room is occupied, unknown or clear, for `advise` and `serve` alike.
+
+Seeing nobody is not enough for `clear`. Everyone who was seen must have been seen to leave, the pictures must be
+usable and unbroken, and a search of a recent one must have shown the room to be empty.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from wardsight.core import boxes
+from wardsight.core.arrays import Floats
+from wardsight.core.frame import FAULTS, FPS
+from wardsight.core.labels import FALL
+from wardsight.core.records import Disconnected, Event, Summary
+from wardsight.core.window import sightings
+from wardsight.perception.person_search import SearchResult
+from wardsight.pipeline.observations import Observation, Searched, Seen
+from wardsight.room.exits import Exits, Polygon, contains
+from wardsight.room.floor import FloorTimer, is_down
+from wardsight.room.occupancy import Occupancy, PersonInView
+
+RoomState = Literal["occupied", "unknown", "clear"]
+
+
+@dataclass(frozen=True)
+class MonitorSettings:
+    """These times, in seconds, say how much evidence a clear room needs. They are judgements, not measurements.
+
+    empty_for: unbroken usable video with nobody in it.
+    empty_for_if_changed: the same if the room looks different after a time in which it could not be seen.
+    blind_spell: such a time, which is long enough for someone to come in and hide.
+    max_break: the longest time between frames that counts as unbroken.
+    max_delay: how late the analysis of a frame may be.
+    search_lasts: how long a search counts for.
+    """
+
+    empty_for: float = 30.0
+    empty_for_if_changed: float = 600.0
+    blind_spell: float = 5.0
+    max_break: float = 1.5
+    max_delay: float = 3.0
+    search_lasts: float = 60.0
+
+
+LIVE = MonitorSettings()
+RECORDED = MonitorSettings(empty_for=0.0)
+"""A recording has no more evidence to wait for, so the search of its last pictures decides."""
+
+
+@dataclass(frozen=True)
+class RoomChecked:
+    """A person has looked in the room, and found nobody hidden there."""
+
+
+@dataclass(frozen=True)
+class RoomStatus:
+    """This is the state of a room at one moment.
+
+    people: how many are in view.
+    lost: how many are out of sight, and were not seen to leave.
+    doubt: why the pictures do not show the room to be empty, apart from those people.
+    needs_check: True if a person's word that nobody is hidden would end a long wait.
+    """
+
+    people: int = 0
+    lost: int = 0
+    doubt: str | None = None
+    needs_check: bool = False
+
+    @property
+    def state(self) -> RoomState:
+        """The room is clear only if nobody is counted and nothing is in doubt."""
+        if self.people or self.lost:
+            return "occupied"
+        return "unknown" if self.doubt else "clear"
+
+
+@dataclass(frozen=True)
+class RoomMemory:
+    """This is what outlives a restart: the boxes of everyone in the room, and of those who have long been down."""
+
+    people: Sequence[Floats] = ()
+    down: Sequence[Floats] = ()
+
+
+class RoomMonitor:
+    """This is a state machine whose one input is `update`. It reads no picture, file or clock of its own.
+
+    clock: gives the time in seconds, and never goes back.
+    doors, beds: polygons in shares of the picture. Nobody in a bed is on the floor.
+    memory: from an earlier run. Its people count as lost until they are seen again.
+    """
+
+    def __init__(
+        self,
+        clock: Callable[[], float],
+        settings: MonitorSettings = LIVE,
+        doors: Sequence[Polygon] = (),
+        beds: Sequence[Polygon] = (),
+        memory: RoomMemory | None = None,
+    ) -> None:
+        self._clock, self._settings, self._beds = clock, settings, beds
+        memory = memory or RoomMemory()
+        self._occupancy = Occupancy(Exits(doors), memory.people)
+        self._floor = FloorTimer(memory.down, clock())
+        self._scale = np.ones(4)  # from shares of the picture to its pixels
+        self._tick = -1
+        self._frame_time = self._usable_time = -math.inf
+        self._picture_doubt: str | None = "no picture has come"
+        self._empty_since, self._empty_since_tick = -math.inf, -1
+        self._search: SearchResult | None = None
+        self._search_tick = -1
+        self._was_blind = self._changed_unseen = False
+
+    def update(self, observation: Observation | RoomChecked) -> None:
+        """Take the next observation of the room's camera, or a person's word that they have checked the room."""
+        now = self._clock()
+        match observation:
+            case Seen():
+                self._on_frame(observation, now)
+            case Searched():
+                self._on_search(observation, now)
+            case Event(label=label, person=int(person)) if label == FALL:
+                self._on_fall(person, np.array(observation.box) / self._scale, now)
+            case Disconnected():
+                self._lose_sight("the camera is offline", now)
+            case Summary() if observation.error or observation.notes:
+                self._picture_doubt = observation.error or observation.notes[0]
+            case RoomChecked():
+                self._on_checked()
+
+    def status(self) -> RoomStatus:
+        """Return the state of the room now."""
+        people, lost = len(self._occupancy.in_view), len(self._occupancy.hidden)
+        if not people and (search := self._current_search()):
+            people = len(search.people)
+            lost = max(lost - people, 0)
+        return RoomStatus(people, lost, self._doubt(self._clock()), needs_check=bool(lost) or self._changed_unseen)
+
+    def on_floor(self, seconds: float) -> list[Floats]:
+        """Return the boxes, in shares of the picture, of those who have been on the floor for at least this long."""
+        return self._floor.down_for(seconds)
+
+    def memory(self, floor_seconds: float) -> RoomMemory:
+        """Return what to keep for a restart. floor_seconds: how long someone must have been down to be kept as such."""
+        return RoomMemory([*self._occupancy.in_view, *self._occupancy.hidden], self.on_floor(floor_seconds))
+
+    def _on_frame(self, seen: Seen, now: float) -> None:
+        people, settings = seen.people, self._settings
+        # A suspended machine may show in the clock alone, and dropped frames in the ticks alone.
+        pause = max(now - self._frame_time, (people.tick - self._tick) / FPS)
+        restarted, self._tick, self._frame_time = people.tick <= self._tick, people.tick, now
+        self._scale = np.tile(people.size, 2)
+        if restarted:
+            self._search = None
+        if restarted or pause > settings.max_break:
+            self._lose_sight(None, now)
+        if people.fault and people.fault != "slow":  # rare pictures still show who is there
+            self._lose_sight(FAULTS[people.fault], now)
+            return
+        self._was_blind |= now - self._usable_time >= settings.blind_spell or pause >= settings.blind_spell
+        self._picture_doubt = self._doubt_about(seen)
+        if not people.fault:
+            self._usable_time = now
+        in_view = [
+            PersonInView(number, sighting.box / self._scale, bool(sighting.metre), is_down(sighting))
+            for number, sighting in sightings(people).items()
+        ]
+        self._occupancy.see(in_view, now)
+        if in_view or people.fault or people.dropped or seen.delay > settings.max_delay:
+            self._start_waiting(now)
+        self._floor.update(
+            down=self._outside_beds([person.box for person in in_view if person.down]),
+            upright=[person.box for person in in_view if person.down is False],
+            unknown=[*self._occupancy.hidden, *(person.box for person in in_view if person.down is None)],
+            now=now,
+        )
+
+    def _doubt_about(self, seen: Seen) -> str | None:
+        if seen.people.fault:
+            return FAULTS[seen.people.fault]
+        if seen.frame is None:
+            return "saved tracks hold no pictures to look at"
+        if seen.delay > self._settings.max_delay:
+            return "the pictures are late"
+        return None if seen.frame.changing else FAULTS["frozen"]
+
+    def _on_search(self, searched: Searched, now: float) -> None:
+        result, before = searched.result, self._current_search()
+        self._search, self._search_tick = result, searched.tick
+        # Something that passes may be taken for a person once, so only those found twice in a row are remembered.
+        for box in result.people:
+            if before and boxes.shared_area(box, before.people).any():
+                self._occupancy.note_found(box)
+        self._floor.update(self._outside_beds(list(result.people[result.lying])), [], list(result.suspects), now)
+        if not result.empty:
+            self._empty_since = now
+        elif self._current_search():
+            self._changed_unseen |= self._was_blind and searched.rearranged
+            self._was_blind = False
+            if now - self._empty_since >= self._settings.empty_for_if_changed:
+                self._changed_unseen = False
+
+    def _on_fall(self, person: int, box: Floats, now: float) -> None:
+        self._occupancy.note_fall(person, box, now)
+        # Someone who vanished as they fell is on the floor, though they were never seen to lie there.
+        hidden_there = [other for other in self._occupancy.hidden if boxes.shared_area(box, other) > 0]
+        self._floor.update(self._outside_beds(hidden_there), [], [], now)
+
+    def _on_checked(self) -> None:
+        """A person's word removes those who are hidden, and never anyone whom the camera sees."""
+        self._occupancy.forget_hidden()
+        self._was_blind = self._changed_unseen = False
+        found = [*self._search.people, *self._search.suspects] if self._search else []
+        self._floor.keep_only([*self._occupancy.in_view, *found])
+
+    def _outside_beds(self, found: Sequence[Floats]) -> list[Floats]:
+        return [box for box in found if not any(contains(bed, box) for bed in self._beds)]
+
+    def _lose_sight(self, doubt: str | None, now: float) -> None:
+        self._occupancy.lose_sight()
+        self._picture_doubt = doubt
+        self._start_waiting(now)
+
+    def _start_waiting(self, now: float) -> None:
+        self._empty_since, self._empty_since_tick = now, self._tick
+
+    def _current_search(self) -> SearchResult | None:
+        """Return the last search, unless it is old, or something has happened in the room since its picture."""
+        lasts = self._tick - self._search_tick <= self._settings.search_lasts * FPS
+        return self._search if lasts and self._search_tick >= self._empty_since_tick else None
+
+    def _doubt(self, now: float) -> str | None:
+        settings, search = self._settings, self._current_search()
+        if self._picture_doubt:
+            return self._picture_doubt
+        if now - self._frame_time > settings.max_break:
+            return "the pictures are late"
+        if search and not search.empty:
+            return "something in view may be a person"
+        empty_for = self._frame_time - self._empty_since
+        if self._changed_unseen and empty_for < settings.empty_for_if_changed:
+            return "the room changed while it could not be seen, so someone may have come in"
+        if empty_for < settings.empty_for:
+            return f"it has looked empty for only {max(empty_for, 0):.0f} of {settings.empty_for:.0f} s"
+        return None if search else "no recent search has shown it to be empty"
