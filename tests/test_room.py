@@ -145,6 +145,13 @@ def test_walking_out_below_the_camera_is_leaving_unless_it_was_a_fall(doors):
     assert (scene.play(40), scene.down) == ("occupied", True)
 
 
+def test_someone_who_seemed_to_walk_out_is_on_the_floor_if_the_search_then_finds_something_there():
+    scene = Scene()
+    scene.move(1, [40, 10, 55, 70], [40, 35, 60, 100], 1), scene.move(1, [40, 35, 60, 100], [40, 85, 60, 100], 1)
+    scene.suspects = [[25, 40, 75, 100]]
+    assert (scene.play(40), scene.down) == ("occupied", True)
+
+
 def test_someone_who_falls_in_the_door_is_still_there_when_a_nurse_has_come_and_gone():
     scene = Scene(doors=[DOOR])
     scene.move(1, STANDING, IN_DOOR), scene.move(1, IN_DOOR, flattened(IN_DOOR), 0.6)

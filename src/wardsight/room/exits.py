@@ -61,7 +61,7 @@ class Exits:
         last = trail[-1]
         # Whoever walks out below the camera also seems to sink, but their feet get to the edge first.
         walked_under = self._edges_at(last)[_BOTTOM] and self._approached(trail)
-        if (down or self._sank(trail)) and not walked_under:
+        if (down or self.sank(trail)) and not walked_under:
             return False
         if self.doors:
             return self.at(last)
@@ -72,7 +72,8 @@ class Exits:
         overshoot = np.minimum(advance, self.settings.max_overshoot * np.tile(boxes.extent(last), 2))
         return bool((heading & self._edges_at(last + _OUTWARDS * overshoot)).any())
 
-    def _sank(self, trail: Floats) -> bool:
+    def sank(self, trail: Floats) -> bool:
+        """Return whether someone's head came down, and their box shrank with it."""
         heights = boxes.extent(trail)[:, 1]
         dropped, shrunk = trail[-1, 1] - trail[:, 1], heights - heights[-1]
         return bool((np.minimum(dropped, shrunk) > self.settings.sunk * heights).any())

@@ -192,11 +192,14 @@ class RoomMonitor:
     def _on_search(self, searched: Searched, now: float) -> None:
         result, before = searched.result, self._current_search()
         self._search, self._search_tick = result, searched.tick
+        down = list(result.people[result.lying])
+        for box in (*result.people, *result.suspects):
+            down += self._occupancy.note_suspect(box, now)
         # Something that passes may be taken for a person once, so only those found twice in a row are remembered.
         for box in result.people:
             if before and boxes.shared_area(box, before.people).any():
                 self._occupancy.note_found(box)
-        self._floor.update(self._outside_beds(list(result.people[result.lying])), [], list(result.suspects), now)
+        self._floor.update(self._outside_beds(down), [], list(result.suspects), now)
         if not result.empty:
             self._empty_since = now
         elif self._current_search():
@@ -206,7 +209,7 @@ class RoomMonitor:
                 self._changed_unseen = False
 
     def _on_fall(self, person: int, box: Floats, now: float) -> None:
-        self._occupancy.note_fall(person, box, now)
+        self._occupancy.note_fall(person, now)
         # Someone who vanished as they fell is on the floor, though they were never seen to lie there.
         hidden_there = [other for other in self._occupancy.hidden if boxes.shared_area(box, other) > 0]
         self._floor.update(self._outside_beds(hidden_there), [], [], now)

@@ -28,6 +28,8 @@ class OccupancySettings:
     walking_speed: in heights of the person a second.
     trail: the seconds of movement by which leaving is judged.
     risen: the seconds upright after which someone who fell may leave again.
+    departure_in_doubt: the seconds after someone has seemed to leave in which a search may show that they have not.
+    nested, same_box: the overlaps from which a box is on top of another, and is the same as another.
     """
 
     glimpse: float = 1.0
@@ -39,6 +41,7 @@ class OccupancySettings:
     walking_speed: float = 0.8
     trail: float = 3.0
     risen: float = 2.0
+    departure_in_doubt: float = 20.0
     nested: float = 0.6
     same_box: float = 0.5
     max_hidden: int = 50
@@ -85,6 +88,10 @@ class _Track:
         return self.trail[-1][1] if self.trail else self.first_box
 
     @property
+    def boxes(self) -> Floats:
+        return np.array([box for _, box in self.trail])
+
+    @property
     def age(self) -> float:
         return self.last_seen - self.first_seen
 
@@ -99,7 +106,7 @@ class Occupancy:
         self._exits, self._settings = exits, settings or OccupancySettings()
         self._in_view: dict[int, _Track] = {}
         self._hidden: list[_Track] = []
-        self._departed: deque[int | None] = deque(maxlen=self._settings.max_hidden)
+        self._departed: deque[_Track] = deque(maxlen=self._settings.max_hidden)
         for box in hidden:
             self._hide(_Track(None, box, -math.inf, -math.inf))
 
@@ -135,13 +142,28 @@ class Occupancy:
         for track in self._hidden:  # whoever turns up nearby afterwards may have come in meanwhile
             track.last_seen = -math.inf
 
-    def note_fall(self, number: int, box: Floats, now: float) -> None:
+    def note_fall(self, number: int, now: float) -> None:
         """Note a fall, which is recognised seconds afterwards. Someone who fell out of the picture has not left it."""
         if number in self._in_view:
             self._in_view[number].fell = now
-        elif number in self._departed:
-            self._departed.remove(number)
-            self._hide(_Track(number, box, -math.inf, -math.inf))
+        elif track := next((track for track in self._departed if track.number == number), None):
+            self._departed.remove(track)
+            self._hide(track)
+
+    def note_suspect(self, box: Floats, now: float) -> list[Floats]:
+        """Note what may be a person. Whoever has just seemed to leave at that place is still there.
+
+        Returns the last boxes of those among them who went down as they vanished.
+        """
+        still_there = [
+            track
+            for track in self._departed
+            if now - track.last_seen <= self._settings.departure_in_doubt and boxes.shared_area(box, track.box) > 0
+        ]
+        for track in still_there:
+            self._departed.remove(track)
+            self._hide(track)
+        return [track.box for track in still_there if track.down or self._exits.sank(track.boxes)]
 
     def note_found(self, box: Floats) -> None:
         """Note someone whom a search has found and the tracker has not, unless they are counted already."""
@@ -182,10 +204,9 @@ class Occupancy:
             return
         if not track.identified and (self._duplicates_someone(track) or self._hidden_match(track)):
             return  # they are counted already
-        trail = np.array([box for _, box in track.trail])
         fallen = track.last_seen - track.fell < self._settings.risen
-        if watching and not fallen and self._exits.left_by(trail, track.down):
-            self._departed.append(track.number)
+        if watching and not fallen and self._exits.left_by(track.boxes, track.down):
+            self._departed.append(track)
         else:
             self._hide(track)
 
