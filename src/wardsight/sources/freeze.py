@@ -1,45 +1,55 @@
 """This module decides whether a camera's pictures are still live."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
 import cv2
-import numpy as np
 
 from wardsight.core.arrays import Pixels
 from wardsight.core.frame import FPS, Frame
-from wardsight.sources.changes import SETTINGS as CHANGES
-from wardsight.sources.changes import is_noisy, quarter_size, repeated_share, visible_change
+from wardsight.sources import changes
 
 
 @dataclass(frozen=True)
 class FreezeSettings:
-    """These numbers say when a picture is frozen. They were chosen on the encodings in `benchmarks/quality.py`.
+    """These numbers say when a picture is frozen. They were chosen on encodings of five training pictures.
 
-    Times are ticks, and do not count outages.
+    `benchmarks/quality.py` checks them on others. Times are ticks, and do not count outages.
 
     frozen_after: the time with no sign of life after which repeated key frames show a frozen picture. An encoder's
-        rate control also settles within this time, so fainter signs of life must outlast it.
+        rate control also settles within this time, so a run of new key frames must outlast it.
     longest_key_interval: the time after which a picture is frozen if no new key frame has come either. Cameras that
         save bandwidth send one at least every minute.
     longest_step: a longer step between frames is an outage.
-    noise_frames, noisy_frames: noise is a sign of life if more than `noisy_frames`, a share, of so many frames show it.
+    faint_noise, strong_noise: the shares of a frame's pixels that such noise changes. An encoder that is short of bits
+        imitates faint noise for good, by refining each key frame, so that counts only while key frames differ.
+    noise_frames, noisy_share: noise is a sign of life while over this share of so many frames show it.
+    lasting_noise: an encoder that starts on a frozen picture refines it, which looks like noise for less than this.
     moving_frames: so many small changes within a second are movement. A clock makes one, or two at most.
-    repeated_share: a key frame repeats an earlier one if this share of its blocks do.
-    repeated_share_with_caption: the share that suffices, in two key frames, under a ticking caption. Each block is
+    caption_interval: a small change within this time, with no movement, is taken for a caption's.
+    repeated_areas: a key frame plainly repeats an earlier one if this share of its areas do.
+    repeated_blocks: the share of blocks that suffices, in two key frames, under a ticking caption. Each block is
         predicted from those above and to its left, so a new digit alters the rounding of most blocks after it.
     remembered_key_frames: how many earlier key frames are kept.
+    new_key_frames: how many in a row are proof of life. An encoder gives its first two different qualities, so one is
+        not enough. A frozen picture needs one more, since a reconnection may start the encoder again.
     """
 
     frozen_after: int = 10 * FPS
     longest_key_interval: int = 75 * FPS
     longest_step: int = 2 * FPS
+    faint_noise: float = 0.004
+    strong_noise: float = 0.05
     noise_frames: int = 2 * FPS
-    noisy_frames: float = 0.4
+    noisy_share: float = 0.4
+    lasting_noise: int = 5 * FPS
     moving_frames: int = 3
-    repeated_share: float = 0.5
-    repeated_share_with_caption: float = 0.025
-    remembered_key_frames: int = 4
+    caption_interval: int = 2 * FPS
+    repeated_areas: float = 0.3
+    repeated_blocks: float = 0.1
+    remembered_key_frames: int = 5
+    new_key_frames: int = 2
 
 
 SETTINGS = FreezeSettings()
@@ -52,165 +62,190 @@ class FreezeDetector:
     The last is all that a still room shows if its camera skips everything between key frames. Such a room and a frozen
     picture look the same until a key frame comes, so the detector waits for one.
 
-    frozen: True from when the picture is known to be frozen until the next sign of life.
+    frozen: True from when the picture is known to be frozen until it gives proof of life.
     """
 
     def __init__(self) -> None:
         self.frozen = False
         self._proven = False
-        self._previous_tick, self._after_key_frame = 0, False
-        self._grey: Pixels = np.zeros((0, 0), np.uint8)
-        self._now = 0
-        self._alive_at = self._new_key_frame_at = self._connected_at = 0
-        self._movement, self._noise, self._key_frames = _Movement(), _Noise(), _KeyFrames()
+        self._previous_tick: int | None = None
+        self._previous_was_key = False
+        self._shape: tuple[int, ...] = ()
+        self._now = self._alive_at = self._new_key_frame_at = 0
+        self._noise, self._movement, self._key_frames = _Noise(), _Movement(), _KeyFrames(0)
 
     @property
     def shown_live(self) -> bool:
-        """This is True once the pictures have given proof of being live, unless they have frozen since."""
-        return not self.frozen and (self._proven or self._noise.frequent)
+        """This is True once the pictures have given proof of being live, or while they show noise, unless frozen."""
+        return not self.frozen and (self._proven or self._noise.present)
 
     def update(self, frame: Frame, grey: Pixels) -> bool:
         """Take the next frame with its `grey`, and return whether the picture is frozen."""
-        previous_grey = self._grey
-        step = frame.tick - self._previous_tick if previous_grey.size else 0
-        self._previous_tick, self._grey = frame.tick, grey
-        if step > SETTINGS.longest_step:
-            self._connected_at = self._now
-            self._key_frames.restart(self._now)
-        else:
-            self._now += max(step, 0)
-        if grey.shape != previous_grey.shape:
-            self._movement, self._noise, self._key_frames = _Movement(), _Noise(), _KeyFrames()
-            self._key_frames.restart(self._now)
-            previous_grey = grey
-
+        step = 0 if self._previous_tick is None else frame.tick - self._previous_tick
+        after_outage = step > SETTINGS.longest_step
+        if not after_outage:
+            self._now += step
+        if grey.shape != self._shape:
+            self._shape = grey.shape
+            self._noise, self._movement, self._key_frames = _Noise(), _Movement(), _KeyFrames(self._now)
         # Where every frame is a key frame, as in Motion JPEG, noise and movement show in them as in any others.
-        lone_key_frame = frame.keyframe and not (self._after_key_frame and step <= SETTINGS.longest_step)
-        self._after_key_frame = frame.keyframe
-        if self._shows_life(grey, previous_grey, lone_key_frame):
-            self.frozen, self._alive_at = False, self._now
-            self._key_frames.restart(self._now)
-            self._key_frames.repeats = 0
-        if frame.keyframe and (lone_key_frame or self._now - self._alive_at >= SETTINGS.frozen_after):
+        lone_key_frame = frame.keyframe and (after_outage or not self._previous_was_key)
+        self._previous_tick, self._previous_was_key = frame.tick, frame.keyframe
+
+        self._look_for_life(grey, lone_key_frame)
+        if lone_key_frame or (frame.keyframe and self._now - max(self._alive_at, self._key_frames.latest_at) >= FPS):
             self._compare_key_frame(grey)
 
         still_for = self._now - self._alive_at
-        repeating = still_for >= SETTINGS.frozen_after and self._key_frames.repeats >= 2
+        repeating = still_for >= SETTINGS.frozen_after and self._key_frames.repeating
         overdue = min(still_for, self._now - self._new_key_frame_at) >= SETTINGS.longest_key_interval
         if repeating or overdue:
             self.frozen, self._proven = True, False
         return self.frozen
 
-    def _shows_life(self, grey: Pixels, previous_grey: Pixels, lone_key_frame: bool) -> bool:
-        """Look for noise and movement, and note whether they are proof."""
-        settled = self._now - self._connected_at >= SETTINGS.frozen_after
-        if not lone_key_frame:
-            self._noise.update(grey, previous_grey)
-        # An encoder that starts again on a frozen picture refines it for a while, which looks like noise.
-        noisy = (self._noise.constant and settled) if self.frozen else self._noise.frequent
-        self._proven |= noisy and settled
-        if noisy and self._proven:
-            self._movement.forget()
-            return True
-        moved = self._movement.update(grey, self._now, lone_key_frame)
-        self._proven |= moved
-        return noisy or moved
+    def _look_for_life(self, grey: Pixels, lone_key_frame: bool) -> None:
+        self._noise.update(grey, self._now, lone_key_frame, trust_faint=not self._key_frames.repeating_under_caption)
+        if self._noise.lasting and self._noise.strong:
+            self._movement.forget()  # Looking for movement costs more, and could add nothing.
+            moved = False
+        else:
+            moved = self._movement.update(grey, self._now, lone_key_frame)
+        if moved or self._noise.lasting:
+            self.frozen, self._proven = False, True
+        elif self.frozen or not self._noise.present:
+            return
+        self._alive_at = self._now
+        self._key_frames.forget_repeats()
 
     def _compare_key_frame(self, grey: Pixels) -> None:
-        has_caption = self._movement.changed_since(self._now - 2 * FPS)
-        if self._key_frames.is_new(grey, self._now, has_caption, self.frozen):
-            self._new_key_frame_at = self._now
-            if self._key_frames.run_is_proof(self._now):
-                self.frozen, self._proven, self._alive_at = False, True, self._now
-                self._key_frames.repeats = 0
+        has_caption = self._movement.has_caption(self._now)
+        if not self._key_frames.is_new(grey, self._now, has_caption, self.frozen):
+            return
+        self._new_key_frame_at = self._now
+        if self._key_frames.run_is_proof(self._now, self.frozen):
+            self.frozen, self._proven, self._alive_at = False, True, self._now
+            self._key_frames.forget_repeats()
 
 
 class _Noise:
-    """This records which of the latest frames showed sensor noise."""
+    """This follows sensor noise from frame to frame.
+
+    present: True while enough of the latest frames show it.
+    strong: True while enough of them show strong noise.
+    lasting: True once it has been present for longer than an encoder could imitate it.
+    """
 
     def __init__(self) -> None:
-        self._noisy: deque[bool] = deque(maxlen=SETTINGS.noise_frames)
+        self.present = self.strong = self.lasting = False
+        self._previous: Pixels | None = None
+        self._shares: deque[float] = deque(maxlen=SETTINGS.noise_frames)
         self._checksums: deque[float] = deque(maxlen=FPS)
+        self._absent_at = 0
 
-    def update(self, grey: Pixels, previous_grey: Pixels) -> None:
+    def update(self, grey: Pixels, now: int, lone_key_frame: bool, trust_faint: bool) -> None:
+        """Take the next frame."""
+        previous, self._previous = self._previous, grey
+        if previous is None or lone_key_frame:
+            return
         # An encoder that is fed one picture may go round a few renderings of it.
         checksum = cv2.norm(grey, cv2.NORM_L2SQR)
-        self._noisy.append(checksum not in self._checksums and is_noisy(previous_grey, grey))
+        self._shares.append(0 if checksum in self._checksums else changes.noise_share(previous, grey))
         self._checksums.append(checksum)
+        self.strong = self._often_over(SETTINGS.strong_noise)
+        self.present = self.strong or (trust_faint and self._often_over(SETTINGS.faint_noise))
+        if not self.present:
+            self._absent_at = now
+        self.lasting = now - self._absent_at >= SETTINGS.lasting_noise
 
-    @property
-    def frequent(self) -> bool:
-        return sum(self._noisy) > SETTINGS.noisy_frames * SETTINGS.noise_frames
-
-    @property
-    def constant(self) -> bool:
-        return sum(self._noisy) == SETTINGS.noise_frames
+    def _often_over(self, least: float) -> bool:
+        return sum(share > least for share in self._shares) > SETTINGS.noisy_share * SETTINGS.noise_frames
 
 
 class _Movement:
     """This tells movement from a ticking caption, by comparing each frame with the last one that differed visibly."""
 
     def __init__(self) -> None:
-        self._reference: tuple[Pixels, Pixels] | None = None
+        self._reference: changes.Reference | None = None
         self._small_changes: deque[int] = deque(maxlen=SETTINGS.moving_frames)
-        self._changed_at: int | None = None
+        self._changed_at = self._moved_at = -math.inf
 
     def forget(self) -> None:
+        """Drop the picture that frames are compared with, before some are skipped."""
         self._reference = None
 
-    def changed_since(self, tick: int) -> bool:
-        return self._changed_at is not None and self._changed_at >= tick
+    def has_caption(self, now: int) -> bool:
+        """Return whether something has changed lately, and nothing has moved."""
+        return now - self._changed_at <= SETTINGS.caption_interval < now - self._moved_at
 
     def update(self, grey: Pixels, now: int, lone_key_frame: bool) -> bool:
-        if self._reference is None:
-            self._reference = grey, quarter_size(grey)
+        """Take the next frame, and return whether something is moving."""
+        reference = self._reference
+        if reference is None or lone_key_frame:
+            self._reference = changes.Reference(grey)
+            # All of a key frame is encoded afresh, so only a gross change is not the encoder's.
+            return reference is not None and reference.differs_grossly(self._reference)
+        if reference.is_close_to(grey):
             return False
-        before, small_before = self._reference
-        if cv2.norm(grey, before, cv2.NORM_INF) <= CHANGES.visible:
-            return False
-        small = quarter_size(grey)
-        change = visible_change(before, grey, small_before, small)
-        if change or lone_key_frame:
-            self._reference = grey, small
+        latest = changes.Reference(grey)
+        change = reference.change_to(latest)
         if change:
-            self._changed_at = now
-        if lone_key_frame:  # All of it is encoded afresh, so only a gross change is not the encoder's.
-            return change == "large" and bool(np.mean(cv2.absdiff(small, small_before) > 2 * CHANGES.visible) > 0.02)
+            self._reference, self._changed_at = latest, now
         if change == "small":
             self._small_changes.append(now)
-            return len(self._small_changes) == SETTINGS.moving_frames and now - self._small_changes[0] <= FPS
-        return change == "large"
+        frequent = len(self._small_changes) == SETTINGS.moving_frames and now - self._small_changes[0] <= FPS
+        moving = change == "large" or (change == "small" and frequent)
+        if moving:
+            self._moved_at = now
+        return moving
 
 
 class _KeyFrames:
     """This compares key frames with earlier ones.
 
-    repeats: the evidence of a frozen picture. A plain repeat counts 2, and one that a caption obscures counts 1.
+    latest_at: when the last one was compared.
     """
 
-    def __init__(self) -> None:
-        self.repeats = 0
+    def __init__(self, now: int) -> None:
+        self.latest_at = self._run_began = now
         self._earlier: deque[Pixels] = deque(maxlen=SETTINGS.remembered_key_frames)
-        self._run = self._run_began = 0
+        self._run = self._plain_repeats = self._obscured_repeats = self._captioned_repeats = 0
 
-    def restart(self, now: int) -> None:
-        """Begin a new run of key frames that differ."""
-        self._run, self._run_began = 0, now
+    @property
+    def repeating_under_caption(self) -> bool:
+        """This is True if the last two repeated under a caption, but not wholly, as those of a looped clip do."""
+        return self._captioned_repeats >= 2
 
-    def run_is_proof(self, now: int) -> bool:
-        """One new key frame is no proof, since an encoder gives its first two different qualities."""
-        return self._run >= 2 and now - self._run_began >= SETTINGS.frozen_after
+    @property
+    def repeating(self) -> bool:
+        """This is True after one plain repeat, or two that a caption obscured."""
+        return self._plain_repeats >= 1 or self._obscured_repeats >= 2
+
+    def forget_repeats(self) -> None:
+        """Start counting repeats again, after a sign of life."""
+        self._plain_repeats = self._obscured_repeats = 0
+
+    def run_is_proof(self, now: int, frozen: bool) -> bool:
+        """Return whether the new key frames since the last repeat are too many to be an encoder's doing."""
+        needed = SETTINGS.new_key_frames + (1 if frozen else 0)
+        return self._run >= needed and now - self._run_began >= SETTINGS.frozen_after
 
     def is_new(self, grey: Pixels, now: int, has_caption: bool, frozen: bool) -> bool:
-        # A short clip that is played in a loop repeats its older key frames, so those count only if there is a cause.
+        """Take the next key frame, and return whether it differs from earlier ones as sensor noise would make it."""
+        # A short clip that is played in a loop repeats its older key frames, so those count only with other cause.
         earlier = list(self._earlier) if has_caption or frozen else list(self._earlier)[-1:]
         self._earlier.append(grey)
+        self.latest_at = now
         if not earlier:
             return False
-        share = repeated_share(grey, earlier)
-        if share < (SETTINGS.repeated_share_with_caption if has_caption else SETTINGS.repeated_share):
+        repeated = changes.repetition(grey, earlier)
+        under_caption = has_caption and repeated.blocks >= SETTINGS.repeated_blocks
+        self._captioned_repeats = self._captioned_repeats + 1 if under_caption and not repeated.whole else 0
+        if repeated.areas >= SETTINGS.repeated_areas:
+            self._plain_repeats += 1
+        elif under_caption:
+            self._obscured_repeats += 1
+        else:
             self._run += 1
             return True
-        self.repeats += 2 if share >= SETTINGS.repeated_share else 1
-        self.restart(now)
+        self._run, self._run_began = 0, now
         return False
