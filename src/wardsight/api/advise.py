@@ -57,13 +57,13 @@ def advise(
     corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
     levels = read_vocabulary(None if vocabulary is None else Path(vocabulary))
     levels.check_events(trained.classes.names, vocabulary)
-    sampler, stop = levels.sampler(), threading.Event()
+    activities, stop = levels.activity_settings(), threading.Event()
 
     def advise_on(source: Source) -> Advice:
         if _basis(source) == "picture":
-            stream = observe_picture(read_picture(source), sampler)
+            stream = observe_picture(read_picture(source), activities)
         else:
-            settings = PipelineSettings(search_for_people=True, activities=sampler)
+            settings = PipelineSettings(search_for_people=True, activities=activities)
             stream = observe_recording(source, trained, settings, stop)
         return _advice_at_the_end(source.name, stream, _basis(source), levels, polygons)
 
@@ -72,7 +72,7 @@ def advise(
 
     with running_on(device):
         if isinstance(paths, np.ndarray | Image.Image):
-            stream = observe_picture(frame_of(_image_of(paths), corrections), sampler)
+            stream = observe_picture(frame_of(_image_of(paths), corrections), activities)
             yield _advice_at_the_end("picture", stream, "picture", levels)
         else:
             sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES, corrections)

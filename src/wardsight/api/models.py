@@ -27,5 +27,5 @@ def models(*, download: bool = True, model: Folder | None = None) -> list[Stored
         warm_up(trained)
         for network in (siglip.PICTURES, siglip.TEXT):
             network.prepare()
-        read_vocabulary().sampler()  # its sentences, and the everyday sights, take half a minute to encode
+        read_vocabulary().activity_settings()  # its sentences, and the everyday sights, take half a minute to encode
     return [Stored(weights, weights.folder, not weights.missing()) for weights in PRETRAINED]

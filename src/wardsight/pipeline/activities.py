@@ -7,74 +7,105 @@ from functools import partial
 import numpy as np
 
 from wardsight.actions.activity import Activity, ActivityClassifier
-from wardsight.actions.crops import in_pixels
+from wardsight.core import boxes
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import FPS, Frame
+from wardsight.perception.scene_change import has_changed, signature_of
 from wardsight.pipeline.background import BackgroundTask
 from wardsight.pipeline.observations import ActivitySample, Observation, Opened, Problem, Seen
 
 
 @dataclass(frozen=True)
-class _Classified:
-    person: int
-    box: Floats
-    activity: Activity | None
+class ActivitySettings:
+    """These settings say which activities to look for, and how often. Times are in ticks.
 
-
-@dataclass(frozen=True)
-class ActivitySampler:
-    """This classifies the activity of each person in turn. It keeps no state, so many sources can share it.
-
-    is_contaminating: says whether an activity would call for cleaning. Such a one is sampled again after a second.
-    interval, live_interval: the ticks between samples in a recording, and on a live source, which shares its cores.
+    is_contaminating: says whether an activity would call for cleaning.
+    interval, live_interval: between samples in a recording, and on a live source, which shares its cores.
+    confirm_after: from a first sample of a contaminating activity to the one that may confirm it.
     """
 
     classifier: ActivityClassifier
     is_contaminating: Callable[[Activity], bool]
     interval: int = 3 * FPS
     live_interval: int = 9 * FPS
-
-    def sample(self, stream: Iterable[Observation]) -> Iterator[Observation]:
-        """Add an `ActivitySample` each time that an activity is recognised."""
-        task, interval = BackgroundTask[_Classified]("naming activities", live=False), self.interval
-        due = 0
-        sampled: dict[int, int] = {}  # the tick of each present person's last sample
-        unconfirmed: dict[int, str] = {}  # the contaminating activity in that sample
-        try:
-            for observation in stream:
-                yield observation
-                if isinstance(observation, Opened) and observation.live:
-                    task, interval = BackgroundTask("naming activities", live=True), self.live_interval
-                if not (isinstance(observation, Seen) and observation.frame) or observation.people.fault:
-                    continue
-                people = observation.people
-                present = people.ids.tolist()
-                sampled = {person: sampled.get(person, -1) for person in present}
-                unconfirmed = {person: label for person, label in unconfirmed.items() if person in present}
-                if present and people.tick >= due and task.can_start(observation.delay):
-                    person = min(present, key=sampled.__getitem__)
-                    row = present.index(person)
-                    task.start(partial(self._classify, observation.frame, person, people.xyxy[row], people.shares[row]))
-                    sampled[person], due = people.tick, people.tick + interval
-                for result in task.collect():
-                    if isinstance(result, Problem):
-                        yield result
-                        continue
-                    person, activity, before = result.person, result.activity, unconfirmed.pop(result.person, None)
-                    contaminating = activity is not None and self.is_contaminating(activity)
-                    if activity and contaminating:
-                        unconfirmed[person] = activity.label
-                        if before is None:  # sample again soon, and this person first
-                            sampled[person], due = -2, people.tick + FPS
-                    if activity:
-                        yield ActivitySample(activity, result.box, contaminating and before == activity.label)
-        finally:
-            task.cancel()
+    confirm_after: int = FPS
 
     def sample_picture(self, frame: Frame, box: Floats) -> Iterator[ActivitySample]:
         """Yield the activity in a box, in shares of a single picture. No second sample can confirm it."""
-        if activity := self.classifier.classify(frame.pixels, box * np.tile(frame.shape[1::-1], 2)):
+        if activity := self.classify(frame, box):
             yield ActivitySample(activity, box, self.is_contaminating(activity))
 
-    def _classify(self, frame: Frame, person: int, box: Floats, share: Floats) -> _Classified:
-        return _Classified(person, share, self.classifier.classify(frame.pixels, in_pixels(frame, box)))
+    def classify(self, frame: Frame, box: Floats) -> Activity | None:
+        """Return the activity of the person in a box, in shares of the picture."""
+        return self.classifier.classify(frame.pixels, box * np.tile(frame.shape[1::-1], 2))
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """This is one person's activity at a tick, with the signature of the picture within their box."""
+
+    person: int
+    tick: int
+    box: Floats
+    signature: Floats
+    activity: Activity | None
+
+
+class ActivitySampler:
+    """This follows one source, and adds an `ActivitySample` each time that it recognises someone's activity."""
+
+    def __init__(self, settings: ActivitySettings) -> None:
+        self._settings, self._interval = settings, settings.interval
+        self._task = BackgroundTask[_Sample]("naming activities")
+        self._last: dict[int, _Sample] = {}  # for each person in view
+        self._to_confirm: int | None = None
+        self._due = 0
+
+    def sample(self, stream: Iterable[Observation]) -> Iterator[Observation]:
+        """Pass on the stream, with the samples."""
+        with self._task:
+            for observation in stream:
+                yield observation
+                if isinstance(observation, Opened) and observation.live:
+                    self._task.live, self._interval = True, self._settings.live_interval
+                elif isinstance(observation, Seen):
+                    self._start_if_due(observation)
+                    for result in self._task.collect():
+                        yield from [result] if isinstance(result, Problem) else self._report(result)
+
+    def _start_if_due(self, seen: Seen) -> None:
+        people, present = seen.people, seen.people.ids.tolist()
+        self._last = {person: sample for person, sample in self._last.items() if person in present}
+        if not (seen.frame and present) or people.fault or people.tick < self._due:
+            return
+        if self._task.can_start(seen.delay):
+            waiting_longest = min(present, key=lambda person: self._last[person].tick if person in self._last else -1)
+            person = self._to_confirm if self._to_confirm in present else waiting_longest
+            box = people.shares[present.index(person)]
+            self._task.start(partial(self._take_sample, seen.frame, person, box, self._last.get(person)))
+            self._to_confirm, self._due = None, people.tick + self._interval
+
+    def _take_sample(self, frame: Frame, person: int, box: Floats, last: _Sample | None) -> _Sample:
+        """Classify a person's activity, unless they look just as they did when it was last classified."""
+        if last and not has_changed(last.signature, _signature_within(frame, last.box)):
+            return _Sample(person, frame.tick, last.box, last.signature, last.activity)
+        return _Sample(person, frame.tick, box, _signature_within(frame, box), self._settings.classify(frame, box))
+
+    def _report(self, sample: _Sample) -> Iterator[ActivitySample]:
+        last = self._last.get(sample.person)
+        before, now = last and self._contaminating_label(last), self._contaminating_label(sample)
+        self._last[sample.person] = sample
+        if now and not before:
+            self._to_confirm, self._due = sample.person, sample.tick + self._settings.confirm_after
+        if sample.activity:
+            yield ActivitySample(sample.activity, sample.box, confirmed=now is not None and now == before)
+
+    def _contaminating_label(self, sample: _Sample) -> str | None:
+        activity = sample.activity
+        return activity.label if activity and self._settings.is_contaminating(activity) else None
+
+
+def _signature_within(frame: Frame, box: Floats) -> Floats:
+    grey = frame.grey
+    part = grey[boxes.part(box * np.tile(grey.shape[::-1], 2))]
+    return signature_of(part if part.size else grey)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from wardsight.pipeline.observations import Problem
 
@@ -22,10 +22,11 @@ class BackgroundTask(Generic[T]):
     """This runs one call at a time: on another thread for a live source, and at once for a recording.
 
     name: says what the calls do, for the message if one fails.
+    live: set once the source is known to be live.
     """
 
-    def __init__(self, name: str, live: bool) -> None:
-        self._name, self._live = name, live
+    def __init__(self, name: str) -> None:
+        self._name, self.live = name, False
         self._future: Future[T] | None = None
         self._failing = False
 
@@ -35,7 +36,7 @@ class BackgroundTask(Generic[T]):
 
     def start(self, call: Callable[[], T]) -> None:
         """Start a call, whose result `collect` gives."""
-        if self._live:
+        if self.live:
             self._future = _EXECUTOR.submit(call)
         else:
             self._future = Future()
@@ -57,7 +58,10 @@ class BackgroundTask(Generic[T]):
             yield Problem(self._name, None)
         yield future.result()
 
-    def cancel(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         """Drop a call that has not begun, so that it does not hold up the end of the program."""
         if self._future:
             self._future.cancel()

@@ -15,7 +15,7 @@ from wardsight.core.records import Summary
 from wardsight.perception.finders import POSES
 from wardsight.perception.person_search import search_for_people
 from wardsight.pipeline.accounting import account_for_time
-from wardsight.pipeline.activities import ActivitySampler
+from wardsight.pipeline.activities import ActivitySampler, ActivitySettings
 from wardsight.pipeline.observations import Observation, Opened, Searched, Seen
 from wardsight.pipeline.orientation import check_orientation
 from wardsight.pipeline.presence import PresenceScanner
@@ -31,14 +31,14 @@ class PipelineSettings:
 
     threshold: the confidence from which a bout is an event.
     search_for_people: True to search for people who keep still, without which no room is ever clear.
-    activities: samples what people are doing, if that is wanted.
+    activities: which activities to look for, if any.
     keep_trying: True to treat the source as a site's camera, which may be down at the start.
     last_person: the highest person number that has been given out, from which this run's go on.
     """
 
     threshold: float = THRESHOLD
     search_for_people: bool = False
-    activities: ActivitySampler | None = None
+    activities: ActivitySettings | None = None
     keep_trying: bool = False
     last_person: int = 0
 
@@ -56,7 +56,7 @@ def observe(source: Source, model: Model, settings: PipelineSettings, stop: thre
     if settings.search_for_people and model.finder is POSES:
         stream = PresenceScanner().scan(stream)
     if settings.activities:
-        stream = settings.activities.sample(stream)
+        stream = ActivitySampler(settings.activities).sample(stream)
     return account_for_time(stream, source.name, model.finder.personal)
 
 
@@ -70,7 +70,7 @@ def observe_recording(
         yield observation
 
 
-def observe_picture(frame: Frame, activities: ActivitySampler) -> Iterator[Observation]:
+def observe_picture(frame: Frame, activities: ActivitySettings) -> Iterator[Observation]:
     """Yield what one picture shows of a room. There is nothing to track, so the search alone finds its people."""
     yield Seen(replace(People.without_poses(frame, [], np.zeros((0, 4))), fault=fault_in(frame.pixels)), frame)
     result = search_for_people(frame.pixels)

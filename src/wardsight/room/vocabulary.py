@@ -12,7 +12,7 @@ from wardsight.core.errors import InputError
 from wardsight.core.labels import SYMPTOMS, clean_label
 from wardsight.core.records import Event
 from wardsight.core.settings import Strict, read_settings, setting_name
-from wardsight.pipeline.activities import ActivitySampler
+from wardsight.pipeline.activities import ActivitySettings
 from wardsight.pipeline.observations import ActivitySample, Observation
 
 BUILTIN = Path(__file__).with_name("activities.toml")
@@ -61,9 +61,9 @@ class Vocabulary(Strict):
             return observation.activity
         return None
 
-    def sampler(self) -> ActivitySampler:
-        """Return the pipeline's stage that looks for these activities."""
-        return ActivitySampler(
+    def activity_settings(self) -> ActivitySettings:
+        """Return the settings with which the pipeline looks for these activities."""
+        return ActivitySettings(
             ActivityClassifier(list(self.activities)),
             lambda activity: activity.confidence >= self.confidence and self.soils(activity.label),
         )

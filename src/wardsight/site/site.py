@@ -45,7 +45,7 @@ class Site:
         pipeline = PipelineSettings(
             config.threshold,
             search_for_people=True,
-            activities=vocabulary.sampler() if config.has_video and config.advice.activities else None,
+            activities=vocabulary.activity_settings() if config.has_video and config.advice.activities else None,
             keep_trying=True,
         )
         self.workers = [CameraWorker(camera, model, pipeline, vocabulary, self.writer) for camera in config.cameras]

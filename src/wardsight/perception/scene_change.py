@@ -1,0 +1,41 @@
+"""These functions tell cheaply whether a picture has changed enough to be worth a costly network again."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from wardsight.core.arrays import Floats, Pixels
+
+
+@dataclass(frozen=True)
+class ChangeSettings:
+    """These numbers put a change above a sensor's noise and a ticking clock, and below a head and shoulders.
+
+    cell: the side in pixels of the smallest cell, which averages the noise away.
+    max_cells: the most cells across and down.
+    cell_change: the share of the mean brightness by which a cell must differ to have changed.
+    changed_cells: the share of cells that make a changed picture.
+    """
+
+    cell: int = 5
+    max_cells: tuple[int, int] = (64, 48)
+    cell_change: float = 0.1
+    changed_cells: float = 0.004
+
+
+SETTINGS = ChangeSettings()
+
+
+def signature_of(grey: Pixels) -> Floats:
+    """Return a small copy of a grey picture with a mean of 1, so that a change of exposure is no change."""
+    cells = np.clip(np.array(grey.shape[::-1]) // SETTINGS.cell, 1, SETTINGS.max_cells)
+    small = cv2.resize(grey.astype(np.float32), cells.tolist(), interpolation=cv2.INTER_AREA)
+    return np.asarray(small / max(float(small.mean()), 1), np.float32)
+
+
+def has_changed(before: Floats, after: Floats) -> bool:
+    """Return whether two signatures are of different pictures."""
+    if before.shape != after.shape:
+        return True
+    return bool(np.mean(np.abs(before - after) > SETTINGS.cell_change) > SETTINGS.changed_cells)
