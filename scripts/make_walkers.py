@@ -10,7 +10,8 @@ from wardsight.recipes.default.walkers import WALKERS
 from wardsight.runtime.progress import silent
 from wardsight.sources.trackfile import TrackWriter
 from wardsight.training.clip_features import clip_features_of
-from wardsight.training.datasets.inspection import inspect_dataset, read_samples
+from wardsight.training.datasets.inspection import inspect_dataset
+from wardsight.training.datasets.reading import read_samples
 
 DATA = Path(os.environ.get("WARDSIGHT_DATA", "../shared/data"))
 

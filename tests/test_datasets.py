@@ -11,7 +11,8 @@ from wardsight import InputError
 from wardsight.runtime import array_cache
 from wardsight.runtime.progress import silent
 from wardsight.training.datasets import ntu
-from wardsight.training.datasets.inspection import inspect_dataset, read_samples
+from wardsight.training.datasets.inspection import inspect_dataset
+from wardsight.training.datasets.reading import read_samples
 
 
 def folder_of(root, *names):

@@ -16,7 +16,7 @@ from wardsight.actions.features.word_vectors import DIMENSIONS
 from wardsight.actions.model_folder import read_manifest
 from wardsight.actions.networks.gat import GraphNetwork
 from wardsight.perception.picture import Picture
-from wardsight.training.datasets.inspection import read_samples
+from wardsight.training.datasets.reading import read_samples
 
 CLASSES = {"cycling": "class a", "sleeping": "class b", "using_laptop": "class c"}
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wardsight import InputError
-from wardsight.training.datasets.inspection import read_samples
+from wardsight.training.datasets.reading import read_samples
 
 CLEAN = "file,label,subject,split,start,end\nv/a.mp4,cough,ann,train,62.5,64\nv/b.mp4,other,bob,test,,\n"
 

@@ -13,7 +13,8 @@ from wardsight.recipes import FOR_PICTURES, recipe_named
 from wardsight.runtime.progress import Progress, silent
 from wardsight.runtime.run import Run
 from wardsight.sources.source import Source
-from wardsight.training.datasets.inspection import DatasetSummary, inspect_dataset, read_samples
+from wardsight.training.datasets.inspection import DatasetSummary, inspect_dataset
+from wardsight.training.datasets.reading import read_samples
 from wardsight.training.datasets.samples import Sample, noun_for, of_one_kind
 
 log = logging.getLogger(__name__)

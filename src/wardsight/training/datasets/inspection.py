@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wardsight.core.errors import InputError, listed
-from wardsight.core.labels import clean_label
 from wardsight.runtime import array_cache
 from wardsight.runtime.progress import Progress, in_parallel
 from wardsight.sources.decoding import Decoder
@@ -15,12 +14,7 @@ from wardsight.sources.opening import check_file
 from wardsight.sources.pictures import read_picture
 from wardsight.sources.source import PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_tracks
-from wardsight.training.datasets import ntu
-from wardsight.training.datasets.layouts import read_folder
 from wardsight.training.datasets.samples import Sample, noun_for
-from wardsight.training.datasets.table import read_table
-
-SELECTIONS = {"ntu-flu": ntu.FLU}
 
 
 @dataclass(frozen=True)
@@ -41,19 +35,6 @@ class DatasetSummary:
         """Count the training and the test rows of each `label` or each `subject`."""
         rows = Counter((getattr(sample, by), sample.test) for sample in self.samples)
         return {name: (rows[name, False], rows[name, True]) for name in sorted({name for name, _ in rows} - {None})}
-
-
-def read_samples(data: Path, classes: Sequence[str] = ()) -> list[Sample]:
-    """Read a table, a folder with `labels.csv`, or a folder of clips or pictures.
-
-    classes: keeps only these, each of which is a class or a name in `SELECTIONS`.
-    """
-    tables = [path for path in data.iterdir() if path.name.lower() == "labels.csv"] if data.is_dir() else [data]
-    samples = read_table(tables[0]) if tables else read_folder(data)
-    wanted = {label for name in map(clean_label, classes) for label in SELECTIONS.get(name, [name])}
-    if missing := sorted(wanted - {sample.label for sample in samples}):
-        raise InputError(f"{data}: has no {noun_for(samples)}s of {listed(missing)}")
-    return [sample for sample in samples if sample.label in wanted or not wanted]
 
 
 def inspect_dataset(samples: Sequence[Sample], progress: Progress, opening_test: bool) -> DatasetSummary:
