@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from common import DATA, idf1, read_mot, rows, wardsight
 
-from wardsight.perception.pose import find_pose
+from wardsight.perception.pose import POSE_ESTIMATOR
 from wardsight.perception.tracker import Tracker
 from wardsight.runtime.engine import Network
 from wardsight.runtime.origins import Tflite
@@ -22,7 +22,7 @@ from wardsight.sources.video import open_recording
 
 SCENES, TICKS, WIDTH, HEIGHT = 12, 90, 640, 480
 EMPTY_AT_FIRST = ["adl-13", "adl-14", "adl-17", "adl-20", "adl-22", "adl-23"]
-MASKS = Network("blazepose-mask-1", Tflite(BLAZEPOSE, "pose_landmark_full.tflite", (2,), 0, 255))
+MASKS = Network(f"{BLAZEPOSE.tag}-mask-1", Tflite(BLAZEPOSE, "pose_landmark_full.tflite", (2,), 0, 255))
 
 
 def cut_out(file):
@@ -30,7 +30,7 @@ def cut_out(file):
     cutouts = []
     for frame, people in Tracker().follow(open_recording(Source.at(file)).frames()):
         whole = len(people.ids) and people.xyxy[0, 0] > 2 and people.xyxy[0, 2] < frame.size[0] - 2
-        if pose := whole and find_pose(frame.pixels, people.xyxy[0]):
+        if pose := whole and POSE_ESTIMATOR.find(frame.pixels, people.xyxy[0]):
             crop, back = pose.region.cut(frame.pixels, 256)
             opacity = cv2.warpAffine(1 / (1 + np.exp(-MASKS(crop[None])[0][0].clip(-20, 20))), back, frame.size)
             x, y, width, height = cv2.boundingRect((opacity > 0.5).astype(np.uint8))

@@ -7,7 +7,7 @@ from skimage.feature import graycomatrix, graycoprops
 from wardsight.actions.features.handcrafted import GREY_LEVELS, HOG, MIRRORED, describe_crops
 from wardsight.core.frame import Frame
 from wardsight.perception.regions import RegionTracker
-from wardsight.perception.segmentation import hsi, uniform_bar
+from wardsight.perception.segmentation import hsi, uniform_threshold
 
 
 @given(st.tuples(*[st.integers(0, 255)] * 3).filter(lambda colour: len(set(colour)) > 1))
@@ -19,7 +19,7 @@ def test_hue_is_the_paper_s_with_both_differences_halved(colour):
 
 
 def test_the_uniform_distribution_has_the_corrected_variance():
-    assert uniform_bar(2, 14) == pytest.approx(8 - np.sqrt(12**2 / 12))
+    assert uniform_threshold(2, 14) == pytest.approx(8 - np.sqrt(12**2 / 12))
 
 
 def test_a_region_has_3863_features_and_their_mirror_image_is_a_reordering():

@@ -1,4 +1,4 @@
-"""The GPU's code, on the CPU and on a GPU if there is one."""
+"""These tests run the GPU's code on the CPU, and on a GPU if there is one."""
 
 import threading
 import time
@@ -10,10 +10,10 @@ import torch
 
 import wardsight
 from wardsight.runtime.batching import Batcher
-from wardsight.runtime.devices import REHEARSAL
+from wardsight.runtime.devices import TORCH_CPU
 
 
-@pytest.mark.parametrize("device", [REHEARSAL] + ["cuda"] * torch.cuda.is_available())
+@pytest.mark.parametrize("device", [TORCH_CPU] + ["cuda"] * torch.cuda.is_available())
 def test_a_gpu_gives_the_events_of_the_cpu(biisc, device):
     rows = biisc(subject=["S009"], label=["cough", "scratch"], pose=["standing"], view=["front"])
     files = [row["file"] for row in rows]

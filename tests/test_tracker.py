@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from wardsight.core.frame import Frame
-from wardsight.perception import tracker
+from wardsight.perception.detector import DETECTOR
 from wardsight.perception.tracker import Tracker
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording
@@ -19,8 +19,8 @@ def frames(clip):
 @pytest.fixture
 def detections(monkeypatch):
     """Grows by one for each run of the real detector."""
-    runs, detect = [], tracker.detect
-    monkeypatch.setattr(tracker, "detect", lambda pixels, **options: runs.append(1) or detect(pixels, **options))
+    runs, detect = [], DETECTOR.detect
+    monkeypatch.setattr(DETECTOR, "detect", lambda pixels, **options: runs.append(1) or detect(pixels, **options))
     return runs
 
 

@@ -1,1 +1,1 @@
-"""The contract that every model keeps, and the one way from people and a model to judged bouts."""
+"""This package recognises actions in people's tracks: it holds the model contract, bouts and the recogniser."""

@@ -1,4 +1,4 @@
-"""From class probabilities to a label, or to an event."""
+"""This module turns class probabilities into a clip's label, or into an event."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,12 @@ THRESHOLD = 0.5
 
 
 class Classes:
-    """names: `other` first. kinds: a number for each, shared by those that are decided together."""
+    """This class holds a model's classes, and the rules for choosing among them.
+
+    names: with `other` first.
+    kinds: (classes,) a number for each. The symptoms share one, since their probabilities count together.
+    fall: the index of that class, or None.
+    """
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = tuple(names)
@@ -26,11 +31,11 @@ class Classes:
 
     @property
     def nothing(self) -> Floats:
-        """The probabilities when there is nobody to judge."""
+        """Return the probabilities for when there is nobody to judge."""
         return np.eye(len(self))[0]
 
     def decide(self, probabilities: Floats, threshold: float = THRESHOLD) -> tuple[str, float] | None:
-        """The label and confidence of the event that a bout amounts to, if any."""
+        """Return the label and confidence of the event that a bout amounts to, if any."""
         totals = np.bincount(self.kinds, probabilities)
         kind = totals[1:].argmax() + 1
         if totals[kind] < threshold:
@@ -38,15 +43,19 @@ class Classes:
         return self.names[np.where(self.kinds == kind, probabilities, -1).argmax()], float(totals[kind])
 
     def label(self, probabilities: Floats) -> str:
-        """A clip's label. It is `other` only if that is likelier than all the actions together."""
+        """Return a clip's label, which is `other` only if that is likelier than all the actions together."""
         return self.names[0 if probabilities[0] > 0.5 else probabilities[1:].argmax() + 1]
 
     def named(self, probabilities: Floats) -> dict[str, float]:
+        """Return the rounded probabilities by name, highest first."""
         return {self.names[index]: round(float(probabilities[index]), 3) for index in np.argsort(-probabilities)}
 
 
 def of_clip(judged: Sequence[tuple[Bout, Floats]], otherwise: Floats) -> Floats:
-    """A clip's probabilities from its bouts': it holds an action if its surest bout does, named by their vote."""
+    """Return a clip's probabilities from those of its bouts, or `otherwise` if it has none.
+
+    The clip holds an action if its surest bout does, and the bouts vote on which.
+    """
     if not judged:
         return otherwise
     votes = np.sum([probabilities[1:] * bout.activity.sum() for bout, probabilities in judged], axis=0) + 1e-30

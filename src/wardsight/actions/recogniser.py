@@ -103,7 +103,7 @@ class Recogniser:
                 yield from self._people.pop(number).finish()
         for number, sighting in sightings(people).items():
             if number not in self._people:
-                crops = CropBuffer(model.lens, number, self._cached)
+                crops = CropBuffer(model.crop_encoder, number, self._cached)
                 self._people[number] = _PersonRecogniser(model, number, people.tick, crops, self._early_falls_from)
             self._people[number].add(sighting, frame)
         for person in self._people.values():

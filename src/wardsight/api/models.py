@@ -1,17 +1,25 @@
-"""`wardsight.models`."""
+"""`wardsight.models` prepares and verifies the pretrained weights and the networks that are made from them."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 from wardsight.api.inputs import Folder, model_in, warm_up
 from wardsight.perception import siglip
 from wardsight.room.vocabulary import read_vocabulary
+from wardsight.runtime.cache import remove_if_damaged
+from wardsight.runtime.engine import damaged_networks
 from wardsight.runtime.weights import PRETRAINED, Weights
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Stored:
-    """verified: every file is in `folder` and matches its checksum."""
+    """This record gives the state of one set of weights in the cache.
+
+    verified: True if every file is in `folder` and matches its checksum, and no network made from them is damaged.
+    """
 
     weights: Weights
     folder: Path
@@ -24,8 +32,16 @@ def models(*, download: bool = True, model: Folder | None = None) -> list[Stored
         trained = model_in(model)
         for weights in PRETRAINED:
             weights.fetch()
+        for folder in damaged_networks():
+            log.warning("%s is damaged, so it is being removed", folder)
+            remove_if_damaged(folder)
         warm_up(trained)
         for network in (siglip.PICTURES, siglip.TEXT):
             network.prepare()
         read_vocabulary().activity_settings()  # its sentences, and the everyday sights, take half a minute to encode
-    return [Stored(weights, weights.folder, not weights.missing()) for weights in PRETRAINED]
+    damaged = [folder.name for folder in damaged_networks()]
+
+    def verified(weights: Weights) -> bool:
+        return not weights.missing() and not any(name.startswith(weights.tag) for name in damaged)
+
+    return [Stored(weights, weights.folder, verified(weights)) for weights in PRETRAINED]

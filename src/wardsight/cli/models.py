@@ -1,4 +1,4 @@
-"""`wardsight models`."""
+"""`wardsight models` prepares a machine, or checks its cache."""
 
 from typing import Annotated
 
@@ -8,7 +8,7 @@ from wardsight.cli.console import Json, ModelFolder, messages, plain, print_json
 
 
 def models(
-    check: Annotated[bool, typer.Option("--check", help="Only list and verify; fail if anything is missing.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Only list and verify; fail on any fault.")] = False,
     model: ModelFolder = None,
     as_json: Json = False,
 ) -> None:
@@ -17,9 +17,10 @@ def models(
 
     from wardsight.api.models import models
     from wardsight.runtime.cache import cache_folder
-    from wardsight.runtime.engine import precision
+    from wardsight.runtime.engine import damaged_networks, precision
 
-    stored, table = models(download=not check, model=model), Table("Weights", "Role", "Revision", "Licence", "State")
+    stored = models(download=not check, model=model)
+    table = Table("Weights", "Role", "Revision", "Licence", "State")
     for entry in stored:
         weights = entry.weights
         if as_json:
@@ -30,4 +31,7 @@ def models(
     if not as_json:
         results.print(table)
     messages.print(plain(f"Kept in {cache_folder()}. Networks run in {precision()} on this CPU."))
-    raise typer.Exit(0 if all(entry.verified for entry in stored) else 1)
+    damaged = damaged_networks()  # these include the networks of trained models, which have no row
+    for folder in damaged:
+        messages.print(plain(f"{folder} is damaged. Run `wardsight models` to mend it."))
+    raise typer.Exit(0 if all(entry.verified for entry in stored) and not damaged else 1)

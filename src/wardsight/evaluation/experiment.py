@@ -13,10 +13,12 @@ from wardsight.core.errors import InputError
 from wardsight.core.settings import Strict
 from wardsight.evaluation.predictions import Predictions, predict
 from wardsight.evaluation.protocols import Split
+from wardsight.perception.finders import POSES
 from wardsight.pipeline.tracking import NEEDS_PIXELS
 from wardsight.recipes import fit_module
 from wardsight.runtime import array_cache
 from wardsight.runtime.run import Run
+from wardsight.runtime.weights import PRETRAINED
 from wardsight.training.clips import check_counts
 from wardsight.training.datasets.samples import Sample, classes_of, noun_for
 from wardsight.training.trainer import Fitted, Trainer
@@ -52,7 +54,8 @@ class Experiment:
         settled = trainer.complete_settings(samples, self.settings)
         rows = [(sample.digest, sample.label, sample.subject, sample.span, sample.around) for sample in samples]
         settings = [(name, value) for name, value in settled if name not in trainer.after_networks]
-        job = repr([version("wardsight"), self.recipe.name, settings, self.run.seed, self.run.device, rows])
+        pretrained = [POSES.cache_key, *(weights.tag for weights in PRETRAINED)]
+        job = repr([version("wardsight"), pretrained, self.recipe.name, settings, self.run.seed, self.run.device, rows])
         self._keys.append(f"checkpoint-{hashlib.sha256(job.encode()).hexdigest()[:24]}")
         return trainer.fit(samples, settled, replace(self._staged(stage), key=self._keys[-1])), settled
 

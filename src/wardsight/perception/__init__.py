@@ -1,1 +1,1 @@
-"""Detector, pose, tracker, motion regions and the track file."""
+"""This package finds people in frames, reads their poses and tracks them."""

@@ -1,132 +1,124 @@
-"""What the tracker remembers of one person, and how well a box fits that memory."""
+"""This module holds what the tracker remembers of one person."""
 
-from dataclasses import dataclass, field
-
-import cv2
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from wardsight.core import boxes
-from wardsight.core.arrays import Floats, Pixels
-from wardsight.core.frame import FPS
+from wardsight.core.arrays import Floats
+from wardsight.perception.appearance import Lighting
 from wardsight.perception.pose import Pose
-from wardsight.perception.stillness import Stillness
+from wardsight.perception.pose_cache import PoseCache
+from wardsight.perception.tracker_settings import TrackerSettings
 
 
-@dataclass(eq=False)
 class Person:
-    """number: 0 until they are known to be real.
-    box: where they were at the tick `placed`. velocity: pixels a tick.
-    look: the colours of their clothes, which tell apart people who cross. It is never stored.
-    detected_before: an earlier run of the detector saw them. misses: its runs since it last did.
-    hidden: out of sight, but remembered in case they come back.
+    """This class is the state of one track. Positions are in the pixels of the analysed picture.
+
+    number: 0 until they are known to be real.
+    box: where they were at the tick `placed_at`.
+    velocity: (2,) pixels a tick.
+    appearance: the colours of their clothes, as seen in `lighting`. It is never stored.
+    pose: None while it cannot be read. `posed_at` is the last tick at which it could.
+    detected_before: True once a run of the detector has seen them.
+    misses: the runs of the detector since it last saw them.
+    hidden: True while they are out of sight, but remembered in case they come back.
     """
 
-    box: Floats
-    look: Floats
-    placed: int
-    number: int = 0
-    velocity: Floats = field(default_factory=lambda: np.zeros(2))
-    pose: Pose | None = None
-    posed: int = -FPS * 60
-    detected_before: bool = False
-    misses: int = 0
-    hidden: bool = False
-    stillness: Stillness = field(default_factory=Stillness)
+    def __init__(
+        self, box: Floats, appearance: Floats, lighting: Lighting, tick: int, settings: TrackerSettings
+    ) -> None:
+        self._settings = settings
+        self.number = 0
+        self.box = box
+        self.placed_at = tick
+        self.velocity: Floats = np.zeros(2)
+        self.appearance = appearance
+        self.lighting = lighting
+        self.pose: Pose | None = None
+        self.posed_at = -np.inf
+        self.pose_cache = PoseCache(settings.pose_cache)
+        self.detected_before = False
+        self.misses = 0
+        self.hidden = False
+        self._course_box = box
+        self._course_tick = tick
+        self._ticks_followed = 1
 
-    def __post_init__(self) -> None:
-        self._anchor, self._anchored, self._followed = self.box, self.placed, 1
-
-    def expected(self, tick: int) -> Floats:
-        """Their box if they kept their pace since the last `steer`, which is trusted for three seconds."""
-        return self._anchor + np.tile(self.velocity, 2) * min(tick - self._anchored, 3 * FPS)
+    def predicted_box(self, tick: int) -> Floats:
+        """Return their box if they kept their velocity since their course was last corrected."""
+        elapsed = min(tick - self._course_tick, self._settings.max_prediction)
+        return self._course_box + np.tile(self.velocity, 2) * elapsed
 
     def place(self, box: Floats, tick: int) -> None:
-        self.box, self.placed = box, tick
+        """Record where they are, without correcting their course."""
+        self.box = box
+        self.placed_at = tick
 
-    def steer(self, box: Floats, tick: int, trust: float = 1.0) -> None:
-        """Correct their course by a box. In a crowd, boxes are cut off or merged and deserve less trust."""
-        expected, elapsed = self.expected(tick), tick - self._anchored
-        if elapsed:
-            self._followed += elapsed
-            gain = max(trust * (1 - 0.9**elapsed), elapsed / self._followed)
-            self.velocity = self.velocity + gain * (boxes.centre(box) - boxes.centre(expected)) / elapsed
-        self._anchor, self._anchored = expected + trust * (box - expected), tick
+    def correct_course(self, box: Floats, tick: int, trust: float = 1.0) -> None:
+        """Move their course towards a box by the share `trust`, and update their velocity."""
+        predicted = self.predicted_box(tick)
+        if elapsed := tick - self._course_tick:
+            self._ticks_followed += elapsed
+            # A new track has no velocity worth keeping, so it takes the mean of its steps.
+            gain = max(trust * (1 - self._settings.velocity_decay**elapsed), elapsed / self._ticks_followed)
+            self.velocity = self.velocity + gain * (boxes.centre(box) - boxes.centre(predicted)) / elapsed
+        self._course_box = predicted + trust * (box - predicted)
+        self._course_tick = tick
 
-    def missed(self) -> None:
+    def mark_missed(self) -> None:
+        """Record a run of the detector that did not see them."""
         self.misses += 1
-        # The detector misses people on the floor whom the pose network still follows, so they get longer.
-        if self.misses >= (4 if self.pose else 2) or not self.number:
-            self.pose, self.hidden = None, True
+        allowed = self._settings.max_misses_with_pose if self.pose else self._settings.max_misses
+        if self.misses >= allowed or not self.number:
+            self.pose = None
+            self.hidden = True
 
-    def detected(self, box: Floats, look: Floats, tick: int, passing: bool) -> None:
-        """passing: they overlap someone else, whose colours are in the look."""
+    def mark_detected(self, box: Floats, appearance: Floats, lighting: Lighting, tick: int, passing: bool) -> None:
+        """Record the detector's box for them. If they are `passing`, it holds someone else's colours too."""
         if passing:
-            self.steer(box, tick, trust=0.45)
+            self.correct_course(box, tick, self._settings.passing_trust)
         else:
-            self.steer(self.box, tick)
-            blend = 0.7 * self.look + 0.3 * look
-            self.look = blend / max(float(np.linalg.norm(blend)), 1e-6)
+            self.correct_course(self.box, tick)
+        if not self.lighting.matches(lighting, self._settings.lighting):
+            self.appearance, self.lighting = appearance, lighting
+        elif not passing:
+            weight = self._settings.appearance_update
+            blend = (1 - weight) * self.appearance + weight * appearance
+            self.appearance, self.lighting = blend / max(float(np.linalg.norm(blend)), 1e-6), lighting
         if self.pose:
-            self.posed = tick
-        self.misses, self.hidden = 0, False
+            self.posed_at = tick
+        self.misses = 0
+        self.hidden = False
 
-    def at_edge(self, shape: tuple[int, ...]) -> bool:
-        """Whether they are where people walk out of a picture of this array shape."""
-        (x1, y1, x2, y2), (height, width) = self.box.tolist(), shape[:2]
-        return bool(x1 < 0.02 * width or x2 > 0.98 * width or y1 > 0.85 * height or y2 < 0.15 * height)
+    def is_recent(self, tick: int) -> bool:
+        """Tell whether they were in sight a moment ago."""
+        return tick - self.placed_at <= self._settings.recent
 
-    def leaving(self, shape: tuple[int, ...]) -> bool:
-        """Whether they are walking, upright, out of one of its sides."""
-        if not self.at_edge(shape):
+    def is_at_edge(self, shape: tuple[int, ...]) -> bool:
+        """Tell whether they are where people walk out of a picture of this array shape."""
+        left, top, right, bottom = self.box.tolist()
+        height, width = shape[:2]
+        side, end = self._settings.side_margin, self._settings.end_margin
+        return bool(
+            left < side * width or right > (1 - side) * width or top > (1 - end) * height or bottom < end * height
+        )
+
+    def is_leaving(self, shape: tuple[int, ...]) -> bool:
+        """Tell whether they are walking, upright, out of one side of a picture of this array shape."""
+        if not self.is_at_edge(shape):
             return False
         width, height = boxes.extent(self.box)
         outwards = self.velocity[0] * np.sign(boxes.centre(self.box)[0] - shape[1] / 2)
-        return bool(height > 2 * width and outwards > 0.015 * height)
+        return bool(height > 2 * width and outwards > self._settings.min_leaving_speed * height)
 
-    def on_course(self, box: Floats, tick: int) -> bool:
-        expected = self.expected(tick)
-        return bool(np.abs(boxes.centre(box) - boxes.centre(expected)).max() < 0.2 * boxes.extent(expected).max())
+    def is_on_course(self, box: Floats, tick: int) -> bool:
+        """Tell whether a box lies where they are predicted to be."""
+        predicted = self.predicted_box(tick)
+        error = np.abs(boxes.centre(box) - boxes.centre(predicted)).max()
+        return bool(error < self._settings.max_course_error * boxes.extent(predicted).max())
 
-
-def look_of(pixels: Pixels, box: Floats) -> Floats:
-    """Colour histograms of the upper and lower body, as a unit vector."""
-    inner = box[[0, 1, 0, 1]] + np.array([0.25, 0.12, 0.75, 0.85]) * np.tile(boxes.extent(box), 2)
-    if not (clothes := pixels[boxes.part(inner)]).size:
-        return np.zeros(2 * 8 * 5 * 5)
-    patch = cv2.cvtColor(cv2.resize(clothes, (12, 32)), cv2.COLOR_RGB2YCrCb)
-    patch[..., 1:] = np.clip(patch[..., 1:], 98, 157)
-    ranges = [0, 256, 98, 158, 98, 158]
-    halves = [cv2.calcHist([half], [0, 1, 2], None, [8, 5, 5], ranges) for half in np.split(patch, 2)]
-    counts = np.concatenate([half.ravel() for half in halves])
-    return np.sqrt(counts / counts.sum())
-
-
-def overlap_fit(person: Person, tick: int, xyxy: Floats, looks: Floats) -> Floats:
-    """How well each box fits someone seen a moment ago. Zero or less rules it out."""
-    box = person.expected(tick)
-    # A pose's box lacks the hidden limbs and the detector's may not, so one may also lie within the other.
-    overlap = 0.75 * boxes.iou(box, xyxy) + 0.25 * boxes.nested(box, xyxy)
-    growth = np.abs(np.log(boxes.extent(xyxy).max(1) / boxes.extent(box).max()))
-    fit = np.where(overlap > 0.25, overlap + 2.5 * (looks @ person.look - 0.6) - growth, 0)
-    # Colours change when lights do, or when someone turns round; a pose followed into the box outweighs that.
-    followed = (boxes.iou(person.box, xyxy) > 0.5) | (boxes.covered(person.box, xyxy) > 0.85)
-    return np.where(followed & (person.pose is not None), np.maximum(fit, 0.01), fit)
-
-
-def return_fit(person: Person, tick: int, xyxy: Floats, looks: Floats) -> Floats:
-    """How well each box fits someone who may have moved unseen, or fallen: near enough, as large, and dressed alike."""
-    size, away = boxes.extent(person.box).max(), (tick - person.placed) / FPS
-    places = boxes.centre(np.stack([person.expected(tick), person.box]))
-    distance = (np.linalg.norm(boxes.centre(xyxy)[:, None] - places, axis=-1) / size + [0, 0.1]).min(1)
-    reach = 0.7 + 0.3 * min(away, 2)
-    growth = np.abs(np.log(boxes.extent(xyxy).max(1) / size))
-    needed = 0.45 if away <= 1 else 0.65
-    fit = looks @ person.look - needed + 0.25 * (0.5 - distance / reach) - 0.15 * growth
-    return np.where(distance < reach, fit, 0)
-
-
-def best_pairs(fits: Floats) -> list[tuple[int, int]]:
-    """The rows and columns, each used once, with the highest sum of positive fits."""
-    rows, columns = linear_sum_assignment(np.maximum(fits, 0), maximize=True)
-    return [(row, column) for row, column in zip(rows, columns, strict=True) if fits[row, column] > 0]
+    def is_forgotten(self, tick: int, shape: tuple[int, ...]) -> bool:
+        """Tell whether they have been hidden for too long to keep their number, or never had one."""
+        if not self.hidden:
+            return False
+        memory = self._settings.memory_at_edge if self.is_at_edge(shape) else self._settings.memory
+        return not self.number or tick - self.placed_at > memory

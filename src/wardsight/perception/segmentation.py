@@ -1,4 +1,4 @@
-"""The classic method's way to the moving things in a picture: optical flow, and two segmentations multiplied."""
+"""This module finds what moves as the classic method does: by optical flow, and two segmentations multiplied."""
 
 from dataclasses import dataclass
 
@@ -7,27 +7,49 @@ import numpy as np
 
 from wardsight.core.arrays import Bools, Floats, Pixels
 
-SIDE = 240
-"""Pictures are segmented at no more than this on the longer side."""
-STIRRED = 10
-"""Grey levels by which a pixel must change for its flow to count: flow fills plain areas with guesses."""
-SLOWEST = 0.3
-"""Pixels a tick."""
-FADING = 0.8
-"""The share of a pixel's speed that is remembered a tick later, so that a limb's pause loses nobody."""
-DISTINCT = 28
-"""Grey levels by which a body stands out."""
+
+@dataclass(frozen=True)
+class SegmenterSettings:
+    """These numbers say what counts as moving, and what belongs to it. They were set by hand."""
+
+    max_side: int = 240
+    """Pictures are segmented at no more than this many pixels on the longer side."""
+    min_change: int = 10
+    """Grey levels by which a pixel must change for its flow to count: flow fills plain areas with guesses."""
+    min_speed: float = 0.3
+    """The slowest movement, in pixels a tick."""
+    speed_decay: float = 0.8
+    """The share of a pixel's speed that is remembered a tick later, so that a limb's pause loses nobody."""
+    min_chroma: float = 0.04
+    """The product of saturation and intensity from which a pixel has a hue."""
+    min_coloured_share: float = 0.05
+    """The share of such pixels from which a picture is segmented by hue too."""
+    components: int = 4
+    levels: int = 64
+    """The Gaussian mixture has `components`, and is fitted to a histogram of so many levels."""
+    min_belonging: float = 0.65
+    """The value of `Masks.em` from which a pixel looks like what moves."""
+    min_contrast: int = 28
+    """Grey levels by which a body stands out."""
+    min_moving_share: float = 0.02
+    max_picture_share: float = 0.25
+    """A piece is taken whole if `min_moving_share` of it moves, and it fills less than this of the picture."""
+
+
+SEGMENTER_SETTINGS = SegmenterSettings()
+
 _THIN, _TALL = np.ones((5, 1), np.uint8), np.ones((15, 1), np.uint8)
-COMPONENTS, LEVELS = 4, 64
 _JOIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 5))
 
 
 @dataclass(frozen=True)
 class Masks:
-    """Each stage for one frame, at `zoom` of its pixels.
+    """This record holds each stage for one frame, at `zoom` of its pixels.
 
-    channel: hue from 0 to 1, or intensity in video without colour. speed: pixels a tick.
-    uniform: where that is high. em: how much each pixel's mixture component belongs to what moves.
+    channel: hue from 0 to 1, or intensity in video without colour.
+    speed: pixels a tick.
+    uniform: where that is high.
+    em: how much each pixel's mixture component belongs to what moves.
     fused: their product, grown over the rest of the same thing.
     """
 
@@ -41,7 +63,7 @@ class Masks:
 
 
 class Segmenter:
-    """For the frames of one source, in order."""
+    """This class segments the frames of one source, which it must be given in order."""
 
     def __init__(self) -> None:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
@@ -50,17 +72,18 @@ class Segmenter:
         self._before: tuple[Pixels, Floats] | None = None
 
     def masks(self, pixels: Pixels) -> Masks:
-        zoom = min(1, SIDE / max(pixels.shape[:2]))
+        """Segment the next RGB picture."""
+        zoom = min(1, SEGMENTER_SETTINGS.max_side / max(pixels.shape[:2]))
         size = [max(round(side * zoom), 32) for side in pixels.shape[1::-1]]
         small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
         equalised = np.dstack([self._equaliser.apply(plane) for plane in cv2.split(small)]).astype(np.uint8)
         grey = np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8)
         speed = self._speed(grey)
-        uniform = speed > max(uniform_bar(float(speed.min()), float(speed.max())), SLOWEST)
+        uniform = speed > max(uniform_threshold(float(speed.min()), float(speed.max())), SEGMENTER_SETTINGS.min_speed)
         hue, saturation, intensity = hsi(equalised)
-        coloured = saturation * intensity > 0.04
+        coloured = saturation * intensity > SEGMENTER_SETTINGS.min_chroma
         em = _belonging(intensity, uniform)
-        if coloured.mean() > 0.05:
+        if coloured.mean() > SEGMENTER_SETTINGS.min_coloured_share:
             em = np.where(coloured, np.maximum(em, _belonging(hue, uniform & coloured, coloured)), em)
         return Masks(zoom, equalised, np.where(coloured, hue, intensity), speed, uniform, em, _fused(uniform, em, grey))
 
@@ -69,15 +92,15 @@ class Segmenter:
         if self._before and self._before[0].shape == grey.shape:
             before, earlier = self._before
             flow = self._flow.calc(grey, before, None)  # type: ignore[call-overload]
-            flow -= np.median(flow[::8, ::8], axis=(0, 1))  # the camera's own
-            stirred = cv2.dilate(cv2.blur(cv2.absdiff(grey, before), (3, 3)), _JOIN) > STIRRED
-            speed = np.maximum(np.hypot(flow[..., 0], flow[..., 1]) * stirred, earlier * FADING)
+            flow -= np.median(flow[::8, ::8], axis=(0, 1))  # the camera's own movement
+            changed = cv2.dilate(cv2.blur(cv2.absdiff(grey, before), (3, 3)), _JOIN) > SEGMENTER_SETTINGS.min_change
+            speed = np.maximum(np.hypot(flow[..., 0], flow[..., 1]) * changed, earlier * SEGMENTER_SETTINGS.speed_decay)
         self._before = grey, speed
         return speed
 
 
 def hsi(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
-    """Hue, saturation and intensity, each from 0 to 1. Grey has a hue of 0."""
+    """Return hue, saturation and intensity, each from 0 to 1. Grey has a hue of 0."""
     red, green, blue = (plane.astype(np.float32) / 255 for plane in cv2.split(pixels))
     intensity = (red + green + blue) / 3
     saturation = 1 - (np.minimum(np.minimum(red, green), blue) + 1e-6) / (intensity + 1e-6)
@@ -86,27 +109,31 @@ def hsi(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
     return hue + (hue < 0), saturation, intensity
 
 
-def uniform_bar(least: float, most: float) -> float:
-    """One standard deviation below the mean of a uniform distribution between these speeds."""
+def uniform_threshold(least: float, most: float) -> float:
+    """Return the speed one standard deviation below the mean of a uniform distribution between these speeds."""
     mean = (most + least) / 2
     return mean - max((most**2 + least**2 + most * least) / 3 - mean**2, 0) ** 0.5
 
 
 def _belonging(values: Floats, moving: Bools, among: Bools | None = None) -> Floats:
-    """From 0 to 1, how much commoner each pixel's component is where things move than elsewhere."""
-    levels = np.minimum(values * LEVELS, LEVELS - 1).astype(np.uint8)
-    inside = np.bincount(levels[moving], minlength=LEVELS)
-    outside = np.bincount(levels.ravel() if among is None else levels[among], minlength=LEVELS) - inside
+    """Return, from 0 to 1, how much commoner each pixel's component is where things move than elsewhere."""
+    count = SEGMENTER_SETTINGS.levels
+    levels = np.minimum(values * count, count - 1).astype(np.uint8)
+    inside = np.bincount(levels[moving], minlength=count)
+    outside = np.bincount(levels.ravel() if among is None else levels[among], minlength=count) - inside
     inside, outside = inside / max(inside.sum(), 1), outside / max(outside.sum(), 1)
     shares = _mixture(inside + outside)
     return (shares @ (inside @ shares / ((inside + outside) @ shares + 1e-9))).astype(np.float32)[levels]
 
 
 def _mixture(histogram: Floats) -> Floats:
-    """(levels, components) responsibilities of a Gaussian mixture, by expectation maximisation on a histogram."""
-    levels, used = np.arange(LEVELS)[:, None], np.flatnonzero(histogram >= 0.01 * histogram.max())
-    means, variances = np.linspace(used[0], used[-1], COMPONENTS), np.full(COMPONENTS, 16.0)
-    weights = np.ones(COMPONENTS)
+    """Fit a Gaussian mixture to a histogram by EM, and return its (levels, components) responsibilities."""
+    components = SEGMENTER_SETTINGS.components
+    levels = np.arange(len(histogram))[:, None]
+    used = np.flatnonzero(histogram >= 0.01 * histogram.max())
+    means = np.linspace(used[0], used[-1], components)
+    variances = np.full(components, 16.0)
+    weights = np.ones(components)
     for _ in range(8):
         logs = np.log(weights) - (np.log(variances) + (levels - means) ** 2 / variances) / 2
         shares = np.exp(logs - logs.max(1, keepdims=True))
@@ -118,27 +145,29 @@ def _mixture(histogram: Floats) -> Floats:
 
 
 def _fused(uniform: Bools, em: Floats, grey: Pixels) -> Bools:
-    """Only the arms of a boxer move. The rest of him joins them, and looks like them or stands out from his sides.
+    """Return the moving pixels, grown over the still parts of the same body.
 
-    What runs on sideways, like a skirting board, is background.
+    A still part touches a moving one, and either looks like it or stands out from what lies on both sides. Whatever
+    runs on sideways, like a skirting board, is background.
     """
-    wide, smooth = np.ones((1, grey.shape[1] // 8 * 2 + 1), np.uint8), np.asarray(cv2.blur(grey, (3, 3)), np.uint8)
-    alike = (em > 0.65).astype(np.uint8)
+    wide = np.ones((1, grey.shape[1] // 8 * 2 + 1), np.uint8)
+    smooth = np.asarray(cv2.blur(grey, (3, 3)), np.uint8)
+    alike = (em > SEGMENTER_SETTINGS.min_belonging).astype(np.uint8)
     narrow = cv2.morphologyEx(alike, cv2.MORPH_TOPHAT, wide) > 0
     sides = cv2.blur(cv2.medianBlur(cv2.resize(smooth, None, None, 1 / 8, 1, cv2.INTER_AREA), 5), (3, 1))
-    distinct = cv2.absdiff(smooth, cv2.resize(sides, grey.shape[::-1])) > DISTINCT
+    distinct = cv2.absdiff(smooth, cv2.resize(sides, grey.shape[::-1])) > SEGMENTER_SETTINGS.min_contrast
     distinct &= cv2.morphologyEx(distinct.astype(np.uint8), cv2.MORPH_OPEN, wide[:, ::2]) == 0
-    pieces = (
-        (distinct & _bounded(smooth, wide)) | narrow | (cv2.morphologyEx(alike * uniform, cv2.MORPH_OPEN, _TALL) > 0)
-    )
+    tall_and_moving = cv2.morphologyEx(alike * uniform, cv2.MORPH_OPEN, _TALL) > 0
+    pieces = (distinct & _bounded(smooth, wide)) | narrow | tall_and_moving
     parts = cv2.morphologyEx(cv2.morphologyEx(pieces.astype(np.uint8), cv2.MORPH_CLOSE, _JOIN), cv2.MORPH_OPEN, _THIN)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(parts)
     moved, areas = np.bincount(labels[uniform], minlength=count), stats[:, cv2.CC_STAT_AREA]
-    whole = (moved >= 0.02 * areas) & (areas < 0.25 * parts.size)
+    whole = moved >= SEGMENTER_SETTINGS.min_moving_share * areas
+    whole &= areas < SEGMENTER_SETTINGS.max_picture_share * parts.size
     return (parts > 0) & (uniform | whole[np.asarray(labels, int)])
 
 
 def _bounded(grey: Pixels, wide: Pixels) -> Bools:
-    """Darker or lighter than what lies on both sides."""
+    """Return the pixels that are darker or lighter than what lies on both sides."""
     hats = (cv2.morphologyEx(grey, hat, wide) for hat in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
-    return np.maximum(*hats) > DISTINCT
+    return np.maximum(*hats) > SEGMENTER_SETTINGS.min_contrast

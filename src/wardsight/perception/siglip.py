@@ -1,4 +1,4 @@
-"""Pictures and sentences as unit vectors in one space, by SigLIP 2."""
+"""SigLIP 2 turns pictures and sentences into unit vectors in one space."""
 
 import hashlib
 import logging
@@ -17,30 +17,37 @@ from wardsight.runtime.weights import SIGLIP
 
 log = logging.getLogger(__name__)
 
-DIMENSIONS, SIDE, TOKENS = 768, 224, 64
-AT_ONCE = 16
+DIMENSIONS = 768
+"""The length of an embedding."""
+SIDE = 224
+"""The width and height at which pictures are read."""
+TOKENS = 64
+"""The length to which sentences are padded or cut."""
+BATCH_SIZE = 16
+"""Sentences in one batch."""
 
 _PICTURE = (1, SIDE, SIDE, 3)
-PICTURES = Network(f"{SIGLIP.name}-pictures-1", Torch(partial(pretrained, "PictureTower", SIGLIP), _PICTURE, _PICTURE))
+PICTURES = Network(f"{SIGLIP.tag}-pictures-1", Torch(partial(pretrained, "PictureTower", SIGLIP), _PICTURE, _PICTURE))
 TEXT = Network(
-    f"{SIGLIP.name}-text-1",
+    f"{SIGLIP.tag}-text-1",
     Torch(partial(pretrained, "TextTower", SIGLIP), (-1, TOKENS, DIMENSIONS), (2, TOKENS, DIMENSIONS), "float32"),
 )
 
 
 def embed_picture(pixels: Pixels) -> Floats:
+    """Return the (`DIMENSIONS`,) embedding of an RGB picture of any size."""
     square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
     return unit(PICTURES(np.array(square)[None])[0][0])
 
 
 def embed_sentences(sentences: Sequence[str]) -> Floats:
-    """(sentences, `DIMENSIONS`). They are cached, so a second run does not load the text network."""
+    """Return (sentences, `DIMENSIONS`) embeddings. They are cached, so a second run does not load the text network."""
     names = {
         text: f"{TEXT.name}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:32]}" for text in sentences
     }
     known = {text: stored["vector"] for text, name in names.items() if (stored := array_cache.recall(name))}
     if missing := [text for text in names if text not in known]:
-        if len(missing) > AT_ONCE:
+        if len(missing) > BATCH_SIZE:
             log.info("Encoding %d sentences (once)", len(missing))
         for text, vector in zip(missing, _encode(missing), strict=True):
             known[text] = vector
@@ -49,6 +56,7 @@ def embed_sentences(sentences: Sequence[str]) -> Floats:
 
 
 def _encode(sentences: Sequence[str]) -> Floats:
+    """Run the text network, and read only the rows of its large table of tokens that these sentences use."""
     from tokenizers import Tokenizer
 
     folder = SIGLIP.fetch()
@@ -60,5 +68,5 @@ def _encode(sentences: Sequence[str]) -> Floats:
     with safe_open(folder / "model.safetensors", "numpy") as weights:
         table = weights.get_slice("text_model.embeddings.token_embedding.weight")
         vectors = np.concatenate([table[token : token + 1] for token in used.tolist()])
-    batches = (vectors[places[first : first + AT_ONCE]] for first in range(0, len(ids), AT_ONCE))
+    batches = (vectors[places[first : first + BATCH_SIZE]] for first in range(0, len(ids), BATCH_SIZE))
     return unit(np.concatenate([TEXT(batch)[0] for batch in batches]))

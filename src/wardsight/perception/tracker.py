@@ -1,173 +1,233 @@
-"""Following several people through a source, with as few runs of the detector as will do.
+"""The tracker follows several people through a source, with as few runs of the detector as will do.
 
-The pose network follows each person from their last pose, and optical flow those without one.
+In each frame the pose model follows each person from their last pose, and optical flow follows those without one.
+When the scheduler asks for a run of the detector, its boxes are matched to the known people, and the rest start tracks.
 """
 
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from wardsight.core import boxes, joints
 from wardsight.core.arrays import Floats
-from wardsight.core.frame import FPS, Frame
+from wardsight.core.frame import Frame
 from wardsight.core.people import People
-from wardsight.perception import motion
-from wardsight.perception.detector import SURE, Detections, detect
-from wardsight.perception.pacing import Pacer
-from wardsight.perception.person import Person, best_pairs, look_of, overlap_fit, return_fit
-from wardsight.perception.pose import Pose, find_pose, read_pose
-from wardsight.perception.stillness import Stillness
+from wardsight.perception.appearance import brightness_step
+from wardsight.perception.detector import DETECTOR, SURE, Detections, PersonDetector
+from wardsight.perception.matching import Candidates, match, overlap_fit
+from wardsight.perception.motion import Thumbnail, box_shift
+from wardsight.perception.person import Person
+from wardsight.perception.pose import POSE_ESTIMATOR, Pose, PoseEstimator
+from wardsight.perception.pose_cache import PoseCache
+from wardsight.perception.scheduler import DetectionScheduler
+from wardsight.perception.tracker_settings import TRACKER_SETTINGS, TrackerSettings
 from wardsight.runtime.threads import POOL
 
-AHEAD = 3
-"""Frames read ahead, so that a detection which can be foreseen runs beside the poses before it."""
-REMEMBERED = 5 * FPS
-"""Ticks for which someone hidden keeps their number."""
-REMEMBERED_AT_EDGE = FPS + FPS // 2
-"""The same for someone last seen at the picture's edge, who has probably left: the next to enter is another."""
+T = TypeVar("T")
+
+READ_AHEAD = 3
+"""Frames of a recording that are read ahead, so that a detection which can be foreseen runs beside the poses."""
+
+KnownBoxes = Callable[[Frame, Floats | None], Detections]
+"""Returns the people in a frame. It is also given the only box that needs searching, or None for the whole frame."""
 
 
-Detector = Callable[[Frame, Floats | None], Detections]
-"""Takes the part of the frame to search, if not all."""
+class _PendingDetection(NamedTuple):
+    """This is a run of the detector that has been started on a frame that is still to come."""
+
+    tick: int
+    future: Future[Detections]
 
 
 class Tracker:
-    """detector: stands in for the network, where it is already known who is where."""
+    """This class tracks the people in one source, and gives each a number that stays theirs.
 
-    def __init__(self, detector: Detector | None = None, live: bool = False) -> None:
+    live: True if frames come in real time, so that none may wait for later ones.
+    known_boxes: takes the detector's place where it is already known who is where.
+    """
+
+    def __init__(
+        self,
+        detector: PersonDetector = DETECTOR,
+        pose_estimator: PoseEstimator = POSE_ESTIMATOR,
+        settings: TrackerSettings = TRACKER_SETTINGS,
+        *,
+        live: bool = False,
+        known_boxes: KnownBoxes | None = None,
+    ) -> None:
+        self._detect = known_boxes or (lambda frame, within: detector.detect(frame.pixels, within=within))
+        self._pose_estimator = pose_estimator
+        self._settings = settings
         self._live = live
-        self._detect = detector or (lambda frame, within: detect(frame.pixels, within=within))
         self._people: list[Person] = []
         self._numbers = itertools.count(1)
         self._shape: tuple[int, ...] = ()
         self._tick = 0
+        self._settling_until = -1  # the last tick at which the camera may be adjusting to a change of light
 
     def follow(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, People]]:
-        """The people in each of a stretch of frames. The result does not depend on how threads are scheduled."""
-        planned: tuple[int, Future[Detections]] | None = None
-        before: motion.Thumbnail | None = None
-        found: Detections | None
-        for frame, later in _with_later(frames, 0 if self._live else AHEAD):
-            now = motion.Thumbnail.of(frame)
-            # An empty room needs no detection after a gap, which under overload would only cause the next gap.
-            if frame.shape != self._shape or (self._people and frame.tick - self._tick > REMEMBERED):
-                self._people, before, planned = [], None, None
+        """Yield each of a stretch of frames with its people. The result does not depend on the timing of threads."""
+        pending: _PendingDetection | None = None
+        previous: Thumbnail | None = None
+        for frame, newest in _with_newest(frames, 0 if self._live else READ_AHEAD):
+            thumbnail = Thumbnail.of(frame)
+            if self._must_restart(frame):
+                self._people, previous, pending = [], None, None
             self._shape, self._tick = frame.shape, frame.tick
-            self._follow_poses(frame, before or now, now)
-            if before is None:
-                pacer, due = Pacer(frame, now, self._live), frame.tick
+            self._follow_people(frame, previous or thumbnail, thumbnail)
+
+            if previous is None:
+                scheduler = DetectionScheduler(frame.tick, thumbnail, self._settings, self._live)
+                due = frame.tick
             else:
-                due = pacer.due(frame, now, self._people)
-            if planned and planned[0] == frame.tick:
-                found, planned = planned[1].result(), None
-            else:
-                soon = planned and planned[0] <= due + 1
-                found = (
-                    self._detect(frame, pacer.field(frame, self._people)) if frame.tick >= due and not soon else None
-                )
-            if found:
-                with pacer.looking(frame.tick, now, self._people):
-                    self._reconcile(frame, found)
-            elif not planned and later.tick >= due and later.shape == frame.shape:
-                planned = later.tick, POOL.submit(self._detect, later, pacer.field(later, self._people))
-            self._people = [person for person in self._people if not _forgotten(person, frame)]
-            before = now
-            yield frame, self._in_view(frame)
+                due = scheduler.next_run(frame, thumbnail, self._people)
+            detections = None
+            if pending and pending.tick == frame.tick:
+                detections = pending.future.result()
+                pending = None
+            elif frame.tick >= due and not (pending and pending.tick <= due + 1):
+                detections = self._detect(frame, scheduler.search_area(frame, self._people))
+
+            if detections is not None:
+                with scheduler.recording_run(frame.tick, thumbnail, self._people):
+                    self._apply_detections(frame, detections)
+            elif not pending and newest.tick >= due and newest.shape == frame.shape:
+                future = POOL.submit(self._detect, newest, scheduler.search_area(newest, self._people))
+                pending = _PendingDetection(newest.tick, future)
+
+            self._people = [person for person in self._people if not person.is_forgotten(frame.tick, frame.shape)]
+            previous = thumbnail
+            yield frame, self._people_in(frame)
+
+    def _must_restart(self, frame: Frame) -> bool:
+        """Tell whether the picture has another shape, or has been away for longer than people are remembered."""
+        # An empty room needs no detection after a gap, which under overload would only cause the next gap.
+        long_gap = bool(self._people) and frame.tick - self._tick > self._settings.memory
+        return frame.shape != self._shape or long_gap
 
     def _visible(self) -> list[Person]:
         return [person for person in self._people if not person.hidden]
 
-    def _follow_poses(self, frame: Frame, before: motion.Thumbnail, now: motion.Thumbnail) -> None:
+    def _passing(self, tick: int) -> set[Person]:
+        """Return the people whose predicted boxes overlap another's."""
+        people = [person for person in self._people if person.number and person.is_recent(tick)]
+        if len(people) < 2:
+            return set()
+        xyxy = np.array([person.predicted_box(tick) for person in people])
+        overlaps = boxes.covered(xyxy[:, None], xyxy) > self._settings.min_passing_overlap
+        np.fill_diagonal(overlaps, False)
+        return {people[index] for index in np.argwhere(overlaps).ravel()}
+
+    def _follow_people(self, frame: Frame, previous: Thumbnail, thumbnail: Thumbnail) -> None:
+        """Move everyone in sight to their place in a new frame, without the detector."""
         tick, visible = frame.tick, self._visible()
+        if not visible:
+            return
+        lighting = self._settings.lighting
+        if brightness_step(previous.brightness, thumbnail.brightness) > lighting.max_brightness_step:
+            self._settling_until = tick + lighting.settling_ticks
         passing = self._passing(tick)
-        posed = [person for person in visible if person.pose]
-        for person, pose in zip(posed, _each(_next_pose, frame, posed), strict=True):
-            # Where people pass each other, the network tends to slide from the one behind to the one in front.
-            slid = pose and person in passing and not person.on_course(pose.box, tick)
-            person.pose = pose if pose and not slid and boxes.iou(pose.box, person.box) > 0.1 else None
-        for one, other in itertools.combinations(posed, 2):
-            if one.pose and other.pose and _same_body(one.pose, other.pose):
-                box, look = one.pose.box[None], look_of(frame.pixels, one.pose.box)[None]
-                min(one, other, key=lambda person: overlap_fit(person, tick, box, look)[0]).pose = None
+        self._follow_poses(frame, [person for person in visible if person.pose], passing)
         for person in visible:
+            # Optical flow would follow whoever is in front, and takes a change of brightness for movement.
+            coasting = not person.pose and (person in passing or tick <= self._settling_until)
             if person.pose:
-                box, person.posed = person.pose.box, tick
-            elif person in passing:
-                box = person.expected(tick)
+                box = person.pose.box
+                person.posed_at = tick
+            elif coasting:
+                box = person.predicted_box(tick)
             else:
-                box = person.box + np.tile(motion.shift(before, now, person.box), 2)
-            if boxes.covered(box, boxes.clipped(box, frame.shape)) < 0.5:
+                box = person.box + np.tile(box_shift(previous, thumbnail, person.box), 2)
+            if boxes.covered(box, boxes.clipped(box, frame.shape)) < self._settings.min_share_in_picture:
                 person.hidden = True
                 continue
             person.place(box, tick)
-            if person not in passing:
-                person.steer(box, tick)
+            if person not in passing and not coasting:
+                person.correct_course(box, tick)
 
-    def _passing(self, tick: int) -> set[Person]:
-        """Those whose boxes overlap another's."""
-        people = [person for person in self._people if person.number and tick - person.placed <= FPS]
-        if len(people) < 2:
-            return set()
-        xyxy = np.array([person.expected(tick) for person in people])
-        overlaps = (boxes.covered(xyxy[:, None], xyxy) > 0.15) & ~np.eye(len(people), dtype=bool)
-        return set(itertools.compress(people, (overlaps | overlaps.T).sum(0)))
+    def _follow_poses(self, frame: Frame, posed: Sequence[Person], passing: set[Person]) -> None:
+        """Read each person's next pose, and drop any that has jumped to someone else."""
+        for person, pose in zip(posed, _in_parallel(partial(self._next_pose, frame), posed), strict=True):
+            person.pose = None
+            if pose and boxes.iou(pose.box, person.box) > self._settings.min_pose_step_iou:
+                # Where people pass each other, the pose tends to slide from the one behind to the one in front.
+                slid = person in passing and not person.is_on_course(pose.box, frame.tick)
+                person.pose = None if slid else pose
+        for one, other in itertools.combinations(posed, 2):
+            if one.pose and other.pose and self._same_body(one.pose, other.pose):
+                body = Candidates.of(frame, one.pose.box[None])
+                one_fit, other_fit = (overlap_fit(person, body, self._settings)[0] for person in (one, other))
+                loser = one if one_fit <= other_fit else other
+                loser.pose = None
 
-    def _reconcile(self, frame: Frame, found: Detections) -> None:
+    def _next_pose(self, frame: Frame, person: Person) -> Pose | None:
+        assert person.pose
+        if cached := person.pose_cache.get(frame):
+            return cached
+        if pose := self._pose_estimator.read(frame.pixels, person.pose.region):
+            person.pose_cache.put(frame, pose)
+        return pose
+
+    def _same_body(self, one: Pose, other: Pose) -> bool:
+        trunk = [joints.NOSE, *joints.SHOULDERS, *joints.HIPS]
+        apart = np.linalg.norm(one.joints[trunk, :2] - other.joints[trunk, :2], axis=1)
+        return bool(np.median(apart) < self._settings.same_body_metres * min(one.metre, other.metre))
+
+    def _apply_detections(self, frame: Frame, detections: Detections) -> None:
         """Bring the tracked people into line with what the detector sees."""
-        tick, looks = frame.tick, np.array([look_of(frame.pixels, box) for box in found.xyxy])
-        owners, passing = self._owners(tick, found, looks), self._passing(tick)
+        tick = frame.tick
+        candidates = Candidates.of(frame, detections.xyxy)
+        matched = match(self._people, candidates, detections.scores, self._settings)
+        passing = self._passing(tick)
         for person in self._visible():
-            if person not in owners.values():
-                person.missed()
-        self._admit(tick, found, looks, owners)
-        self._seek_poses(frame, found, owners)
-        for index, person in owners.items():
-            person.detected(found.xyxy[index], looks[index], tick, passing=person in passing)
+            if person not in matched.values():
+                person.mark_missed()
+        self._start_tracks(candidates, detections.scores, matched)
+        self._find_poses(frame, detections.xyxy, matched)
+        for index, person in matched.items():
+            box, appearance = candidates.xyxy[index], candidates.appearances[index]
+            person.mark_detected(box, appearance, candidates.lighting, tick, passing=person in passing)
             if not person.number and (person.pose or person.detected_before):
                 person.number = next(self._numbers)
             person.detected_before = True
 
-    def _admit(self, tick: int, found: Detections, looks: Floats, owners: dict[int, Person]) -> None:
-        """Make a newcomer the owner of each sure box that has none."""
-        for index in np.flatnonzero(found.scores >= SURE).tolist():
+    def _start_tracks(self, candidates: Candidates, scores: Floats, matched: dict[int, Person]) -> None:
+        """Add a new person, also to `matched`, for each sure box that shows nobody known."""
+        settings, xyxy = self._settings, candidates.xyxy
+        for index in np.flatnonzero(scores >= SURE).tolist():
             # The detector often gives someone lying down as several nested boxes, none of them quite sure.
-            nested = boxes.nested(found.xyxy[index], found.xyxy[list(owners)]) > 0.75
-            if index not in owners and (found.scores[index] >= 0.98 or not nested.any()):
-                owners[index] = Person(found.xyxy[index], looks[index], placed=tick)
-                self._people.append(owners[index])
+            nested = (boxes.nested(xyxy[index], xyxy[list(matched)]) > settings.max_nesting).any()
+            if index not in matched and (scores[index] >= settings.min_nested_score or not nested):
+                appearance = candidates.appearances[index]
+                matched[index] = Person(xyxy[index], appearance, candidates.lighting, candidates.tick, settings)
+                self._people.append(matched[index])
 
-    def _seek_poses(self, frame: Frame, found: Detections, owners: dict[int, Person]) -> None:
-        """Afresh, for those who have none, or one that has strayed from their box."""
-        astray = [i for i, p in owners.items() if not p.pose or boxes.iou(p.pose.box, found.xyxy[i]) < 0.5]
-        for index, pose in zip(astray, _each(_fresh_pose, frame, list(found.xyxy[astray])), strict=True):
-            person, box = owners[index], found.xyxy[index]
-            if pose and any(p.pose and p is not person and _same_body(pose, p.pose) for p in self._people):
+    def _find_poses(self, frame: Frame, xyxy: Floats, matched: dict[int, Person]) -> None:
+        """Seek a pose afresh for each person who has none, or whose pose has strayed from their box."""
+        settings = self._settings
+        needed = [
+            index
+            for index, person in matched.items()
+            if not person.pose or boxes.iou(person.pose.box, xyxy[index]) < settings.min_pose_iou
+        ]
+        found = _in_parallel(partial(self._pose_estimator.find, frame.pixels), list(xyxy[needed]))
+        for index, pose in zip(needed, found, strict=True):
+            person, box = matched[index], xyxy[index]
+            others = [other.pose for other in self._people if other.pose and other is not person]
+            if pose and any(self._same_body(pose, other) for other in others):
                 pose = None
-            if pose or not person.pose or boxes.covered(person.pose.box, box) < 0.6:
-                person.pose, person.stillness = pose, Stillness()
+            if pose or not person.pose or boxes.covered(person.pose.box, box) < settings.min_pose_cover:
+                person.pose = pose
+                person.pose_cache = PoseCache(settings.pose_cache)
             person.place(person.pose.box if person.pose else box, frame.tick)
 
-    def _owners(self, tick: int, found: Detections, looks: Floats) -> dict[int, Person]:
-        """Who each box is, by its index. Sure boxes are given out first; faint ones never bring back the hidden."""
-        owners: dict[int, Person] = {}
-        sure = found.scores >= SURE
-        rounds = [
-            (overlap_fit, sure, [p for p in self._people if tick - p.placed <= FPS]),
-            (overlap_fit, ~sure, [p for p in self._visible() if p.number]),
-            (return_fit, found.scores >= 0.7, [p for p in self._people if p.number and not p.pose]),
-        ]
-        for fit, offered, candidates in rounds:
-            people = [person for person in candidates if person not in owners.values()]
-            free = [int(index) for index in np.flatnonzero(offered) if index not in owners]
-            if people and free:
-                fits = np.array([fit(person, tick, found.xyxy[free], looks[free]) for person in people])
-                owners |= {free[column]: people[row] for row, column in best_pairs(fits)}
-        return owners
-
-    def _in_view(self, frame: Frame) -> People:
+    def _people_in(self, frame: Frame) -> People:
+        """Return the confirmed people in sight, in the pixels of the picture as displayed."""
         shown = [person for person in self._visible() if person.number]
         zoom = frame.size[0] / frame.shape[1]
         xyxy = boxes.clipped(np.array([person.box for person in shown]).reshape(-1, 4), frame.shape)
@@ -175,14 +235,15 @@ class Tracker:
         metre = np.zeros(len(shown), np.float32)
         for row, person in enumerate(shown):
             if person.pose:
-                poses[row], metre[row] = person.pose.joints * [zoom, zoom, zoom, 1], person.pose.metre * zoom
+                poses[row] = person.pose.joints * [zoom, zoom, zoom, 1]
+                metre[row] = person.pose.metre * zoom
         ids = np.array([person.number for person in shown], np.int32)
         xyxy = (xyxy * zoom).astype(np.float32)
         return People(frame.tick, frame.number, frame.size, ids, xyxy, poses, metre, frame.utc, frame.dropped)
 
 
-def _with_later(frames: Iterable[Frame], ahead: int) -> Iterator[tuple[Frame, Frame]]:
-    """Each frame with the one `AHEAD` of it, or with the last. A live frame does not wait for later ones."""
+def _with_newest(frames: Iterable[Frame], ahead: int) -> Iterator[tuple[Frame, Frame]]:
+    """Yield each frame with the one that comes `ahead` after it, or with the last."""
     held: deque[Frame] = deque()
     for frame in frames:
         held.append(frame)
@@ -191,29 +252,6 @@ def _with_later(frames: Iterable[Frame], ahead: int) -> Iterator[tuple[Frame, Fr
     yield from ((frame, held[-1]) for frame in held)
 
 
-def _each(read: Callable[..., Pose | None], frame: Frame, places: Sequence[object]) -> list[Pose | None]:
-    return list((POOL.map if len(places) > 1 else map)(read, itertools.repeat(frame), places))
-
-
-def _next_pose(frame: Frame, person: Person) -> Pose | None:
-    assert person.pose
-    if guessed := person.stillness.guess(frame):
-        return guessed
-    if pose := read_pose(frame.pixels, person.pose.region):
-        person.stillness.note(frame, pose)
-    return pose
-
-
-def _fresh_pose(frame: Frame, box: Floats) -> Pose | None:
-    return find_pose(frame.pixels, box)
-
-
-def _same_body(one: Pose, other: Pose) -> bool:
-    trunk = [joints.NOSE, *joints.SHOULDERS, *joints.HIPS]
-    apart = np.linalg.norm(one.joints[trunk, :2] - other.joints[trunk, :2], axis=1)
-    return bool(np.median(apart) < 0.12 * min(one.metre, other.metre))
-
-
-def _forgotten(person: Person, frame: Frame) -> bool:
-    remembered = REMEMBERED_AT_EDGE if person.at_edge(frame.shape) else REMEMBERED
-    return person.hidden and (not person.number or frame.tick - person.placed > remembered)
+def _in_parallel(read: Callable[[T], Pose | None], items: Sequence[T]) -> list[Pose | None]:
+    """Return a pose for each item. A single one is read on this thread, which is quicker than handing it over."""
+    return list(POOL.map(read, items) if len(items) > 1 else map(read, items))

@@ -12,5 +12,5 @@ DIMENSIONS = 768
 """The length of an embedding."""
 
 NETWORK = Network(
-    f"{XCLIP.name}-1", Torch(partial(pretrained, "FrameEncoder", XCLIP), (-1, SIDE, SIDE, 3), (4, SIDE, SIDE, 3))
+    f"{XCLIP.tag}-1", Torch(partial(pretrained, "FrameEncoder", XCLIP), (-1, SIDE, SIDE, 3), (4, SIDE, SIDE, 3))
 )

@@ -1,1 +1,1 @@
-"""Pretrained weights, and the engine that runs networks."""
+"""This package gets weights, and runs networks with OpenVINO, on CUDA or on a Ray cluster."""

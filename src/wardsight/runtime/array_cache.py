@@ -1,9 +1,10 @@
-"""The feature cache: named sets of arrays on disk, of which the least recently used go when it is full.
+"""The feature cache keeps named sets of arrays on disk, and drops the least recently used when it is full.
 
-It takes no locks. An entry appears whole or not at all, and one that is missing or damaged is simply made again, so
-interrupted and parallel runs can at worst repeat some work.
+It takes no locks. An entry appears whole or not at all, and one that is missing or fails its checksum is made again,
+so interrupted and parallel runs can at worst repeat some work.
 """
 
+import errno
 import math
 import os
 import threading
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
+import xxhash
 from numpy.typing import NDArray
 
 from wardsight.core.arrays import Tensors
@@ -21,26 +23,33 @@ from wardsight.core.errors import InputError
 from wardsight.core.files import whole_file
 from wardsight.runtime.cache import cache_folder
 
-EXTRACTOR = 3
-"""Raise this when a change to frames, views, tracking or crops outdates cached features."""
+VERSION = 4
+"""Raise this when a change to the code of frames, views, tracking or crops outdates cached features. New weights and
+settings need no such step, since they are part of each entry's name."""
 GIGABYTES = 10
+"""The cache's limit, unless `WARDSIGHT_CACHE_GB` sets another."""
 HEADROOM = 0.1
 """The share of the limit that each trimming frees, and that may be written before the next."""
 
+_CHECKSUM = "__checksum__"
 _trimming = threading.Lock()
 _room: dict[tuple[Path, float], float] = {}
 """The bytes that may still be written, by folder and limit."""
 
 
 def holds(name: str) -> bool:
+    """Tell whether there is an entry of this name, without reading it."""
     return _path(name).exists()
 
 
 def recall(name: str) -> Tensors | None:
+    """Return an entry's arrays, or None if it is missing or damaged."""
     path = _path(name)
     try:
         arrays = safetensors.numpy.load(path.read_bytes())
     except (FileNotFoundError, safetensors.SafetensorError):
+        return None
+    if not np.array_equal(arrays.pop(_CHECKSUM, np.zeros(0)), _checksum(arrays)):
         return None
     with suppress(OSError):  # another run has just removed it, or it is another user's
         os.utime(path)
@@ -48,28 +57,46 @@ def recall(name: str) -> Tensors | None:
 
 
 def keep(name: str, arrays: Mapping[str, NDArray[Any]]) -> None:
-    content = safetensors.numpy.save({key: np.asarray(values, order="C") for key, values in arrays.items()})
-    path, limit = _path(name), _limit()
+    """Store an entry, unless it is larger than the whole cache or the cache is read-only."""
+    contiguous = {key: np.asarray(values, order="C") for key, values in arrays.items()}
+    try:
+        _write(_path(name), safetensors.numpy.save(contiguous | {_CHECKSUM: _checksum(contiguous)}))
+    except OSError as error:
+        if error.errno not in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise
+
+
+def _checksum(arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.uint8]:
+    digest = xxhash.xxh3_128()
+    for key, values in sorted(arrays.items()):
+        digest.update(f"{key} {values.dtype} {values.shape}".encode())
+        digest.update(values.tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)
+
+
+def _write(path: Path, content: bytes) -> None:
+    limit = _limit()
     if len(content) > limit:
         return
     with _trimming:
-        place = path.parents[1], limit
-        if _room.get(place, 0) < len(content):
-            _room[place] = limit - _trim(place[0], min(limit * (1 - HEADROOM), limit - len(content)))
-            _room[place] = min(_room[place], max(limit * HEADROOM, len(content)))  # other runs may be writing too
-        _room[place] -= len(content)
+        folder = path.parents[1]
+        if _room.get((folder, limit), 0) < len(content):
+            used = _trim(folder, min(limit * (1 - HEADROOM), limit - len(content)))
+            # Other runs may be writing too, so this one does not count on all the room that is left.
+            _room[folder, limit] = min(limit - used, max(limit * HEADROOM, len(content)))
+        _room[folder, limit] -= len(content)
     with suppress(FileNotFoundError), whole_file(path) as scratch:  # another run's trimming may take the scratch file
         scratch.write_bytes(content)
 
 
 def drop(prefix: str) -> None:
-    """Remove every entry whose name begins so."""
+    """Remove every entry whose name begins with a prefix."""
     for path in _path(prefix).parent.glob(f"{prefix}*"):
         path.unlink(missing_ok=True)
 
 
 def _path(name: str) -> Path:
-    return cache_folder() / "features" / str(EXTRACTOR) / f"{name}.safetensors"
+    return cache_folder() / "features" / str(VERSION) / f"{name}.safetensors"
 
 
 def _limit() -> float:
@@ -81,7 +108,7 @@ def _limit() -> float:
 
 
 def _trim(folder: Path, size: float) -> int:
-    """Remove the least recently used files, of any extractor, down to `size` bytes. Returns the bytes left."""
+    """Remove the least recently used files, of any version, down to `size` bytes, and return the bytes left."""
     files = []
     for path in folder.glob("*/*"):
         with suppress(FileNotFoundError):

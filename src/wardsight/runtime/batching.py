@@ -1,4 +1,4 @@
-"""Running a torch module on a GPU, with the calls of all people and sources joined into batches."""
+"""This module runs a torch module on a GPU, and joins the calls of all people and sources into batches."""
 
 import queue
 import threading
@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 
 from wardsight.core.arrays import Floats
 
-BYTES = 16_000_000
+MAX_BATCH_BYTES = 16_000_000
 """The most input in one batch: 80 poses, or 17 pictures for the detector."""
 
 _Call = tuple[NDArray[Any], Future[list[Floats]]]
 
 
 class Batcher:
-    """No call waits for company: a batch is whatever came while the one before it ran."""
+    """A batcher runs calls from many threads together.
+
+    No call waits for others to come: a batch is whatever came while the one before it ran.
+    """
 
     def __init__(self, module: torch.nn.Module, device: str) -> None:
         self._module, self._device = module.eval().to(device), device
@@ -26,7 +29,9 @@ class Batcher:
         threading.Thread(target=self._serve, daemon=True).start()
 
     def __call__(self, rows: NDArray[Any]) -> list[Floats]:
-        self._calls.put((rows, answer := Future[list[Floats]]()))
+        """Return each of the module's outputs for these rows."""
+        answer = Future[list[Floats]]()
+        self._calls.put((rows, answer))
         return answer.result()
 
     def _serve(self) -> None:
@@ -34,13 +39,15 @@ class Batcher:
         while True:
             while not (waiting and self._calls.empty()):
                 waiting.append(self._calls.get())
-            batch, later, size = waiting[:1], [], waiting[0][0].nbytes
-            for call in waiting[1:]:
-                if call[0].shape[1:] == batch[0][0].shape[1:] and size + call[0].nbytes <= BYTES:
-                    batch.append(call)
-                    size += call[0].nbytes
+            first_rows, _ = waiting[0]
+            batch, later = waiting[:1], []
+            size = first_rows.nbytes
+            for rows, answer in waiting[1:]:
+                if rows.shape[1:] == first_rows.shape[1:] and size + rows.nbytes <= MAX_BATCH_BYTES:
+                    batch.append((rows, answer))
+                    size += rows.nbytes
                 else:
-                    later.append(call)
+                    later.append((rows, answer))
             self._answer(batch)
             waiting = later
 

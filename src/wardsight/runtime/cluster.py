@@ -1,4 +1,4 @@
-"""Handing whole files to a Ray cluster. Without one, the same calls run here."""
+"""This module hands whole files to a Ray cluster. Without one, the same calls run in this process."""
 
 import logging
 import os
@@ -19,6 +19,7 @@ T = TypeVar("T")
 RETRIES = 5
 """How often a file is given to another worker after the one that had it has died."""
 GPU_SHARE = 0.25
+"""The share of a GPU that each worker reserves."""
 
 _clusters: list["Cluster"] = []
 
@@ -28,25 +29,32 @@ class StoppedError(Exception):
 
 
 class Cluster:
-    """slots: how many files its workers can take at once."""
+    """This class runs calls on the workers of a Ray cluster that is already connected.
+
+    slots: how many files its workers can take at once.
+    """
 
     def __init__(self, device: str) -> None:
         import ray
 
         if device not in (devices.CPU, "cuda"):
             raise InputError(f"device: with --ray it is cpu or cuda, and not {device!r}")
-        self._ray, self._device, has = ray, device, ray.cluster_resources()
+        self._ray, self._device = ray, device
+        resources = ray.cluster_resources()
         gpus = GPU_SHARE if device == "cuda" else 0
         # Unless told that it may be called again, a worker with a GPU exits after each file, and drops its networks.
         self._task: Any = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=RETRIES, max_calls=0)(_on_worker)
-        self.slots = int(min(has.get("CPU", 0), has.get("GPU", 0) / gpus) if gpus else has.get("CPU", 0))
+        cpus = resources.get("CPU", 0)
+        self.slots = int(min(cpus, resources.get("GPU", 0) / gpus) if gpus else cpus)
         if not self.slots:
             raise InputError(f"--ray: the cluster has no {'GPU' if gpus else 'CPU'} to work on")
 
     def call(self, work: Callable[..., T], *arguments: object, stop: threading.Event | None = None) -> T:
+        """Return what `work` gives on a worker. Setting `stop` cancels it, and raises `StoppedError`."""
         if stop and stop.is_set():
             raise StoppedError
-        ray, result = self._ray, self._task.remote(version("wardsight"), self._device, work, arguments)
+        ray = self._ray
+        result = self._task.remote(version("wardsight"), self._device, work, arguments)
         while not ray.wait([result], timeout=0.2)[0]:
             if (stop and stop.is_set()) or self not in _clusters:
                 ray.cancel(result, force=True)
@@ -68,7 +76,10 @@ def _on_worker(release: str, device: str, work: Callable[..., T], arguments: tup
 
 @contextmanager
 def spread_over(address: str | None, device: str = devices.CPU) -> Iterator[Cluster | None]:
-    """While it lasts, `somewhere` uses the cluster at `HOST:PORT`, or at `auto` the one that this machine is in."""
+    """Connect to a cluster, which `run_on_worker` uses until the block ends.
+
+    address: `HOST:PORT`, or `auto` for the cluster that this machine is in, or None for no cluster.
+    """
     if address is None:
         yield None
         return
@@ -81,7 +92,7 @@ def spread_over(address: str | None, device: str = devices.CPU) -> Iterator[Clus
     # A worker has one of its machine's cores, and would otherwise start threads for them all.
     one_core = dict.fromkeys(("WARDSIGHT_CORES", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
     try:
-        _knock(address)
+        _check_reachable(address)
         ray.init(address, runtime_env={"env_vars": one_core}, log_to_driver=False, logging_level=logging.ERROR)
     except ray.exceptions.AuthenticationError:
         raise InputError(f"--ray {address}: set RAY_AUTH_MODE and RAY_AUTH_TOKEN as on the cluster's head") from None
@@ -95,16 +106,18 @@ def spread_over(address: str | None, device: str = devices.CPU) -> Iterator[Clus
         ray.shutdown()
 
 
-def _knock(address: str) -> None:
-    """Ray itself would keep trying for many minutes."""
+def _check_reachable(address: str) -> None:
+    """Raise `OSError` if nothing listens at an address, where Ray itself would keep trying for many minutes."""
     if address != "auto":
         place = urlsplit(f"//{address}")
         socket.create_connection((place.hostname, place.port or 0), timeout=5).close()
 
 
-def somewhere(work: Callable[..., T], *arguments: object) -> T:
+def run_on_worker(work: Callable[..., T], *arguments: object) -> T:
+    """Return what `work` gives on a worker of the cluster, or in this process if there is no cluster."""
     return _clusters[0].call(work, *arguments) if _clusters else work(*arguments)
 
 
 def files_at_once() -> int:
+    """Return how many files should be in progress to keep the cores, or the cluster, busy."""
     return max(FILES_AT_ONCE, 2 * _clusters[0].slots) if _clusters else FILES_AT_ONCE

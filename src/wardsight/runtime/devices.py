@@ -1,4 +1,7 @@
-"""Where networks run. A GPU serves the whole process for as long as a public call that asked for it lasts."""
+"""This module says where networks run.
+
+A GPU serves the whole process for as long as a public call that asked for it lasts.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,20 +9,21 @@ from contextlib import contextmanager
 from wardsight.core.errors import InputError
 
 CPU = "cpu"
-REHEARSAL = "cpu:0"
-"""The GPU's code on the CPU, which is slower than OpenVINO. It is there to be tested."""
+TORCH_CPU = "cpu:0"
+"""This device runs the GPU's code on the CPU, so that it can be tested. It is slower than OpenVINO."""
 
 _asked: list[str] = []
 
 
 def current() -> str:
+    """Return the first GPU that a running call has asked for, or else the CPU."""
     return next((device for device in _asked if device != CPU), CPU)
 
 
 @contextmanager
 def running_on(device: str) -> Iterator[None]:
-    """device: `cpu`, `cuda` or `cuda:N`."""
-    if device not in (CPU, REHEARSAL):
+    """Run networks on `cpu`, `cuda` or `cuda:N` until the block ends."""
+    if device not in (CPU, TORCH_CPU):
         import torch
 
         count = torch.cuda.device_count() if torch.cuda.is_available() else 0

@@ -1,34 +1,43 @@
-"""Running networks. For the CPU, each is converted once for OpenVINO and kept in the cache. It loads when called."""
+"""This module runs networks, each of which loads when it is first called.
 
+For the CPU, a network is converted for OpenVINO once, and compiled once for each kind of processor. Both results are
+kept in sealed folders of the cache, since a damaged network does not fail: it finds nobody.
+"""
+
+import io
 import logging
 import os
+import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import openvino as ov
-from filelock import FileLock
 from numpy.typing import NDArray
 
 from wardsight.core.arrays import Floats
-from wardsight.core.errors import InputError
+from wardsight.core.errors import InputError, WardsightError
 from wardsight.runtime import devices
-from wardsight.runtime.cache import cache_folder, made_once
+from wardsight.runtime.cache import CHECKSUMS, cache_folder, digest_of, ensure_sealed, is_intact
 from wardsight.runtime.origins import Origin
 from wardsight.runtime.threads import CORES
 
 log = logging.getLogger(__name__)
 
 Runner = Callable[[NDArray[Any]], list[Floats]]
+"""Takes a batch, and returns each of a network's outputs for it."""
+
+CONVERTED, COMPILED = "networks/sealed", "compiled/sealed"
+"""The folders within the cache. What lies outside `sealed` has no checksums, and is never read."""
 
 # Separate streams beat threads within one call, since these networks are small and several run at once.
 STREAMS = max(min(CORES, 2), CORES // 2)
 _converting = threading.Lock()  # tracing a torch module is not thread-safe
-# OpenVINO sets the whole process's locale to "C" while it uses its cache. Two such calls that overlap leave it there.
+# OpenVINO may set the whole process's locale to "C" while it reads or writes a network. Two such calls that overlap
+# leave it there.
 _compiling = threading.Lock()
 
 # OpenVINO sets up its NumPy bridge on first use, and deadlocks if two threads get there at once.
@@ -37,13 +46,11 @@ ov.Tensor(np.zeros(1, np.float32), shared_memory=True).data.copy()
 
 @cache
 def _core() -> ov.Core:
-    core = ov.Core()
-    core.set_property({"CACHE_DIR": str(cache_folder() / "compiled")})
-    return core
+    return ov.Core()
 
 
 def precision() -> str:
-    """bf16 where the CPU has instructions for it, otherwise f32. `WARDSIGHT_PRECISION` overrides the choice."""
+    """Return bf16 if the CPU has instructions for it, and otherwise f32. `WARDSIGHT_PRECISION` overrides the choice."""
     native = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     chosen = os.environ.get("WARDSIGHT_PRECISION", "").lower() or ("bf16" if native else "f32")
     if chosen not in ("bf16", "f32"):
@@ -51,42 +58,93 @@ def precision() -> str:
     return chosen
 
 
-class Network:
-    """A network with one input, callable from any thread.
+def damaged_networks() -> list[Path]:
+    """Return the folder of each converted or compiled network in the cache that does not match its checksums."""
+    folders = [folder for kind in (CONVERTED, COMPILED) for folder in (cache_folder() / kind).glob("[!.]*")]
+    return sorted(folder for folder in folders if folder.is_dir() and not is_intact(folder))
 
-    name: identifies the converted file, so it must change whenever `origin` would give another result.
-    exact: run in f32 on every CPU, for networks too small to gain from less.
-    portable: it follows the process to a GPU.
+
+class Network:
+    """A network has one input, and may be called from any thread.
+
+    name: identifies the converted files and whatever is cached of its results, so it must change whenever `origin`
+        would give another result. That of a pretrained network begins with its `Weights.tag`.
+    exact: True to run in f32 on every CPU, for networks too small to gain from less.
+    portable: True if it follows the process to a GPU.
     """
 
     def __init__(self, name: str, origin: Origin, exact: bool = False, portable: bool = True) -> None:
-        self.name, self._origin, self._exact, self._portable = name, origin, exact, portable
+        self.name = name
+        self._origin = origin
+        self._exact = exact
+        self._portable = portable
         self._runners: dict[str, Runner] = {}
-        self._loading = threading.Lock()
+        self._verified: dict[Path, Path] = {}  # by its place in the cache, the folder that holds the conversion
+        self._temporary: list[tempfile.TemporaryDirectory[str]] = []
+        self._mapped: ov.Tensor | None = None  # the compiled file, whose weights are used where they lie
+        self._lock = threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _received, (self.name, self._origin, self._exact, self._portable)
+        return _shared_network, (self.name, self._origin, self._exact, self._portable)
 
     def __call__(self, batch: NDArray[Any]) -> list[Floats]:
-        return self.load()(batch)
+        """Return each output for a batch. NaN is an error, since every later comparison would read it as "no"."""
+        outputs = self.load()(batch)
+        if any(np.isnan(output).any() for output in outputs):
+            raise WardsightError(
+                f"{self.name}: the network answered with values that are not numbers, so nothing can be judged. "
+                "Run `wardsight models --check`, or try WARDSIGHT_PRECISION=f32"
+            )
+        return outputs
 
     def prepare(self) -> Path:
-        """Download and convert it, unless that has been done."""
-        return made_once(cache_folder() / "networks" / self.name, self._save) / "network.xml"
+        """Return the converted network's file. It is verified once in each process, and made if missing or damaged."""
+        folder = cache_folder() / CONVERTED / self.name
+        with self._lock:
+            if folder not in self._verified:
+                self._verified[folder] = self._converted(folder)
+            return self._verified[folder] / "network.xml"
 
     def load(self) -> Runner:
+        """Make the network ready on the current device, unless it is so already."""
         device = devices.current() if self._portable else devices.CPU
-        with self._loading:
+        with self._lock:
             if device not in self._runners:
-                self._runners[device] = self._on_cpu() if device == devices.CPU else self._on(device)
+                self._runners[device] = self._cpu_runner() if device == devices.CPU else self._torch_runner(device)
             return self._runners[device]
 
-    def _save(self, folder: Path) -> None:
+    def _converted(self, folder: Path) -> Path:
+        """Return `folder` once it is intact, or a temporary one if the cache cannot be written to."""
+        try:
+            return ensure_sealed(folder, self._convert_into)
+        except OSError as error:
+            problem = (
+                f"{folder} is {'damaged' if folder.exists() else 'missing'}, and cannot be written ({error.strerror})"
+            )
+        advice = "Run `wardsight models` as a user who can write there"
+        log.warning("%s, so every start converts it again. %s", problem, advice)
+        try:
+            self._temporary.append(tempfile.TemporaryDirectory(prefix="wardsight-"))
+            temporary = Path(self._temporary[-1].name)
+            self._convert_into(temporary)
+        except OSError as error:
+            raise WardsightError(f"{problem}. {advice}") from error
+        return temporary
+
+    def _convert_into(self, folder: Path) -> None:
+        path = folder / "network.xml"
         with _converting:
             log.info("Preparing %s for this machine (once)", self.name)
-            ov.save_model(self._origin.converted(), folder / "network.xml", compress_to_fp16=not self._exact)
+            converted = self._origin.converted()
+        try:
+            with _compiling:
+                ov.save_model(converted, path, compress_to_fp16=not self._exact)
+                _core().read_model(path)  # a file that a full disk cut short must not be sealed
+        except RuntimeError as error:
+            raise OSError(None, "the disk may be full") from error
 
-    def _on_cpu(self) -> Runner:
+    def _compiled(self) -> ov.CompiledModel:
+        """Load the compiled network from the cache. OpenVINO's own cache is not used, since it verifies nothing."""
         settings = {
             "INFERENCE_PRECISION_HINT": "f32" if self._exact else precision(),
             "NUM_STREAMS": STREAMS,
@@ -94,13 +152,34 @@ class Network:
             "ENABLE_CPU_PINNING": False,
             "CPU_RUNTIME_CACHE_CAPACITY": 100,  # or each new shape of the detector's input keeps 4 MB
         }
-        path, idle = self.prepare(), list[ov.InferRequest]()
-        # OpenVINO writes its own cache in place, where another process might map the file half written.
-        with FileLock(f"{path.parent}.lock") if os.access(path.parents[1], os.W_OK) else nullcontext(), _compiling:
-            compiled = _core().compile_model(path, "CPU", settings)
+        path = self.prepare()
+
+        def compile_afresh() -> ov.CompiledModel:
+            with _compiling:
+                return _core().compile_model(path, "CPU", settings)
+
+        def export_into(folder: Path) -> None:
+            compiled = compile_afresh()
+            exported = io.BytesIO()
+            with _compiling:
+                compiled.export_model(exported)
+            (folder / "network.blob").write_bytes(exported.getbuffer())
+
+        try:
+            key = _compilation_key((path.parent / CHECKSUMS).read_text(), settings)
+            folder = ensure_sealed(cache_folder() / COMPILED / f"{self.name}-{key}", export_into)
+        except OSError:  # the cache is read-only, which only makes the start slower
+            return compile_afresh()
+        self._mapped = ov.tensor_from_file(folder / "network.blob")
+        with _compiling:
+            return _core().import_model(self._mapped, "CPU", settings)
+
+    def _cpu_runner(self) -> Runner:
+        compiled = self._compiled()
+        idle: list[ov.InferRequest] = []
 
         def run(batch: NDArray[Any]) -> list[Floats]:
-            with self._loading:
+            with self._lock:
                 request = idle.pop() if idle else compiled.create_infer_request()
             outputs = request.infer(np.ascontiguousarray(batch), share_inputs=True).to_tuple()
             idle.append(request)
@@ -108,16 +187,23 @@ class Network:
 
         return run
 
-    def _on(self, device: str) -> Runner:
+    def _torch_runner(self, device: str) -> Runner:
         with _converting:
             from wardsight.runtime.batching import Batcher
 
             return Batcher(self._origin.module(), device)
 
 
-_from_elsewhere: dict[str, Network] = {}
+def _compilation_key(checksums: str, settings: dict[str, Any]) -> str:
+    """Return a digest of all that a compiled network depends on, so that a cache can be copied between machines."""
+    processor = [_core().get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+    instruction_limits = [os.environ.get(name) for name in ("ONEDNN_MAX_CPU_ISA", "OV_CPU_MAX_ISA")]
+    return digest_of(checksums, settings, ov.get_version(), processor, instruction_limits)
 
 
-def _received(name: str, origin: Origin, exact: bool, portable: bool) -> Network:
-    """A worker in a cluster loads each network once, however many tasks bring it along."""
-    return _from_elsewhere.setdefault(name, Network(name, origin, exact, portable))
+_worker_networks: dict[str, Network] = {}
+
+
+def _shared_network(name: str, origin: Origin, exact: bool, portable: bool) -> Network:
+    """Unpickle a network, so that a cluster's worker loads it once however many tasks bring it along."""
+    return _worker_networks.setdefault(name, Network(name, origin, exact, portable))

@@ -1,4 +1,4 @@
-"""BlazePose as a torch module. It is published only for TFLite, so its graph is read by OpenVINO and replayed."""
+"""This module runs an OpenVINO graph in torch. BlazePose needs that on a GPU, since it is published only for TFLite."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,39 +9,43 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-Settings = dict[str, Any]
+Attributes = dict[str, Any]
 
 
 class Graph(nn.Module):
-    """A graph that was made for one picture, run on a batch of them."""
+    """This module runs a graph that was made for one picture on a batch of them."""
 
     def __init__(self, model: ov.Model) -> None:
         super().__init__()
-        self._steps: list[tuple[str, Callable[..., Tensor], Settings, list[str]]] = []
+        self._steps: list[tuple[str, Callable[..., Tensor], Attributes, list[str]]] = []
         self._fixed: dict[str, Any] = {}
-        [self._input], self._outputs = map(_name, model.get_parameters()), list(map(_name, model.get_results()))
+        [self._input] = map(_name, model.get_parameters())
+        self._outputs = [_name(result) for result in model.get_results()]
         for node in model.get_ordered_ops():
             kind, inputs = node.get_type_name(), [_name(each.get_node()) for each in node.input_values()]
             if kind == "Constant":
                 values = np.array(node.get_data())
                 self._fixed[_name(node)] = values.tolist() if values.dtype.kind in "iu" else torch.from_numpy(values)
             elif kind != "Parameter":
-                settings = node.get_attributes() | {"shape": list(node.get_output_shape(0))}
+                attributes = node.get_attributes() | {"shape": list(node.get_output_shape(0))}
                 if all(name in self._fixed for name in inputs):
-                    self._fixed[_name(node)] = _KINDS[kind](settings | {"fixed": True}, *map(self._fixed.get, inputs))
+                    self._fixed[_name(node)] = _OPERATIONS[kind](
+                        attributes | {"fixed": True}, *map(self._fixed.get, inputs)
+                    )
                 else:
-                    self._steps.append((_name(node), _KINDS[kind], settings, inputs))
+                    self._steps.append((_name(node), _OPERATIONS[kind], attributes, inputs))
         used = {name for *_, inputs in self._steps for name in inputs}
-        self._last_use = {name: step[0] for step in self._steps for name in step[3]}
+        self._last_use = {name: step for step, *_, inputs in self._steps for name in inputs}
         for name in [name for name, value in self._fixed.items() if isinstance(value, Tensor) and value.ndim]:
             weights = self._fixed.pop(name)
             if name in used:
                 self.register_buffer(name, weights.contiguous())
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
+        """Compute each node in order, and free each value after its last use."""
         values = self._fixed | dict(self.named_buffers()) | {self._input: pictures}
-        for name, compute, settings, inputs in self._steps:
-            values[name] = compute(settings, *(values[each] for each in inputs))
+        for name, compute, attributes, inputs in self._steps:
+            values[name] = compute(attributes, *(values[each] for each in inputs))
             for each in set(inputs):
                 if self._last_use[each] == name:
                     del values[each]
@@ -57,22 +61,22 @@ def _padded(planes: Tensor, before: Sequence[int], after: Sequence[int], value: 
     return functional.pad(planes, sides, value=float(value)) if any(sides) else planes
 
 
-def _convolved(node: Settings, planes: Tensor, kernels: Tensor) -> Tensor:
+def _convolved(node: Attributes, planes: Tensor, kernels: Tensor) -> Tensor:
     groups = len(kernels) if kernels.ndim == 5 else 1
     padded = _padded(planes, node["pads_begin"], node["pads_end"])
     return functional.conv2d(padded, kernels.flatten(0, -4), None, node["strides"], 0, node["dilations"], groups)
 
 
-def _reshaped(node: Settings, values: Tensor, _: object) -> Tensor:
+def _reshaped(node: Attributes, values: Tensor, _: object) -> Tensor:
     return values.reshape(node["shape"] if node.get("fixed") else [len(values), *node["shape"][1:]])
 
 
-def _depth_to_space(node: Settings, planes: Tensor) -> Tensor:
+def _depth_to_space(node: Attributes, planes: Tensor) -> Tensor:
     block = node["block_size"]
     return functional.pixel_shuffle(planes.unflatten(1, (block**2, -1)).transpose(1, 2).flatten(1, 2), block)
 
 
-_KINDS: dict[str, Callable[..., Tensor]] = {
+_OPERATIONS: dict[str, Callable[..., Tensor]] = {
     "Add": lambda _, one, other: one + other,
     "Clamp": lambda node, values: values.clamp(node["min"], node["max"]),
     "Concat": lambda node, *parts: torch.cat(parts, node["axis"]),

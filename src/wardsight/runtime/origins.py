@@ -1,4 +1,4 @@
-"""Where a network comes from. Each origin gives it for OpenVINO, and as a torch module for a GPU.
+"""An origin says where a network comes from, and gives it for OpenVINO or as a torch module for a GPU.
 
 The first axis of a network's input and of each output is the batch, whose rows do not affect each other.
 """
@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Torch:
-    """module: builds it. shape: of its input, in which -1 is any size. example: a shape to trace it with."""
+    """This origin is a torch module.
+
+    module: builds it.
+    shape, dtype: those of its input. A size of -1 stands for any.
+    example: a shape to trace it with.
+    """
 
     module: "Callable[[], nn.Module]"
     shape: Sequence[int]
@@ -26,6 +31,7 @@ class Torch:
     dtype: str = "uint8"
 
     def converted(self) -> ov.Model:
+        """Trace the module for OpenVINO."""
         import torch
 
         example = torch.zeros(tuple(self.example), dtype=getattr(torch, self.dtype))
@@ -35,7 +41,7 @@ class Torch:
 
 
 def pretrained(wrapper: str, weights: Weights) -> "nn.Module":
-    """By the name of its class in `runtime.pretrained`, which is too slow to import before it is needed."""
+    """Build a module by the name of its class in `runtime.pretrained`, which is too slow to import until needed."""
     from wardsight.runtime import pretrained
 
     return getattr(pretrained, wrapper)(weights)
@@ -43,7 +49,11 @@ def pretrained(wrapper: str, weights: Weights) -> "nn.Module":
 
 @dataclass(frozen=True)
 class Tflite:
-    """Only these `outputs` are computed. It takes bytes, less `mean` and divided by `scale`."""
+    """This origin is a TFLite file among some weights.
+
+    outputs: the indices of the only outputs to compute.
+    mean, scale: the network is given bytes, from which `mean` is taken before they are divided by `scale`.
+    """
 
     weights: Weights
     file: str
@@ -52,6 +62,7 @@ class Tflite:
     scale: float
 
     def converted(self) -> ov.Model:
+        """Read the file for OpenVINO."""
         whole = ov.Core().read_model(self.weights.fetch() / self.file)
         ends = [whole.outputs[index].get_node().input_value(0) for index in self.outputs]
         steps = ov.preprocess.PrePostProcessor(ov.Model(ends, whole.get_parameters()))
@@ -60,6 +71,7 @@ class Tflite:
         return steps.build()
 
     def module(self) -> "nn.Module":
+        """Return a torch module that computes the same graph."""
         from wardsight.runtime.graph import Graph
 
         return Graph(self.converted())

@@ -1,4 +1,4 @@
-"""The pretrained torch networks, wrapped to take bytes and give only what is used. Importing this is slow."""
+"""This module wraps the pretrained torch networks to take bytes and give only what is used. It is slow to import."""
 
 from typing import Any
 
@@ -15,14 +15,13 @@ enable_progress_bars()  # the line above also hides those of downloads
 
 
 def _normalised(pictures: torch.Tensor, mean: list[float], deviation: list[float]) -> torch.Tensor:
-    """(n, height, width, 3) bytes to (n, 3, height, width)."""
+    """Turn (n, height, width, 3) bytes into (n, 3, height, width) standardised floats."""
     shift, spread = (torch.tensor(values, device=pictures.device) for values in (mean, deviation))
     return ((pictures.float() / 255 - shift) / spread).permute(0, 3, 1, 2)
 
 
 class Detector(torch.nn.Module):
-    """Gives each query's probability of being a person, its box as centre and size in shares of the picture, and
-    its probability of being each kind of thing."""
+    """This module is DETR, which answers a fixed number of queries about each picture."""
 
     def __init__(self, weights: Weights) -> None:
         super().__init__()
@@ -30,13 +29,17 @@ class Detector(torch.nn.Module):
         self.person = self.model.config.label2id["person"]
 
     def forward(self, pictures: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """Return each query's probability of being a person, its box, and its probability of being each class.
+
+        A box is its centre and size, in shares of the picture.
+        """
         found = self.model(pixel_values=_normalised(pictures, IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD))
         kinds = found.logits.softmax(-1)[..., :-1]
         return kinds[..., self.person], found.pred_boxes, kinds
 
 
 class FrameEncoder(torch.nn.Module):
-    """X-CLIP's vision tower, with each picture as a video of its own."""
+    """This module is X-CLIP's vision tower, which takes each picture as a video of its own."""
 
     def __init__(self, weights: Weights) -> None:
         super().__init__()
@@ -46,22 +49,24 @@ class FrameEncoder(torch.nn.Module):
             layer.num_frames = 1
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        """Return one embedding for each of (n, height, width, 3) pictures."""
         return self.model(pixel_values=_normalised(pictures, OPENAI_CLIP_MEAN, OPENAI_CLIP_STD)).pooler_output
 
 
 class PictureTower(torch.nn.Module):
-    """SigLIP's half that reads pictures."""
+    """This module is the half of SigLIP that reads pictures."""
 
     def __init__(self, weights: Weights) -> None:
         super().__init__()
         self.model: Any = transformers.SiglipVisionModel.from_pretrained(weights.fetch())
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        """Return one embedding for each of (n, height, width, 3) pictures."""
         return self.model(pixel_values=_normalised(pictures, [0.5] * 3, [0.5] * 3)).pooler_output
 
 
 class TextTower(torch.nn.Module):
-    """SigLIP's half that reads text. It takes the tokens' vectors, since their table is twice the size of the rest."""
+    """This module is the half of SigLIP that reads text, without its table of tokens, which is twice its size."""
 
     def __init__(self, weights: Weights) -> None:
         super().__init__()
@@ -70,8 +75,10 @@ class TextTower(torch.nn.Module):
         self.norm, self.head = model.final_layer_norm, model.head
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        """Return one embedding for each sentence, from its (tokens, dimensions) vectors."""
         return self.head(self.norm(self.encoder(inputs_embeds=tokens + self.places.weight).last_hidden_state[:, -1]))
 
 
 def language_model(weights: Weights) -> Any:
+    """Load a text model of `transformers`, ready for inference."""
     return transformers.AutoModel.from_pretrained(weights.fetch()).eval()

@@ -1,4 +1,4 @@
-"""Telling the caller how far training has come."""
+"""This module tells the caller how far training has come."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,10 +14,11 @@ Progress = Callable[[str, int, int], None]
 
 
 def silent(stage: str, done: int, total: int) -> None:
-    """Progress that nobody follows."""
+    """Ignore progress, for a caller who does not follow it."""
 
 
 def tracked(items: Iterable[T], total: int, stage: str, progress: Progress) -> Iterator[T]:
+    """Yield the items, and report each as one of a stage's `total` steps once it has been used."""
     progress(stage, 0, total)
     for done, item in enumerate(items, 1):
         yield item
@@ -25,6 +26,7 @@ def tracked(items: Iterable[T], total: int, stage: str, progress: Progress) -> I
 
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T], stage: str, progress: Progress) -> list[R]:
+    """Return what `work` gives for each item, in order. Several run at once, and each is a step of the stage."""
     workers = ThreadPoolExecutor(files_at_once())
     try:
         return list(tracked(workers.map(work, items), len(items), stage, progress))

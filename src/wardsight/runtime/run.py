@@ -1,4 +1,4 @@
-"""The circumstances of one training."""
+"""This module holds what every stage of one training run needs to know."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,9 @@ from wardsight.runtime.progress import Progress, silent
 
 @dataclass(frozen=True)
 class Run:
-    """device: torch's name for where networks train.
+    """A run is one call of training, with its seed and the place to report its progress.
+
+    device: torch's name for where networks train.
     key: the same whenever the data, recipe, settings and seed are. Checkpoints are kept under it, if there is one.
     """
 

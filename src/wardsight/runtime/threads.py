@@ -1,4 +1,4 @@
-"""Threads. Decoding and inference release the interpreter lock, so threads are enough to fill the cores."""
+"""This module runs work on threads, which fill the cores since decoding and inference release the interpreter lock."""
 
 import os
 import queue
@@ -19,7 +19,7 @@ FILES_AT_ONCE = 2 * CORES
 """Each file spends some time between network calls, so one for each core would leave the cores idle."""
 
 POOL = ThreadPoolExecutor(CORES, thread_name_prefix="wardsight")
-"""For single network calls, which never wait on other work in this pool."""
+"""This pool is for single network calls, which never wait on other work in this pool."""
 
 
 def merged(

@@ -1,4 +1,4 @@
-"""One record for each set of pretrained weights, and how to get them."""
+"""This module holds one record for each set of pretrained weights, and downloads and verifies them."""
 
 import hashlib
 import logging
@@ -14,15 +14,19 @@ from filelock import FileLock
 
 from wardsight.core.errors import WardsightError
 from wardsight.core.files import whole_file
-from wardsight.runtime.cache import cache_folder
+from wardsight.runtime.cache import cache_folder, digest_of
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Weights:
-    """source: a Hugging Face repository at the commit `revision`, or a PyPI wheel at that version.
+    """This record says where one set of pretrained weights comes from.
+
+    role: what the weights are used for, as `wardsight models` shows it.
+    source: a Hugging Face repository at the commit `revision`, or a PyPI wheel at that version.
     files: the SHA-256 of each file, by its path in the source.
+    wheel: True if the source is a wheel.
     """
 
     name: str
@@ -34,14 +38,21 @@ class Weights:
     wheel: bool = False
 
     @property
+    def tag(self) -> str:
+        """Return a name that changes with the revision and the files. Whatever is made from them is named by it."""
+        return f"{self.name}-{digest_of(self.revision, sorted(self.files.values()))}"
+
+    @property
     def folder(self) -> Path:
+        """Return the folder of the cache in which the files are kept."""
         return cache_folder() / "weights" / self.name
 
     def path(self, file: str) -> Path:
+        """Return where a file is kept, given its path in the source."""
         return self.folder / Path(file).name
 
     def missing(self) -> list[str]:
-        """The files that are absent or do not match their checksums."""
+        """Return the files that are absent or do not match their checksums."""
         return [file for file, digest in self.files.items() if _sha256(self.path(file)) != digest]
 
     def fetch(self) -> Path:

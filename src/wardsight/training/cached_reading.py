@@ -15,11 +15,11 @@ def read_clip_features(model: Model, clip_features: ClipFeatures) -> Reading:
     if model.needs_pixels and not clip_features.has_pixels:
         raise InputError(f"{clip_features.file}: {NEEDS_PIXELS}")
     without_frames = [(None, people) for people in clip_features.people()]
-    if not (model.lens and clip_features.has_pixels):
+    if not (model.crop_encoder and clip_features.has_pixels):
         return read_tracked(model, without_frames)
-    encodings = clip_features.encodings(model.lens)
+    encodings = clip_features.encodings(model.crop_encoder)
     with suppress(NotEncodedError):
         return read_tracked(model, without_frames, encodings)
     reading = read_tracked(model, clip_features.steps(), encodings)
-    clip_features.keep(model.lens, encodings)
+    clip_features.keep(model.crop_encoder, encodings)
     return reading

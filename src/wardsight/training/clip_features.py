@@ -16,7 +16,7 @@ from wardsight.core.people import People
 from wardsight.core.window import Window, whole_tracks
 from wardsight.perception.finders import Finder
 from wardsight.runtime import array_cache
-from wardsight.runtime.cluster import somewhere
+from wardsight.runtime.cluster import run_on_worker
 from wardsight.sources.source import TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_tracks
 from wardsight.training.clip_extractor import ClipExtractor, CropGroup
@@ -72,7 +72,7 @@ class ClipFeatures:
             return list(read_tracks(self.file))
         if (arrays := array_cache.recall(self.key)) is None:
             known = {people.tick: people.xyxy for people in self._plain.people()} if self._plain else None
-            arrays = _packed(somewhere(self._extractor.track_people, self.finder, known))
+            arrays = _packed(run_on_worker(self._extractor.track_people, self.finder, known))
             array_cache.keep(self.key, arrays)
         return _unpacked(arrays)
 
@@ -92,14 +92,14 @@ class ClipFeatures:
         """Return the wanted groups' encodings. The video is decoded, once, only if the cache lacks some."""
         known = self.encodings(encoder)
         if missing := {group for group in wanted if key_of(*group) not in known}:
-            known |= somewhere(self._extractor.encode_crops, encoder, missing, self.people())
+            known |= run_on_worker(self._extractor.encode_crops, encoder, missing, self.people())
             self.keep(encoder, known)
         return {key: known[key] for key in (key_of(*group) for group in wanted)}
 
 
 def key_for(digest: str, finder: Finder, view: str = VIEWS[0]) -> str:
     """Return the cache's name for the features of one file's content, by one finder, in one view."""
-    return f"{digest}-{finder.name}-{view}"
+    return f"{digest}-{finder.cache_key}-{view}"
 
 
 def relit_clip_features(file: Path, digest: str, finder: Finder, gamma: float) -> ClipFeatures:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from wardsight.actions.crop_buffer import CropEncoder
-from wardsight.actions.crops import EVERY, upper_body
+from wardsight.actions.crops import CROP_SETTINGS, EVERY, upper_body
 from wardsight.core.arrays import Floats, Pixels
 from wardsight.perception import xclip
+from wardsight.runtime.cache import digest_of
 
 DIMENSIONS = xclip.DIMENSIONS
 
@@ -17,4 +18,4 @@ def _embed(groups: Sequence[Sequence[Pixels]]) -> Floats:
     return xclip.NETWORK(np.stack([crop for [crop] in groups]))[0]
 
 
-ENCODER = CropEncoder(xclip.NETWORK.name, upper_body, _embed, EVERY, (xclip.NETWORK,))
+ENCODER = CropEncoder(f"{xclip.NETWORK.name}-{digest_of(CROP_SETTINGS)}", upper_body, _embed, EVERY, (xclip.NETWORK,))

@@ -8,10 +8,11 @@ import numpy as np
 from wardsight.actions.features.scene_graph import MIN_SCORE, Relation, SceneGraph, SceneObject, graph_beside
 from wardsight.core import boxes, joints
 from wardsight.core.arrays import Floats, Pixels
-from wardsight.perception import detector
+from wardsight.perception.detector import DETECTOR
 from wardsight.perception.picture import Picture, Reader
-from wardsight.perception.pose import Pose, find_pose
+from wardsight.perception.pose import POSE_ESTIMATOR, Pose
 from wardsight.perception.posture import posture_of
+from wardsight.runtime.cache import digest_of
 
 RIDDEN = {"bicycle", "motorcycle", "horse", "skateboard", "surfboard", "skis", "snowboard"}
 SEATS = {"chair", "couch", "bench", "bed", "toilet"}
@@ -51,11 +52,13 @@ def graph_of(picture: Picture) -> SceneGraph:
 
 def scene_graph(pixels: Pixels) -> SceneGraph:
     """Detect a picture's objects and its largest people's poses, and relate them."""
-    found, names = detector.detect_things(pixels, MIN_SCORE)
+    found, names = DETECTOR.detect_things(pixels, MIN_SCORE)
     names = names[: RELATIONS.max_objects]
     xyxy = found.xyxy[: RELATIONS.max_objects]
     people = [place for place in np.argsort(-boxes.area(xyxy)).tolist() if names[place] == "person"]
-    poses = {place: pose for place in people[: RELATIONS.max_poses] if (pose := find_pose(pixels, xyxy[place]))}
+    poses = {
+        place: pose for place in people[: RELATIONS.max_poses] if (pose := POSE_ESTIMATOR.find(pixels, xyxy[place]))
+    }
     return graph_from_detections(names, xyxy, found.scores, poses, (pixels.shape[1], pixels.shape[0]))
 
 
@@ -177,4 +180,7 @@ def _gestures(pose: Pose) -> list[tuple[str, str, Floats]]:
     return found
 
 
-_READER = Reader("graph-1", lambda pixels: np.frombuffer(scene_graph(pixels).model_dump_json().encode(), np.uint8))
+_READER = Reader(
+    f"graph-1-{DETECTOR.name}-{POSE_ESTIMATOR.name}-{digest_of(RELATIONS, MIN_SCORE)}",
+    lambda pixels: np.frombuffer(scene_graph(pixels).model_dump_json().encode(), np.uint8),
+)

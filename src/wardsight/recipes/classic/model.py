@@ -17,8 +17,7 @@ from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, under
 from wardsight.core.frame import Frame
 from wardsight.core.people import People
 from wardsight.core.window import Window
-from wardsight.perception.finders import REGIONS, Finder
-from wardsight.perception.regions import RegionTracker
+from wardsight.perception.finders import Finder, region_finder
 from wardsight.perception.segmentation import Segmenter
 
 SPEED_FEATURES = 3
@@ -45,13 +44,13 @@ def finder_with(person_classifier: Classifier) -> Finder:
         return float(person - thing) if height > 0.5 * width else -np.inf
 
     digest = hashlib.sha256(b"".join(values.tobytes() for _, values in sorted(person_classifier.tensors().items())))
-    return Finder(f"{REGIONS.name}-{digest.hexdigest()[:12]}", lambda _: RegionTracker(person_log_odds))
+    return region_finder(person_log_odds, digest.hexdigest()[:12])
 
 
 class ClassicModel(FramewiseModel):
     """The model has two classifiers: `person_classifier` tells people from things, and `classifier` names actions."""
 
-    lens = ENCODER
+    crop_encoder = ENCODER
 
     def __init__(
         self, classes: Classes, moment: int, person_classifier: Classifier, classifier: Classifier | None = None

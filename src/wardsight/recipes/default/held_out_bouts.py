@@ -10,7 +10,7 @@ import torch
 
 from wardsight.actions.bouts import Bout, bouts_in
 from wardsight.actions.crop_buffer import key_of
-from wardsight.actions.crops import telling_ticks
+from wardsight.actions.crops import representative_ticks
 from wardsight.actions.decisions import Classes
 from wardsight.actions.features.appearance import ENCODER
 from wardsight.actions.features.bout_summary import summarise_bout
@@ -101,4 +101,4 @@ def with_embeddings(bouts: Sequence[HeldOutBout], classes: Classes, progress: Pr
 
 def _crops_to_embed(found: HeldOutBout) -> list[CropGroup]:
     ticks_with_crops = ENCODER.kept(found.view.sighted[found.person])
-    return [(found.person, (tick,)) for tick in telling_ticks(found.bout, ticks_with_crops)]
+    return [(found.person, (tick,)) for tick in representative_ticks(found.bout, ticks_with_crops)]

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from wardsight.actions.bouts import Bout
 from wardsight.actions.crop_buffer import CropBuffer
-from wardsight.actions.crops import telling_ticks
+from wardsight.actions.crops import representative_ticks
 from wardsight.actions.decisions import Classes
 from wardsight.actions.features import appearance
 from wardsight.actions.features.bout_summary import summarise_bout
@@ -47,7 +47,7 @@ class DefaultModel(Model):
         self.reach = reach
         self._skeleton = skeleton
         self.heads = heads
-        self.lens = appearance.ENCODER if heads.by_appearance else None
+        self.crop_encoder = appearance.ENCODER if heads.by_appearance else None
 
     def score(self, window: Window, crops: CropBuffer) -> Floats:
         """Score each tick by the skeleton network."""
@@ -56,7 +56,7 @@ class DefaultModel(Model):
     def judge(self, bout: Bout, window: Window, crops: CropBuffer) -> Floats:
         """Return the bout's calibrated probabilities, refined by the action heads."""
         summary = partial(summarise_bout, bout, window)
-        embeddings = _embedder(crops, telling_ticks(bout, crops.ticks))
+        embeddings = _embedder(crops, representative_ticks(bout, crops.ticks))
         return self.heads.refined(super().judge(bout, window, crops), bout.pooled, summary, embeddings)
 
     def judge_still(self, window: Window, crops: CropBuffer) -> Floats:

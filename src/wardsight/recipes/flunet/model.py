@@ -100,7 +100,7 @@ class FluNetModel(Model):
         self._rule = rule
         architecture = streams.architecture
         self.finder = finder_for(architecture.subject)
-        self.lens = architecture.crop_encoder(streams.trunk_3d)
+        self.crop_encoder = architecture.crop_encoder(streams.trunk_3d)
         self.reach = (architecture.frames + GROUP - self.hop) // 2
 
     def score(self, window: Window, crops: CropBuffer) -> Floats:
@@ -147,7 +147,7 @@ class FluNetModel(Model):
         """Return the motion image around this tick, and each stream's Grad-CAM map over it."""
         import torch
 
-        crops = CropBuffer(self.lens, person)
+        crops = CropBuffer(self.crop_encoder, person)
         start = tick - self._streams.architecture.frames // 2
         for frame, people in steps:
             if frame.tick > start + self._streams.architecture.frames + GROUP:

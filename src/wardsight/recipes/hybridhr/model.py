@@ -83,7 +83,7 @@ class HybridModel(FramewiseModel):
     ) -> None:
         super().__init__(classes, moment, classifier)
         self.finder = finder_for(architecture.subject)
-        self.lens = architecture.crop_encoder(trunk)
+        self.crop_encoder = architecture.crop_encoder(trunk)
         self._trunk = trunk
         self._head = head
 

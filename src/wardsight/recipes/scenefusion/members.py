@@ -18,6 +18,7 @@ from wardsight.core.arrays import Floats, Pixels, Tensors, part_of, under
 from wardsight.perception.picture import Picture, Reader
 from wardsight.runtime.engine import Network
 from wardsight.runtime.origins import Torch
+from wardsight.runtime.weights import BACKBONES
 
 SIDE = 224
 _SHAPE = (1, SIDE, SIDE, 3)
@@ -68,7 +69,7 @@ def _upper_body(pixels: Pixels, box: tuple[float, float, float, float]) -> Pixel
 @cache
 def _frozen(name: str) -> Network:
     origin = Torch(lambda: PooledFeatures(backbone(name, pretrained=True)), _SHAPE, _SHAPE, "float32")
-    return Network(f"{name}-pooled-1", origin)
+    return Network(f"{BACKBONES[name].tag}-pooled-1", origin)
 
 
 @dataclass(frozen=True)
