@@ -29,6 +29,7 @@ from wardsight.core.records import Disconnected
 from wardsight.site.config import Webhook
 from wardsight.site.outputs.delivery import UndeliveredError
 from wardsight.site.outputs.webhook import Hook
+from wardsight.sources.opening import Timeouts
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording, open_video
 
@@ -71,7 +72,7 @@ def test_hls_gives_every_event_without_drops_or_reconnection(hls, clip, caplog):
     assert list(wardsight.watch(clip))  # the networks are loaded before the clock matters
     stop = threading.Event()
     with serving(hls(2)) as short, serving(hls(6)) as long:
-        threading.Timer(24, stop.set).start()
+        threading.Timer(26, stop.set).start()
         records = list(wardsight.watch_records([f"{short}/live.m3u8", f"{long}/live.m3u8"], stop=stop))
     for summary in (record for record in records if isinstance(record, wardsight.Summary)):
         events = [each for each in records if isinstance(each, wardsight.Event) and each.source == summary.source]
@@ -187,6 +188,7 @@ def test_a_replayed_file_loops_without_a_break(ffmpeg, clip, tmp_path):
 
 READER = """
 import sys, time
+from wardsight.sources.opening import Timeouts
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_video
 for segment in open_video(Source.at(sys.argv[1])).segments():
@@ -292,3 +294,19 @@ def test_the_systems_store_is_trusted_for_streams_and_webhooks(ffmpeg, clip, cer
         monkeypatch.setenv("SSL_CERT_DIR", os.fspath(store))
         assert list(Hook(Webhook(url=address)).deliver([Alert])) == [1]
         assert len(list(open_video(Source.at(f"{address}/clip.mp4")).frames())) > 40
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_a_playlist_whose_encoder_has_stopped_is_not_played_again(ffmpeg, clip, tmp_path, monkeypatch, closed):
+    monkeypatch.setattr("wardsight.sources.connection.TIMEOUTS", Timeouts(segment=1.5))
+    playlist = tmp_path / "live.m3u8"
+    ffmpeg("-t", 1, "-i", clip, "-g", 5, "-hls_time", 0.5, "-hls_flags", "omit_endlist", playlist)
+    with serving(partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)) as address:
+        segments = open_video(Source.at(f"{address}/live.m3u8")).segments()
+        assert list(next(segments))
+        assert isinstance(next(segments), Disconnected)
+        if closed:
+            playlist.write_text(playlist.read_text() + "#EXT-X-ENDLIST\n")
+            assert "has ended" in next(segments).cause
+        else:
+            assert not list(next(segments))

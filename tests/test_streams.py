@@ -13,6 +13,7 @@ import pytest
 from rig import PASSWORD, serving, wait_until
 
 import wardsight
+from wardsight.sources.live import LiveSettings
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording, open_video
 
@@ -70,6 +71,17 @@ def test_one_picture_over_and_over_is_a_gap(rtsp, clip, caplog):
     *_, gap = (record for record in records if isinstance(record, wardsight.Gap))
     assert gap.start >= 9
     assert gap.end - gap.start >= 2
+
+
+def test_a_frozen_connection_is_opened_again(rtsp, clip, monkeypatch):
+    monkeypatch.setattr("wardsight.sources.live.SETTINGS", LiveSettings(frozen_seconds=1))
+    with rtsp.up(), rtsp.playing(clip, "loop=-1:1,realtime") as address:
+        segments = open_video(Source.at(address)).segments()
+        *_, last = next(segments)
+        assert next(segments).cause == "the picture is frozen"
+        again = next(next(segments))
+    assert last.fault == again.fault == "frozen"
+    assert again.tick > last.tick
 
 
 def test_a_slow_reader_drops_frames_and_does_not_fall_behind(camera):

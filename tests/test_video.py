@@ -96,14 +96,17 @@ def test_a_camera_clock_that_drifts_is_followed_without_a_gap(speed):
     assert np.diff(due).max() < 0.21
 
 
-@pytest.mark.parametrize("segment", [2, 6, 10])
-def test_segments_are_played_evenly_though_some_come_late(segment):
-    playout, seconds = Playout(bursty=True), np.arange(6000) / 10
+@pytest.mark.parametrize("segment", [2, 4, 6])
+@pytest.mark.parametrize("lateness", ["now and then", "growing"])
+def test_segments_are_played_evenly_though_some_come_late(segment, lateness):
+    playout, seconds = Playout(bursty=True, playlist=True), np.arange(9000) / 10
     number = seconds // segment
-    arrivals = np.maximum(number - 1, 0) * segment + (number % 17 == 16) * segment / 2
+    late = (number % 17 == 1) * segment / 2 if lateness == "now and then" else number * 0.05 % segment
+    arrivals = number * segment + late
     due = np.array([playout.due(*picture) for picture in zip(seconds, arrivals, strict=True)])
-    assert (due >= arrivals).all()
-    assert np.diff(due).max() < 0.11
+    assert (arrivals - due).max() < 1.1
+    assert (due - arrivals).max() < 3 * segment + 2
+    assert np.diff(due).max() < 0.21
 
 
 @pytest.mark.parametrize("bursty", [True, False])

@@ -2,9 +2,11 @@
 
 import queue
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import dropwhile
 
 import av
 
@@ -26,16 +28,35 @@ class ConnectionSettings:
         network has buffered is stale, and only a new connection is sure to give fresh pictures.
     max_behind: the seconds by which decoding may fall behind the arrival of the packets.
     max_packets: the packets that may wait to be decoded, which is over a minute at 30 pictures a second.
+    remembered_packets: the packets of a playlist that are recognised again, which is two segments of 10 s.
     poll: the seconds between checks, while waiting, of whether the connection should end.
     """
 
     max_stall: float = 3.0
     max_behind: float = 10.0
     max_packets: int = 2000
+    remembered_packets: int = 1200
     poll: float = 0.1
 
 
 SETTINGS = ConnectionSettings()
+
+
+class PacketHistory:
+    """A history remembers what one source's earlier connections received.
+
+    A playlist whose encoder has died still offers its last segments, which must not be played again as new.
+    """
+
+    def __init__(self) -> None:
+        self._received: deque[tuple[int | None, int]] = deque(maxlen=SETTINGS.remembered_packets)
+
+    def unseen(self, packets: Iterator[Packet]) -> Iterator[Packet]:
+        """Yield a connection's packets, from the first that no earlier connection received."""
+        earlier = set(self._received)
+        for packet in dropwhile(lambda packet: (packet.pts, packet.size) in earlier, packets):
+            self._received.append((packet.pts, packet.size))
+            yield packet
 
 
 class Connection:
@@ -45,8 +66,8 @@ class Connection:
     arrival: the reading of `clock.now` at which the latest picture's data came.
     """
 
-    def __init__(self, decoder: Decoder) -> None:
-        self.decoder = decoder
+    def __init__(self, decoder: Decoder, history: PacketHistory) -> None:
+        self.decoder, self._history = decoder, history
         self.cause = STOPPED
         self.ended = threading.Event()
         self._awake = self.arrival = clock.now()
@@ -89,7 +110,7 @@ class Connection:
                 started += seconds + decoder.interval
 
     def _received(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        playout = Playout(self.decoder.bursty)
+        playout = Playout(self.decoder.bursty, self.decoder.playlist)
         for seconds, picture in self.decoder.timeline(self._buffered_packets()):
             due = playout.due(seconds, self.arrival) if self.decoder.stamped else self.arrival
             if self.decoder.bursty:
@@ -122,7 +143,8 @@ class Connection:
                     return buffer.put(item, timeout=SETTINGS.poll)
 
         try:
-            for packet in self.decoder.packets(self.ended):
+            packets = self.decoder.packets(self.ended)
+            for packet in self._history.unseen(packets) if self.decoder.playlist else packets:
                 put((clock.now(), packet))
         finally:
             put(None)

@@ -24,6 +24,7 @@ DEFAULT_RATE = 25
 BARE_FORMATS = frozenset({"h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe", "m4v"})
 """These formats hold pictures without timestamps, which FFmpeg makes up."""
 PICTURE_FORMATS = frozenset({"image2", "jpeg_pipe", "mjpeg", "png_pipe", "webp_pipe", "bmp_pipe"})
+PLAYLIST_FORMATS = ("hls", "dash")
 MP4_FORMAT = "mov,mp4,m4a,3gp,3g2,mj2"
 FRAGMENTED_BRANDS = ("iso5", "iso6", "dash", "cmfc", "isml")
 THREADED_PIXELS = 1280 * 720
@@ -36,7 +37,8 @@ class Decoder:
     live: False for a file, and for an HTTP address with an end, which can be read whole at any pace.
     stamped: False for a live stream whose timestamps FFmpeg makes up.
     bursty: True for a live stream that may come in segments, and not picture by picture.
-    segmented: True for one whose format is made of segments, so that it is silent between them.
+    playlist: True for HLS and DASH, whose servers offer the same segments to every new connection.
+    segmented: True for a live stream whose format is made of segments, so that it is silent between them.
     interval: the usual seconds between pictures.
     seconds: the length that the source declares.
     notes: warnings for the user.
@@ -62,7 +64,8 @@ class Decoder:
         self.live = source.kind != "file" and not (over_http and not self._snapshots and self._has_an_end())
         self.stamped = bool(self._snapshots) or not (self.live and layout in BARE_FORMATS)
         self.bursty = self.live and over_http and self.stamped and not self._snapshots
-        self.segmented = self.bursty and layout in ("hls", "dash", MP4_FORMAT)
+        self.playlist = layout in PLAYLIST_FORMATS
+        self.segmented = self.bursty and (self.playlist or layout == MP4_FORMAT)
         if not self.live and stream.width * stream.height > THREADED_PIXELS:
             stream.thread_type = "AUTO"
 
@@ -100,7 +103,7 @@ class Decoder:
     def _has_an_end(self) -> bool:
         """Tell an HTTP recording from a live stream."""
         container, layout = self._container, self._container.format.name
-        if layout in ("hls", "dash"):  # the size is that of the playlist
+        if layout in PLAYLIST_FORMATS:  # the size is that of the playlist
             return bool(container.duration)
         if (container.size or 0) > 0 and layout != "mpjpeg":
             return True

@@ -12,7 +12,7 @@ from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS, Frame
 from wardsight.core.records import Disconnected
 from wardsight.sources import clock
-from wardsight.sources.connection import Connection
+from wardsight.sources.connection import Connection, PacketHistory
 from wardsight.sources.decoding import Decoder
 from wardsight.sources.masking import Masker
 from wardsight.sources.quality import ImageQuality
@@ -21,6 +21,7 @@ from wardsight.sources.source import Source
 
 log = logging.getLogger(__name__)
 
+ENDED = "the stream has ended, and its address gives only a recording"
 FROZEN = "the picture is frozen"
 
 
@@ -99,7 +100,9 @@ class LiveVideo:
 
     def __init__(self, source: Source, stop: threading.Event, decoder: Decoder | None = None) -> None:
         self._source, self._stop = source, stop
-        self._opened = decoder and Connection(decoder)
+        self._history = PacketHistory()
+        self._opened = decoder and Connection(decoder, self._history)
+        self._was_live = bool(decoder and decoder.live)
         self._sampler, self._quality, self._masker = Sampler(), ImageQuality(), Masker(source.corrections.masks)
         self._origin: float | None = None  # when the first frame was due
         self._logged_cause: str | None = None
@@ -139,7 +142,11 @@ class LiveVideo:
         if connection and connection.stale:  # loading the networks can take minutes
             connection.decoder.close()
             connection = None
-        connection = connection or Connection(Decoder(self._source))
+        connection = connection or Connection(Decoder(self._source), self._history)
+        if self._was_live and not connection.decoder.live:  # as when an HLS encoder closes its playlist
+            connection.decoder.close()
+            raise InputError(ENDED)
+        self._was_live = connection.decoder.live
         self.notes.extend(note for note in connection.decoder.notes if note not in self.notes)
         return connection
 

@@ -15,9 +15,11 @@ class PlayoutSettings:
     max_early: no picture of a steady source is due later than this after it arrives. With `max_late`, it allows for
         2.5 s of jitter.
     max_buffered: the same for a bursty source. It holds two HLS segments of 10 s, with room to spare.
+    preroll: a playlist starts this late. One that holds a single segment has nothing in hand, and FFmpeg may notice
+        the next one half a segment late. With `max_late`, this covers segments of 8 s.
     max_step: a timestamp further than this ahead of the last is believed only if its picture also came that late.
-    window: the schedule moves by a tick when every picture for this long was early, or every one was late. It spans
-        several segments, so that it holds the worst arrival.
+    window: the schedule is moved, a tick at a time, by the arrivals over this long. It spans several segments, so that
+        it holds the worst arrival.
     slew_every: the least time between two such moves, so that movements look at most 5% faster or slower.
     margin: being early or late by less than this moves nothing.
     """
@@ -25,6 +27,7 @@ class PlayoutSettings:
     max_late: float = 2.0
     max_early: float = 0.5
     max_buffered: float = 45.0
+    preroll: float = 2.0
     max_step: float = 5.0
     window: float = 30.0
     slew_every: float = 2.0
@@ -41,10 +44,12 @@ class Playout:
     arrival only slowly, so that the camera's clock never drifts from ours.
 
     bursty: the source sends seconds of video at a time, and its pictures will be held until they are due.
+    playlist: those parts are fetched by polling a playlist.
     """
 
-    def __init__(self, bursty: bool) -> None:
+    def __init__(self, bursty: bool, playlist: bool = False) -> None:
         self._bursty = bursty
+        self._preroll = SETTINGS.preroll if playlist else 0
         self._offset = 0.0  # from a timestamp to the time at which it is due
         self._last: tuple[float, float] | None = None  # the last picture's timestamp and arrival
         self._longest_silence = 0.0
@@ -56,7 +61,9 @@ class Playout:
         transit = arrival - seconds
         last_seconds, last_arrival = self._last or (seconds, arrival)
         step = seconds - last_seconds
-        if self._last is None or transit - self._offset > SETTINGS.max_late:
+        if self._last is None:
+            self._restart(seconds, transit + self._preroll)
+        elif transit - self._offset > SETTINGS.max_late:
             self._restart(seconds, transit)
         elif step > SETTINGS.max_step:  # as much of the jump is taken out as arrival allows
             self._restart(seconds, max(self._offset - step + 1 / FPS, transit))
@@ -72,7 +79,7 @@ class Playout:
         self._next_slew = seconds + SETTINGS.window
 
     def _slew(self, seconds: float, transit: float) -> None:
-        """Move the schedule by a tick if all recent pictures were early, or all were late."""
+        """Move the schedule by a tick if recent pictures came earlier, or later, than it needs."""
         self._transits.append((seconds, transit))
         while self._transits[0][0] < seconds - SETTINGS.window:
             self._transits.popleft()
@@ -80,9 +87,11 @@ class Playout:
             return
         self._next_slew = seconds + SETTINGS.slew_every
         transits = [each for _, each in self._transits]
-        # FFmpeg asks again for a playlist that has no new segment only after half a segment.
-        reserve = self._longest_silence / 2 if self._bursty else 0
-        if self._offset - max(transits) > SETTINGS.margin + reserve:
+        if self._bursty:  # half a segment is kept in hand, since FFmpeg may notice the next one that much later
+            earliest = latest = max(transits) + self._longest_silence / 2
+        else:
+            earliest, latest = min(transits), max(transits)
+        if self._offset > latest + SETTINGS.margin:
             self._offset -= 1 / FPS
-        elif min(transits) - self._offset > SETTINGS.margin:
+        elif self._offset < earliest - SETTINGS.margin:
             self._offset += 1 / FPS
