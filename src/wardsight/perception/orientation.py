@@ -25,14 +25,15 @@ ROTATIONS = (0, 90, 180, 270)
 
 @dataclass(frozen=True)
 class OrientationSettings:
-    """These thresholds were chosen with whole rooms left out of training, so that no upright picture is named.
+    """These thresholds were chosen on training rows with whole rooms left out, so that no upright picture is named.
 
     max_upright: the probability of being upright as it is, above which a picture's other rotations are not tried.
-    min_upright: the probability of being upright that the picture needs once it is rotated.
+    min_lead: how much likelier to be upright the best rotation must be than the next best. A person lying down can
+        make a wrong rotation look upright, but the room then speaks for another. No upright picture had over 0.3.
     """
 
-    max_upright: float = 0.1
-    min_upright: float = 0.8
+    max_upright: float = 0.25
+    min_lead: float = 0.35
 
 
 SETTINGS = OrientationSettings()
@@ -56,7 +57,7 @@ class OrientationHead:
 def likely_rotation(pixels: Pixels) -> int | None:
     """Return the clockwise degrees (90, 180 or 270) that make a picture upright, or None if it is or there is doubt.
 
-    pixels: (height, width, 3) RGB. An upright picture costs one pass of the encoder, and any other costs four.
+    pixels: (height, width, 3) RGB. A plainly upright picture costs one pass of the encoder, and any other four.
     """
     head = _builtin_head()
     as_it_is = head.probabilities(embed_rotated(pixels, ROTATIONS[:1]))
@@ -71,9 +72,10 @@ def choose_rotation(probabilities: Floats, settings: OrientationSettings = SETTI
     probabilities: (4, 4), the head's answer for the picture rotated by each of `ROTATIONS`.
     """
     upright = probabilities[:, 0]
-    if upright[0] > settings.max_upright or np.count_nonzero(upright >= settings.min_upright) != 1:
+    second, best = np.argsort(upright)[-2:]
+    if best == 0 or upright[0] > settings.max_upright or upright[best] - upright[second] < settings.min_lead:
         return None
-    return ROTATIONS[upright.argmax()]
+    return ROTATIONS[best]
 
 
 def embed_rotated(pixels: Pixels, rotations: tuple[int, ...]) -> Floats:
