@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from wardsight.core.frame import FPS, Frame
 from wardsight.sources.frame_rate import FrameRateMonitor
 from wardsight.sources.quality import ImageQuality, fault_in
+from wardsight.sources.source import Source
+from wardsight.sources.video import open_recording
 
 HEIGHT, WIDTH = 240, 320
 CLOCK = r"drawtext=text='%{pts\:gmtime\:1800000000}':fontcolor=white"
@@ -142,14 +144,6 @@ def test_a_lens_that_slowly_fogs_is_blank(room):
     assert faults_of(held(fogging, ticks=1))[-1] == "blank"
 
 
-def test_the_frozen_recording_from_the_field_is_frozen_after_ten_seconds_and_never_shown_live(data):
-    quality = ImageQuality()
-    checked = [
-        (frame.fault, frame.changing) for frame in map(quality.checked, frames_of(data / "field/frozen-with-clock.mp4"))
-    ]
-    assert checked == [(None, False)] * 10 * FPS + [("frozen", False)] * 60 * FPS
-
-
 @pytest.mark.parametrize(
     ("caption", "options"),
     [
@@ -185,6 +179,7 @@ def test_a_camera_that_comes_back_frozen_stays_frozen_until_it_is_live(film):
         (noise(2), "-g 250 -crf 30", 55),
         (noise(12), "-g 250 -crf 23 -preset veryfast", 15),
         (noise(2), "-c:v mjpeg -q:v 8", 15),
+        (f"{noise(2)},{BOXED_CLOCK}", "-c:v mpeg4 -q:v 6", 20),
         (f"{noise(2)},{BOXED_CLOCK}", "-g 300 -crf 30 -preset veryfast", 95),
         (noise(2), "-g 600 -crf 30 -preset veryfast", 130),
     ],
@@ -193,6 +188,34 @@ def test_a_still_room_with_sensor_noise_is_never_frozen(film, filters, options, 
     quality = ImageQuality()
     assert set(faults_of(frames_of(film(filters, options, seconds)), quality)) == {None}
     assert quality.shown_live
+
+
+@pytest.mark.parametrize("options", ["-g 300 -crf 30 -preset veryfast", "-c:v mjpeg -q:v 8"])
+def test_a_still_room_is_live_again_although_each_connection_is_short(film, options):
+    quality = ImageQuality()
+    assert faults_of(frames_of(film("null", "-g 20 -preset veryfast", 12)), quality)[-1] == "frozen"
+    for connection in range(1, 4):
+        video = film(f"{noise(2)}:all_seed={connection}", options, 8)
+        faults = faults_of(frames_of(video, first_tick=connection * 150), quality)
+    assert faults[-1] is None
+
+
+def test_a_live_room_that_freezes_under_its_clock_is_found_in_about_ten_seconds(film):
+    faults = faults_of(frames_of(film(f"{noise(8)}:enable='lt(t,8)',{BOXED_CLOCK}", "-g 20 -preset veryfast", 25)))
+    assert (set(faults[: 17 * FPS]), set(faults[21 * FPS :])) == ({None}, {"frozen"})
+
+
+def test_a_bare_hall_with_a_clock_and_faint_noise_is_never_frozen(biisc, ffmpeg, tmp_path):
+    [row] = biisc(subject="S001", label="call", pose="standing", view="front")
+    still = f"trim=end_frame=1,format=yuv420p,loop=300:1,{noise(2)},{BOXED_CLOCK}"
+    ffmpeg("-i", row["file"], "-vf", still, "-g", 20, "-crf", 30, "-preset", "veryfast", tmp_path / "hall.mkv")
+    assert faults_of(frames_of(tmp_path / "hall.mkv"))[: 30 * FPS] == [None] * 30 * FPS
+
+
+def test_the_frozen_recording_from_the_field_is_frozen_after_ten_seconds_and_never_shown_live(data):
+    [frames] = open_recording(Source.at(data / "field/frozen-with-clock.mp4")).segments()
+    checked = [(frame.fault, frame.changing) for frame in frames]
+    assert checked == [(None, False)] * 10 * FPS + [("frozen", False)] * 60 * FPS
 
 
 def test_a_noisy_clip_in_a_loop_is_never_frozen(film):

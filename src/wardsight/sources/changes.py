@@ -24,6 +24,9 @@ class ChangeSettings:
     texture: the range of grey levels in a block that is worth comparing. Flatter blocks repeat in live video too, and
         starker ones may be text that is drawn over it.
     unclipped: the grey levels within which such a block lies, since clipping removes noise.
+    scatter_power: if blocks repeat by chance, the share of areas that do is the ninth power of theirs. In a frozen
+        picture it is about the third.
+    most_scattered: a share of repeated areas above this is never put down to chance.
     fewest_blocks: with fewer textured blocks than this, a key frame repeats only if all of it does.
     """
 
@@ -36,6 +39,8 @@ class ChangeSettings:
     block: int = 8
     texture: tuple[int, int] = (12, 150)
     unclipped: tuple[int, int] = (4, 244)
+    scatter_power: int = 4
+    most_scattered: float = 0.75
     fewest_blocks: int = 50
 
 
@@ -118,14 +123,18 @@ class Repetition:
     """This says how much of a key frame equals an earlier one exactly. Sensor noise leaves almost nothing equal.
 
     blocks: the share of its textured blocks that do.
-    areas: the share of them that do together with their eight neighbours. Codecs older than H.264 encode each block
-        alone, so that faint noise leaves scattered blocks equal, but no areas.
+    areas: the share of them that do together with their eight neighbours.
     whole: True if every pixel does.
     """
 
     blocks: float
     areas: float
     whole: bool
+
+    @property
+    def scattered(self) -> bool:
+        """This is True if the equal blocks lie as by chance, as faint noise leaves them in codecs older than H.264."""
+        return self.areas < min(self.blocks**SETTINGS.scatter_power, SETTINGS.most_scattered)
 
 
 def repetition(grey: Pixels, earlier: Iterable[Pixels]) -> Repetition:

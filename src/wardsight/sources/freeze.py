@@ -238,9 +238,9 @@ class _KeyFrames:
         if not earlier:
             return False
         repeated = changes.repetition(grey, earlier)
-        under_caption = has_caption and repeated.blocks >= SETTINGS.repeated_blocks
+        under_caption = has_caption and repeated.blocks >= SETTINGS.repeated_blocks and not repeated.scattered
         self._captioned_repeats = self._captioned_repeats + 1 if under_caption and not repeated.whole else 0
-        if repeated.areas >= SETTINGS.repeated_areas:
+        if repeated.areas >= SETTINGS.repeated_areas and not repeated.scattered:
             self._plain_repeats += 1
         elif under_caption:
             self._obscured_repeats += 1
