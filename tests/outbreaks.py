@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wardsight.symptoms.trend import BASELINE, CAP, RECENT, trend_of
+from wardsight.symptoms.trend import SETTINGS, trend_of
 
-SPAN = BASELINE + RECENT
+SPAN = SETTINGS.total_hours
 
 
 def simulated(rng, hours, visitors, ill):
@@ -14,7 +14,7 @@ def simulated(rng, hours, visitors, ill):
     when = np.repeat(np.arange(hours), rng.poisson(visitors / 24 * by_day * watched))
     stays, coughing = rng.exponential(0.5, len(when)), rng.random(len(when)) < np.broadcast_to(ill, hours)[when]
     bouts = rng.poisson(stays * (coughing * rng.gamma(1, 8, len(when)) + 0.02))
-    return np.bincount(when, stays, hours), np.bincount(when, np.minimum(bouts, CAP), hours)
+    return np.bincount(when, stays, hours), np.bincount(when, np.minimum(bouts, SETTINGS.daily_cap), hours)
 
 
 def states(person_hours, counts):

@@ -126,7 +126,7 @@ class Mosquitto:
 
 def token_for(data, role):
     with closing(Database(data)) as database, database.writing() as db:
-        return accounts.grant(db, f"{role} program", role, token=True)
+        return accounts.create_user(db, f"{role} program", role, token=True)
 
 
 class Served(httpx.Client):

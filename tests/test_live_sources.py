@@ -28,7 +28,7 @@ import wardsight
 from wardsight.core.records import Disconnected
 from wardsight.site.config import Webhook
 from wardsight.site.outputs.delivery import UndeliveredError
-from wardsight.site.outputs.webhook import Hook
+from wardsight.site.outputs.webhook import WebhookSender
 from wardsight.sources.opening import Timeouts
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording, open_video
@@ -287,12 +287,12 @@ def test_the_systems_store_is_trusted_for_streams_and_webhooks(ffmpeg, clip, cer
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     with serving(partial(Server, directory=tmp_path), certificate) as address:
         with pytest.raises(UndeliveredError, match="its certificate is not trusted"):
-            list(Hook(Webhook(url=address)).deliver([Alert]))
+            list(WebhookSender(Webhook(url=address)).deliver([Alert]))
         (store := tmp_path / "store").mkdir()
         shutil.copy(certificate, store / "hospital.pem")
         subprocess.run(["openssl", "rehash", store], check=True)
         monkeypatch.setenv("SSL_CERT_DIR", os.fspath(store))
-        assert list(Hook(Webhook(url=address)).deliver([Alert])) == [1]
+        assert list(WebhookSender(Webhook(url=address)).deliver([Alert])) == [1]
         assert len(list(open_video(Source.at(f"{address}/clip.mp4")).frames())) > 40
 
 

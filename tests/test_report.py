@@ -8,8 +8,8 @@ import pytest
 
 import wardsight
 from wardsight.api.flu import flu_network
-from wardsight.reports import page
-from wardsight.reports.screening import Screening
+from wardsight.reports import watch_report
+from wardsight.reports.screening import RunScreening
 
 NAME = "=1+1 <img src=x onerror=alert(1)> [bold].tracks"
 
@@ -62,12 +62,12 @@ def test_a_browser_draws_a_moving_figure_for_each_event(require, out):
 
 
 def test_a_long_run_draws_its_latest_events_and_counts_them_all(tmp_path):
-    report = page.Report(["other", "cough"], Screening(flu_network("bayesian", None)))
-    for second in range(page.MAX_EVENTS + 5):
+    report = watch_report.WatchReport(["other", "cough"], RunScreening(flu_network("bayesian", None)))
+    for second in range(watch_report.MAX_EVENTS + 5):
         report.add(wardsight.Event("ward", 1, "cough", second, second + 1, 0.9, {}, (0, 0, 1, 1)))
     report.add(wardsight.Summary("ward", seconds=2000, frames=20000))
     report.write(tmp_path)
     text = (tmp_path / "report.html").read_text()
-    assert text.count("<figure") == page.MAX_EVENTS
-    assert f"cough <b>{page.MAX_EVENTS + 5}</b>" in text
+    assert text.count("<figure") == watch_report.MAX_EVENTS
+    assert f"cough <b>{watch_report.MAX_EVENTS + 5}</b>" in text
     assert "only its latest part" in text

@@ -9,8 +9,8 @@ import pytest
 import wardsight
 from wardsight import Event, InputError
 from wardsight.site.config import Retention
-from wardsight.site.store import accounts, alerts, events, messages, snippets, tallies, upkeep
-from wardsight.site.store.database import DAY, HOUR, Database, moment
+from wardsight.site.store import accounts, alerts, counts, events, maintenance, messages, room_state, snippets
+from wardsight.site.store.database import DAY, HOUR, Database, utc_datetime
 from wardsight.site.store.events import Selection
 
 NOW = time.time() // HOUR * HOUR
@@ -24,13 +24,22 @@ def database(tmp_path):
 
 def add(db, label="cough", person=1, camera="Hall", ago=0):
     event = Event(
-        camera, person, label, 0, 1, 0.9, {label: 0.9}, (0, 0, 9, 9), moment(NOW - ago), moment(NOW - ago + 1)
+        camera,
+        person,
+        label,
+        0,
+        1,
+        0.9,
+        {label: 0.9},
+        (0, 0, 9, 9),
+        utc_datetime(NOW - ago),
+        utc_datetime(NOW - ago + 1),
     )
-    return events.event_numbered(db, events.add_event(db, event, camera))
+    return events.get_event(db, events.add_event(db, event, camera))
 
 
 def counted(db):
-    return tallies.hours_of(db, "Hall", int(NOW // HOUR) - 1, int(NOW // HOUR) + 1)[2].sum()
+    return counts.hourly_counts(db, "Hall", int(NOW // HOUR) - 1, int(NOW // HOUR) + 1)[2].sum()
 
 
 def test_a_coughing_fit_adds_two_and_reviews_correct_the_count(database):
@@ -59,16 +68,16 @@ def test_retention_takes_poses_first_and_erasure_leaves_no_trace(database):
             event = add(db, camera=camera, ago=days * DAY)
             db.execute("INSERT INTO snippets VALUES (?, ?, ?)", (event.id, NOW - days * DAY, f"pose {event.id}"))
         fall = alerts.raise_alert(db, alerts.Cause("fall", camera), camera, event.id)
-    upkeep.expire(database, Retention())
+    maintenance.expire(database, Retention())
     with pytest.raises(InputError, match="no such camera"):
-        upkeep.erase(database, "hall", 0, 1)
+        maintenance.erase(database, "hall", 0, 1)
     with pytest.raises(InputError, match="earlier than"):
-        upkeep.erase(database, camera, NOW, NOW - 1)
+        maintenance.erase(database, camera, NOW, NOW - 1)
     with pytest.raises(InputError, match="acknowledge it first"):
-        upkeep.erase(database, camera, 0, time.time() + 1)
+        maintenance.erase(database, camera, 0, time.time() + 1)
     with database.writing() as db:
         alerts.acknowledge(db, fall, "kim")
-    assert upkeep.erase(database, camera, 0, time.time() + 1) == 1
+    assert maintenance.erase(database, camera, 0, time.time() + 1) == 1
     with database.reading() as db:
         assert [(each.body.id, each.body.snippet) for each in messages.messages_after(db, 0)] == [(1, True), (2, False)]
     left = b"".join(path.read_bytes() for path in database.path.parent.iterdir())
@@ -78,7 +87,7 @@ def test_retention_takes_poses_first_and_erasure_leaves_no_trace(database):
 def test_a_review_takes_nothing_from_an_hour_whose_counts_were_erased(database):
     with database.writing() as db:
         kept = add(db)
-    assert upkeep.erase(database, "Hall", NOW // HOUR * HOUR - 1, NOW - 0.01) == 0
+    assert maintenance.erase(database, "Hall", NOW // HOUR * HOUR - 1, NOW - 0.01) == 0
     with database.writing() as db:
         add(db, person=2)
         events.review_event(db, kept, "dismissed", None, "kim")
@@ -98,7 +107,7 @@ def test_the_commands_back_up_export_and_manage_users(database, run, tmp_path):
 
 
 def test_a_restored_backup_gives_out_no_id_again(database, tmp_path):
-    upkeep.back_up(database, tmp_path / "wardsight.db")
+    maintenance.back_up(database, tmp_path / "wardsight.db")
     with database.writing() as db:
         since = add(db)
     with closing(Database(tmp_path)) as restored:
@@ -112,11 +121,11 @@ def test_a_store_of_version_1_opens_whole(tmp_path):
     released = Path(__file__).with_name("released") / "store-1.db.gz"
     (tmp_path / "wardsight.db").write_bytes(gzip.decompress(released.read_bytes()))
     with closing(Database(tmp_path)) as database, database.writing() as db:
-        cough, fall, alert = (each.body for each in messages.messages_after(db, messages.enrol(db, "mqtt")))
-        assert (cough.reviewed_label, cough.start_utc, alert.event) == ("sneeze", moment(1799000000), fall.id)
-        assert (alerts.open_alerts(db), len(snippets.snippet_of(db, fall.id))) == ([alert], 20)
-        assert (list(tallies.soiled_zones(db)), tallies.room_of(db, "Hall")[2]) == (["Bed"], 7)
-        assert tallies.hours_of(db, "Bed", 499722, 499723)[2] == [1]
+        cough, fall, alert = (each.body for each in messages.messages_after(db, messages.register_receiver(db, "mqtt")))
+        assert (cough.reviewed_label, cough.start_utc, alert.event) == ("sneeze", utc_datetime(1799000000), fall.id)
+        assert (alerts.open_alerts(db), len(snippets.get_snippet(db, fall.id))) == ([alert], 20)
+        assert (list(room_state.contaminated_zones(db)), room_state.load_room(db, "Hall")[2]) == (["Bed"], 7)
+        assert counts.hourly_counts(db, "Bed", 499722, 499723)[2] == [1]
         assert accounts.user_with_password(db, "kim", "only for this test").role == "reviewer"
 
 
@@ -135,11 +144,15 @@ def test_a_model_learns_from_exported_reviews_and_keeps_its_other_classes(databa
     seen = list(wardsight.watch(sample))
     with database.writing() as db:
         for person, event in enumerate([each for each in seen if each.label in ("wave", "cough")] * 4):
-            timed = {"person": person, "start_utc": moment(NOW + event.start), "end_utc": moment(NOW + event.end)}
+            timed = {
+                "person": person,
+                "start_utc": utc_datetime(NOW + event.start),
+                "end_utc": utc_datetime(NOW + event.end),
+            }
             number = events.add_event(db, event := Event(**vars(event) | timed), "Hall")
             snippets.add_snippet(db, number, event, (1280, 290))
             verdict = "dismissed" if event.label == "wave" else "confirmed"
-            events.review_event(db, events.event_numbered(db, number), verdict, None, "kim")
+            events.review_event(db, events.get_event(db, number), verdict, None, "kim")
             db.execute("UPDATE snippets SET tracks = CAST(tracks || zeroblob(event) AS BLOB)")  # or they are copies
     assert run("site", "reviews", "reviews", cwd=tmp_path).returncode == 0
     done = run("train", "reviews", "--adapt", "--out", "model", cwd=tmp_path)

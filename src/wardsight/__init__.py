@@ -1,4 +1,4 @@
-"""Per-person events from ordinary cameras."""
+"""wardsight finds per-person events, such as coughs, sneezes and falls, in video from ordinary cameras."""
 
 import os
 from importlib import import_module
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from wardsight.room.advice import Advice
     from wardsight.symptoms.flu import FluSupport, three_node_flu
 
-# Imported on first use, which keeps `wardsight --help` quick.
-_HOMES = {
+# Each public name is imported from its module on first use, which keeps `wardsight --help` quick.
+_NAMES_BY_MODULE = {
     "api.advise": ("advise",),
     "api.classify": ("Classification", "classify"),
     "api.compare": ("compare",),
@@ -56,7 +56,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
+    for module, names in _NAMES_BY_MODULE.items():
         if name in names:
-            return getattr(import_module(f"wardsight.{home}"), name)
+            return getattr(import_module(f"wardsight.{module}"), name)
     raise AttributeError(f"module 'wardsight' has no attribute {name!r}")

@@ -23,7 +23,7 @@ from wardsight.core.errors import InputError
 from wardsight.perception.picture import Picture
 from wardsight.pipeline.classifying import classify_clip, classify_picture, pictures_of
 from wardsight.recipes.siglip.model import in_words
-from wardsight.reports.explained import write_sheet
+from wardsight.reports.explanation_sheet import write_sheet
 from wardsight.runtime.devices import running_on
 from wardsight.sources.source import CLIP_SUFFIXES, PICTURE_SUFFIXES, Source
 

@@ -14,7 +14,7 @@ from wardsight.core.frame import FPS
 from wardsight.core.records import Record, Summary
 from wardsight.pipeline.observations import Opened, Seen
 from wardsight.pipeline.stream import PipelineSettings, observe
-from wardsight.reports.traces import Traces, Wanted, paths_of
+from wardsight.reports.source_files import SourceFileOptions, SourceFiles, paths_of
 from wardsight.runtime.cluster import Cluster, StoppedError
 from wardsight.sources.source import Source
 
@@ -23,31 +23,31 @@ Advance = Callable[[float, float | None], None]
 
 
 @dataclass(frozen=True)
-class Job:
+class WatchJob:
     """What is the same for every source. A worker finds the model's folder and the files at the same paths."""
 
     model: Path | None
     threshold: float
-    wanted: Wanted
+    file_options: SourceFileOptions
 
-    def here(
+    def run_locally(
         self, model: Model, source: Source, stem: Path, stop: threading.Event, advance: Advance
     ) -> Iterator[Record]:
         """Watch a source on this machine. stem: the path of its traces, but for their suffixes."""
         length = None
-        with closing(Traces(stem, self.wanted)) as traces:
+        with closing(SourceFiles(stem, self.file_options)) as source_files:
             for observation in observe(source, model, PipelineSettings(self.threshold), stop):
                 if isinstance(observation, Opened):
                     length = observation.seconds
                 elif isinstance(observation, Seen):
                     people = observation.people
-                    traces.see(observation.frame, people if model.finder.personal else people.nobody())
+                    source_files.add_frame(observation.frame, people if model.finder.personal else people.nobody())
                     advance((people.tick + 1) / FPS, length)
                 elif isinstance(observation, Record):
-                    traces.add(observation)
+                    source_files.add(observation)
                     yield observation
 
-    def on(self, cluster: Cluster, source: Source, stem: Path, stop: threading.Event) -> Iterator[Record]:
+    def run_on_cluster(self, cluster: Cluster, source: Source, stem: Path, stop: threading.Event) -> Iterator[Record]:
         """Nothing is written or told until the whole file is done, so another worker can take it over."""
         absolute = replace(source, location=source.location and str(Path(source.location).absolute()))
         try:
@@ -62,7 +62,7 @@ class Job:
     def _whole(self, source: Source) -> tuple[list[Record], dict[int, bytes]]:
         with tempfile.TemporaryDirectory() as scratch:
             stem = Path(scratch, "source")
-            records = list(self.here(_loaded(self.model), source, stem, threading.Event(), lambda *_: None))
+            records = list(self.run_locally(_loaded(self.model), source, stem, threading.Event(), lambda *_: None))
             return records, {place: path.read_bytes() for place, path in enumerate(paths_of(stem)) if path.exists()}
 
 

@@ -17,12 +17,12 @@ from wardsight.pipeline.tracking import NEEDS_PIXELS
 from wardsight.room.vocabulary import read_vocabulary
 from wardsight.runtime.devices import running_on
 from wardsight.site.config import SiteConfig, read_site
-from wardsight.site.screening import Screening
+from wardsight.site.screening import SiteScreening
 from wardsight.site.site import Site
 from wardsight.site.store import accounts
 from wardsight.site.store.database import Database, audit
-from wardsight.site.web.app import app_for
-from wardsight.site.web.server import listening, serving
+from wardsight.site.web.app import create_app
+from wardsight.site.web.server import listen_socket, serving
 from wardsight.sources.source import TRACKS_SUFFIX
 
 log = logging.getLogger(__name__)
@@ -41,25 +41,25 @@ def serve(
 ) -> None:
     """Run the site in this settings file, or the sample site, until `stop` is set. port: 0 takes any that is free."""
     settings = read_site(None if site is None else Path(site))
-    model, words = watcher_in(settings.model), read_vocabulary(settings.advice.vocabulary)
-    words.check_events(model.classes.names, settings.advice.vocabulary)
-    screening = Screening(flu_network(settings.flu or BAYESIAN, settings.model))
+    model, vocabulary = watcher_in(settings.model), read_vocabulary(settings.advice.vocabulary)
+    vocabulary.check_events(model.classes.names, settings.advice.vocabulary)
+    screening = SiteScreening(flu_network(settings.flu or BAYESIAN, settings.model))
     with (
         running_on(device),
         closing(Database(settings.data)) as database,
-        _alone(settings.data),
-        listening(settings.http, port) as listener,
+        _folder_lock(settings.data),
+        listen_socket(settings.http, port) as listener,
     ):
         database.resume()
         _load_networks(settings, model)
-        running = Site(settings, database, model, words)
-        with serving(app_for(running, screening), settings.http, listener) as address, running.running():
-            (ready or _print)(address, _first_password(database))
+        running = Site(settings, database, model, vocabulary)
+        with serving(create_app(running, screening), settings.http, listener) as address, running.running():
+            (ready or _print_address)(address, _first_password(database))
             (stop or threading.Event()).wait()
 
 
 @contextmanager
-def _alone(folder: Path) -> Iterator[None]:
+def _folder_lock(folder: Path) -> Iterator[None]:
     try:
         lock = FileLock(folder / "lock").acquire(timeout=0)
     except Timeout:
@@ -84,8 +84,8 @@ def _first_password(database: Database) -> str | None:
         if any(user.role == "admin" for user in accounts.users(db)):
             return None
         audit(db, "wardsight", "made the first admin")
-        return accounts.grant(db, "admin", "admin", token=False)
+        return accounts.create_user(db, "admin", "admin", token=False)
 
 
-def _print(address: str, password: str | None) -> None:
+def _print_address(address: str, password: str | None) -> None:
     print(address, *([f"Sign in as admin with the password {password}"] if password else []), sep="\n", flush=True)

@@ -21,13 +21,13 @@ from wardsight.api.inputs import (
     warm_up,
     watcher_in,
 )
-from wardsight.api.jobs import Job
+from wardsight.api.jobs import WatchJob
 from wardsight.core.errors import InputError
 from wardsight.core.records import Event, Record, Summary
-from wardsight.reports.outputs import Outputs
-from wardsight.reports.page import Report
-from wardsight.reports.screening import Screening
-from wardsight.reports.traces import Wanted
+from wardsight.reports.output_folder import OutputFolder
+from wardsight.reports.screening import RunScreening
+from wardsight.reports.source_files import SourceFileOptions
+from wardsight.reports.watch_report import WatchReport
 from wardsight.runtime.cluster import files_at_once, spread_over
 from wardsight.runtime.devices import running_on
 from wardsight.runtime.threads import merged
@@ -125,7 +125,9 @@ def watch_records(
     if streams and ray:
         raise InputError(f"{streams[0]}: --ray shares out files; give each machine its own cameras with `serve`")
     trained, halt = watcher_in(model), stop or threading.Event()
-    job = Job(None if model is None else Path(model).absolute(), threshold, Wanted(save_tracks, annotate))
+    job = WatchJob(
+        None if model is None else Path(model).absolute(), threshold, SourceFileOptions(save_tracks, annotate)
+    )
     with ExitStack() as stack:
         if not (cluster := stack.enter_context(spread_over(ray, device))):
             stack.enter_context(running_on(device))
@@ -133,9 +135,9 @@ def watch_records(
             warm_up(trained)
         outputs = None
         if out is not None:
-            report = Report(trained.classes.names, Screening(flu_network(flu, model)), trained.finder.personal)
+            report = WatchReport(trained.classes.names, RunScreening(flu_network(flu, model)), trained.finder.personal)
             options = repr([read_manifest(folder_of(model)).sha256, threshold, save_tracks, annotate, corrections])
-            outputs = stack.enter_context(closing(Outputs(Path(out), listed, report, options)))
+            outputs = stack.enter_context(closing(OutputFolder(Path(out), listed, report, options)))
             listed = outputs.pending
 
         def run(source: Source) -> Iterator[Record]:
@@ -147,7 +149,9 @@ def watch_records(
             if cluster:
                 advance(0, None)
             for record in (
-                job.on(cluster, source, stem, halt) if cluster else job.here(trained, source, stem, halt, advance)
+                job.run_on_cluster(cluster, source, stem, halt)
+                if cluster
+                else job.run_locally(trained, source, stem, halt, advance)
             ):
                 if outputs:
                     outputs.add(source, record)

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from wardsight.cli.console import Device, Json, ModelFolder, numbers_in, print_json, progress_bar
+from wardsight.cli.console import Device, Json, ModelFolder, parse_numbers, print_json, progress_bar
 from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
-from wardsight.cli.rows import Rows
+from wardsight.cli.rows import StreamingTable
 
 _STYLES = {"defer": "yellow", "prioritise": "bold red", "proceed": "green"}
 
@@ -34,10 +34,10 @@ def advise(
     """Tell a disinfection robot to defer, proceed or prioritise. This is no safety interlock."""
     from wardsight.api.advise import advise
 
-    rows, doors = Rows({"Advice": 10, "People": 6, "Activity": 32, "Source and reason": 0}), door or []
+    rows, doors = StreamingTable({"Advice": 10, "People": 6, "Activity": 32, "Source and reason": 0}), door or []
     with progress_bar() as show:
         advised = advise(
-            paths, model=model, vocabulary=vocabulary, doors=[numbers_in(each, "--door") for each in doors],
+            paths, model=model, vocabulary=vocabulary, doors=[parse_numbers(each, "--door") for each in doors],
             rotate=rotate, aspect=aspect, fps=fps, masks=masks, device=device, progress=partial(show, "Looking"),
         )  # fmt: skip
         with closing(advised):

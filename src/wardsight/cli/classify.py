@@ -9,7 +9,7 @@ import typer
 
 from wardsight.cli.console import Device, Json, ModelFolder, print_json, progress_bar
 from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
-from wardsight.cli.rows import Rows
+from wardsight.cli.rows import StreamingTable
 
 
 def classify(
@@ -32,7 +32,9 @@ def classify(
     from wardsight.api.classify import classify
     from wardsight.api.inputs import names_in
 
-    rows = Rows({"Label": max([10, *map(len, names_in(labels or ""))]), "Confidence": 10, "Runner-up": 16, "Source": 0})
+    rows = StreamingTable(
+        {"Label": max([10, *map(len, names_in(labels or ""))]), "Confidence": 10, "Runner-up": 16, "Source": 0}
+    )
     with progress_bar() as show:
         labelled = classify(
             paths,

@@ -46,7 +46,7 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> "Table":
     return made
 
 
-def numbers_in(text: str, option: str) -> tuple[float, ...]:
+def parse_numbers(text: str, option: str) -> tuple[float, ...]:
     try:
         return tuple(float(part) for part in text.split(","))
     except ValueError:
@@ -57,7 +57,7 @@ def print_json(record: Mapping[str, Any]) -> None:
     print(json.dumps(record), flush=True)
 
 
-def complain(text: str) -> None:
+def print_error(text: str) -> None:
     messages.print(plain(f"error: {text}", "red"))
 
 

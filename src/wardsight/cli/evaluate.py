@@ -11,14 +11,14 @@ from wardsight.cli.console import (
     ModelFolder,
     Ray,
     messages,
-    numbers_in,
+    parse_numbers,
     plain,
     print_json,
     results,
     table,
     warn,
 )
-from wardsight.reports.wording import between, decimal, percent
+from wardsight.reports.number_format import between, decimal, percent
 
 if TYPE_CHECKING:
     from wardsight.evaluation.cohorts import Change, Cohort
@@ -61,7 +61,7 @@ def evaluate(
         evaluation = evaluate(
             data, model=model, recipe=recipe, settings=learning.settings_of(pairs), protocol=plan, classes=classes,
             costs=Costs(miss_cost, false_alarm_cost), seed=seed, device=device, ray=ray, out=out, progress=progress,
-            gamma=numbers_in(gamma, "--gamma") if gamma else (), overview=overview,
+            gamma=parse_numbers(gamma, "--gamma") if gamma else (), overview=overview,
         )  # fmt: skip
     if as_json:
         print_json(evaluation.to_json())

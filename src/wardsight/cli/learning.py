@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wardsight.cli.console import complain, messages, plain, progress_bar, table
+from wardsight.cli.console import messages, plain, print_error, progress_bar, table
 from wardsight.core.errors import InputError, listed
 
 if TYPE_CHECKING:
@@ -85,4 +85,4 @@ class Overview:
     def _report(self, errors: Sequence[str]) -> None:
         self._reported += errors
         for error in errors:
-            complain(error)
+            print_error(error)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wardsight.cli import advise, classify, compare, evaluate, models, recipes, serve, site, train, watch
-from wardsight.cli.console import complain, show_logs
+from wardsight.cli.console import print_error, show_logs
 from wardsight.core.errors import InputError, WardsightError
 
 app = typer.Typer(
@@ -55,5 +55,5 @@ def main() -> None:
         app()
     except (WardsightError, OSError) as error:
         for line in str(error).splitlines():
-            complain(line)
+            print_error(line)
         sys.exit(2 if isinstance(error, InputError) else 1)

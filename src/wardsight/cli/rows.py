@@ -7,7 +7,7 @@ from rich.text import Text
 from wardsight.cli.console import messages, plain, results
 
 
-class Rows:
+class StreamingTable:
     """widths: by heading. The last column is as wide as its text, so that no path is cut."""
 
     def __init__(self, widths: Mapping[str, int]) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wardsight.cli.console import Device, messages, plain
-from wardsight.cli.stopping import stopping
+from wardsight.cli.stopping import stop_on_signal
 
 
 def serve(
@@ -27,5 +27,5 @@ def serve(
             messages.print(plain(f"It is shown only now. `{again}` makes a new one."))
         messages.print(plain(f"Dashboard: {address}"))
 
-    with stopping() as stop:
+    with stop_on_signal() as stop:
         serve(site, port=port, device=device, stop=stop, ready=ready)

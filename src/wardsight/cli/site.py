@@ -55,13 +55,13 @@ def user(
     data: Data = DATA,
 ) -> None:
     """Add a user, or make one anew, and print their random password or token."""
-    from wardsight.site.store.accounts import grant, users
+    from wardsight.site.store.accounts import create_user, users
 
     with _opened(data, f"made {name} a {role}") as database, database.writing() as db:
         for earlier in users(db):
             if earlier.name.lower() == name.lower():
                 warn(f"this replaces the {earlier.role} {earlier.name}, whose password and tokens no longer work")
-        secret = grant(db, name, role, token or role == "robot")
+        secret = create_user(db, name, role, token or role == "robot")
     print(secret)
 
 
@@ -87,7 +87,7 @@ def remove(name: Name, data: Data = DATA) -> None:
 @app.command()
 def backup(file: Path, data: Data = DATA) -> None:
     """Copy the whole store to a new file."""
-    from wardsight.site.store.upkeep import back_up
+    from wardsight.site.store.maintenance import back_up
 
     with _opened(data, "made a backup") as database:
         back_up(database, _unused(file))
@@ -97,7 +97,7 @@ def backup(file: Path, data: Data = DATA) -> None:
 def export(file: Path, since: Time = None, until: Time = None, data: Data = DATA) -> None:
     """Write the events to a new CSV file."""
     from wardsight.site.store.events import Selection
-    from wardsight.site.store.upkeep import events_csv
+    from wardsight.site.store.maintenance import events_csv
 
     chosen = Selection(since=since and since.astimezone(), until=until and until.astimezone())
     with (
@@ -132,7 +132,7 @@ def erase(
     data: Data = DATA,
 ) -> None:
     """Erase the events, poses and counts of a camera, of a time, or of both. It cannot be undone."""
-    from wardsight.site.store.upkeep import erase
+    from wardsight.site.store.maintenance import erase
 
     if not (camera or since or until):
         raise InputError("say what to erase: --camera, --since or --until")

@@ -12,16 +12,16 @@ from wardsight.cli.console import (
     Json,
     ModelFolder,
     Ray,
-    complain,
     messages,
     plain,
+    print_error,
     print_json,
     progress_bar,
     warn,
 )
 from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
-from wardsight.cli.rows import Rows
-from wardsight.cli.stopping import stopping
+from wardsight.cli.rows import StreamingTable
+from wardsight.cli.stopping import stop_on_signal
 
 if TYPE_CHECKING:
     from wardsight.core.records import Summary
@@ -61,9 +61,9 @@ def watch(
     from wardsight.core.frame import clock
     from wardsight.core.records import Event, Summary
 
-    rows = Rows({"Start": 9, "End": 9, "Person": 6, "Event": 10, "Confidence": 10, "Source": 0})
+    rows = StreamingTable({"Start": 9, "End": 9, "Person": 6, "Event": 10, "Confidence": 10, "Source": 0})
     counts, summaries, shares = Counter[str](), list[Summary](), dict[str, float]()
-    with stopping() as stop, progress_bar() as show:
+    with stop_on_signal() as stop, progress_bar() as show:
 
         def advance(name: str, done: float, length: float | None, count: int) -> None:
             shares[name] = min(done / length, 1) if length else 0
@@ -107,7 +107,7 @@ def watch(
                     for note in record.warnings:
                         warn(f"{record.source}: {note}")
                     if record.error:
-                        complain(record.error)
+                        print_error(record.error)
     if any(summary.frames for summary in summaries):
         messages.print(plain(_totals(counts, summaries)))
         if out:

@@ -1,1 +1,1 @@
-"""The types and helpers that every other package shares: frames, people, events, labels and errors."""
+"""This package holds the types and helpers that all others share: frames, people, events, labels and errors."""

@@ -1,4 +1,4 @@
-"""Names for the NumPy arrays that stages exchange, and for sets of them."""
+"""This module names the NumPy array types that stages exchange, and has a few helpers for them."""
 
 from typing import Any
 
@@ -11,19 +11,20 @@ Bools = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 
 Tensors = dict[str, NDArray[Any]]
-"""Arrays by name, as a safetensors file holds them."""
+"""Tensors are arrays by name, as a safetensors file holds them."""
 
 
 def under(prefix: str, tensors: Tensors) -> Tensors:
+    """Return the tensors with `prefix.` before each name, so that several sets can share one file."""
     return {f"{prefix}.{name}": values for name, values in tensors.items()}
 
 
 def part_of(tensors: Tensors, prefix: str) -> Tensors:
-    """Undoes `under`."""
+    """Return the tensors whose names start with `prefix.`, with that prefix taken off."""
     start = f"{prefix}."
     return {name.removeprefix(start): values for name, values in tensors.items() if name.startswith(start)}
 
 
 def unit(vectors: Floats) -> Floats:
-    """Each of length one, or zero."""
+    """Return the vectors along the last axis scaled to length one. A zero vector stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)

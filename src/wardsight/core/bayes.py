@@ -1,4 +1,4 @@
-"""Small discrete Bayesian networks, with exact inference."""
+"""This module does exact inference in small discrete Bayesian networks."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +10,17 @@ from wardsight.core.arrays import Floats
 from wardsight.core.errors import InputError
 
 Likelihood = tuple[Sequence[str], Floats]
-"""Some nodes' names, and how likely an observation is under each combination of their states."""
+"""A likelihood names some nodes, and gives an observation's probability under each combination of their states."""
 
 
 @dataclass(frozen=True)
 class Node:
-    """table: an axis for each parent, and a last for the node's own states, along which it sums to 1."""
+    """A Node is one discrete variable with its conditional probability table.
+
+    states: the names of the values that it can take.
+    table: has an axis for each parent, and a last for the node's own states, along which it sums to 1.
+    parents: the names of its parent nodes, in the order of the table's axes.
+    """
 
     name: str
     states: Sequence[str]
@@ -24,19 +29,27 @@ class Node:
 
 
 class BayesianNetwork:
+    """A BayesianNetwork answers queries exactly, by summing over the product of its nodes' tables."""
+
     def __init__(self, nodes: Sequence[Node]) -> None:
         self.nodes = {node.name: node for node in nodes}
 
     def query(
         self, name: str, given: Mapping[str, str] | None = None, observed: Sequence[Likelihood] = ()
     ) -> dict[str, float]:
-        """The probability of each state of a node, given the states of others and any noisy observations."""
+        """Return the posterior probability of each state of the node `name`.
+
+        given: the states of other nodes that are known for certain, by node.
+        observed: the likelihoods of any noisy observations.
+        """
         factors = [((*node.parents, node.name), node.table) for node in self.nodes.values()]
         for other, state in (given or {}).items():
-            if state not in (states := self._node(other).states):
+            states = self._node(other).states
+            if state not in states:
                 raise InputError(f"{other}: has no state {state!r}; it has {', '.join(states)}")
             factors.append(((other,), np.eye(len(states))[states.index(state)]))
-        axes, states = {each: axis for axis, each in enumerate(self.nodes)}, self._node(name).states
+        states = self._node(name).states
+        axes = {each: axis for axis, each in enumerate(self.nodes)}
         operands: list[Any] = []
         for names, table in (*factors, *observed):
             operands += [table, [axes[each] for each in names]]

@@ -1,16 +1,16 @@
-"""The errors that users are meant to see. Each message is one line that names the thing and the cause."""
+"""Users are meant to see these errors. Each message is one line that names the thing and the cause."""
 
 from collections.abc import Sequence
 
 
 class WardsightError(Exception):
-    """A failure with a message fit to show as it stands. Commands exit with status 1."""
+    """A WardsightError is a failure whose message is fit to show as it stands. Commands exit with status 1."""
 
 
 class InputError(WardsightError):
-    """The user's input or options are wrong. Commands exit with status 2."""
+    """An InputError means that the user's input or options are wrong. Commands exit with status 2."""
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:
-    """For a message that should stay one readable line."""
+    """Join names for a message that should stay one readable line. Those after the first `most` are only counted."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

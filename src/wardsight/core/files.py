@@ -1,4 +1,4 @@
-"""Writing a file or folder so that readers see all of it or none of it."""
+"""This module writes a file or folder atomically, so that readers see all of it or none of it."""
 
 import shutil
 import uuid

@@ -1,4 +1,4 @@
-"""The frame that every later stage reads."""
+"""This module defines the frame that every later stage reads, and the tick in which time is counted."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -10,7 +10,7 @@ import numpy as np
 from wardsight.core.arrays import Pixels
 
 FPS = 10
-"""Ticks a second. Every stage counts time in ticks."""
+"""A second has this many ticks. Every stage counts time in ticks."""
 
 MAX_SIDE = 1280
 """Larger pictures are shrunk to this longer side for analysis."""
@@ -28,23 +28,26 @@ FAULTS: dict[Fault, str] = {
     "slow": "fewer than 2 pictures a second come",
     "turned": "the picture seems to be turned",
 }
-"""Each fault in words."""
+"""Messages describe each fault in these words."""
 
 
 class Deferred(Protocol):
-    """A decoded picture that is turned into RGB only if asked, since that costs as much as decoding it."""
+    """A Deferred picture is decoded, but is converted to RGB only on request, which costs as much again."""
 
     shape: tuple[int, ...]
 
-    def pixels(self) -> Pixels: ...
+    def pixels(self) -> Pixels:
+        """Return the (height, width, 3) RGB picture."""
 
-    def grey(self) -> Pixels: ...
+    def grey(self) -> Pixels:
+        """Return a grey copy, of `grey_size`."""
 
 
 @dataclass(frozen=True)
 class Frame:
-    """One upright picture with square pixels.
+    """A Frame is one upright picture with square pixels, and its place in the source.
 
+    image: the picture, which stages read through `pixels` and `grey`.
     tick: tenths of a second since the first frame. Ticks rise strictly, and skip where the source has no picture.
     number: the frame's place among all of the source's frames, from 1, as MOTChallenge files count.
     size: width and height as displayed, which is what boxes in the output refer to. Like a player's window, it
@@ -68,17 +71,17 @@ class Frame:
 
     @property
     def pixels(self) -> Pixels:
-        """(height, width, 3) RGB, C-contiguous."""
+        """The picture is a C-contiguous (height, width, 3) RGB array."""
         return self.image if isinstance(self.image, np.ndarray) else self.image.pixels()
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """That of `pixels`."""
+        """The shape of `pixels` is known without converting the picture."""
         return self.image.shape
 
     @property
     def grey(self) -> Pixels:
-        """A cheap copy in which to look for movement, of `grey_size`."""
+        """The grey copy, of `grey_size`, is a cheap picture in which to look for movement."""
         if not isinstance(self.image, np.ndarray):
             return self.image.grey()
         small = cv2.resize(self.image, grey_size(self.shape[1], self.shape[0]), interpolation=cv2.INTER_NEAREST)
@@ -86,24 +89,26 @@ class Frame:
 
 
 def clock(seconds: float) -> str:
-    """As a video player shows a time: 0:07.5 or 1:02:07.5."""
+    """Format a time as a video player shows it: 0:07.5 or 1:02:07.5."""
     minutes, tenths = divmod(round(seconds * 10), 600)
     hours, minutes = divmod(minutes, 60)
     return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{tenths / 10:04.1f}"
 
 
 def analysis_size(width: int, height: int) -> tuple[int, int]:
+    """Return the width and height at which a picture is analysed, with no side above `MAX_SIDE`."""
     zoom = min(1, MAX_SIDE / max(width, height))
     return max(1, round(width * zoom)), max(1, round(height * zoom))
 
 
 def grey_size(width: int, height: int) -> tuple[int, int]:
+    """Return the width and height of a picture's grey copy, which are halved above 640 x 480 pixels."""
     step = 2 if width * height > 640 * 480 else 1
     return max(1, width // step), max(1, height // step)
 
 
 def relit(frame: Frame, gamma: float) -> Frame:
-    """Lighter below 1, and darker above it."""
+    """Return the frame with a gamma curve applied. A gamma below 1 lightens it, and one above 1 darkens it."""
     if gamma == 1:
         return frame
     return replace(frame, image=(255 * np.linspace(0, 1, 256) ** gamma).round().astype(np.uint8)[frame.pixels])

@@ -1,9 +1,9 @@
-"""The labels that have a meaning of their own, and the form in which every label is compared."""
+"""This module names the labels that have a meaning of their own, and gives the form in which labels are compared."""
 
 import unicodedata
 
 OTHER = "other"
-"""The label for none of the classes. It never becomes an event."""
+"""This label stands for none of the classes. It never becomes an event."""
 FALL = "fall"
 """A class of this name is judged by movement alone, and also learnt from invented falls."""
 SYMPTOMS = ("cough", "sneeze")

@@ -1,4 +1,4 @@
-"""Who is where in one frame."""
+"""This module defines the record of who is where in one frame."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,10 +10,13 @@ from wardsight.core import boxes, joints
 from wardsight.core.arrays import Bools, Floats, Ints
 from wardsight.core.frame import Fault, Frame
 
+ADULT_HEIGHT = 1.7
+"""Someone without a pose is taken to be this many metres tall."""
+
 
 @dataclass(frozen=True)
 class People:
-    """The n people in one frame. Positions are pixels of the upright picture as displayed.
+    """People holds the n people in one frame. Positions are pixels of the upright picture as displayed.
 
     tick, number, size, utc, dropped: as in `Frame`.
     ids: (n,) person numbers, from 1, stable within one source.
@@ -37,9 +40,10 @@ class People:
 
     @staticmethod
     def without_poses(frame: Frame, ids: Sequence[int], xyxy: Floats) -> "People":
-        """Subjects that are judged by their pictures alone. Each is taken to be an adult's height."""
-        poses, xyxy = np.zeros((len(ids), joints.COUNT, 4), np.float32), xyxy.astype(np.float32)
-        metre = np.maximum(boxes.extent(xyxy).max(1) / np.float32(1.7), 1)
+        """Return subjects that are judged by their pictures alone. Each box's longer side is an adult's height."""
+        poses = np.zeros((len(ids), joints.COUNT, 4), np.float32)
+        xyxy = xyxy.astype(np.float32)
+        metre = np.maximum(boxes.extent(xyxy).max(1) / np.float32(ADULT_HEIGHT), 1)
         return People(
             frame.tick, frame.number, frame.size, np.array(ids, np.int32), xyxy, poses, metre, frame.utc, frame.dropped
         )
@@ -50,10 +54,10 @@ class People:
 
     @property
     def shares(self) -> Floats:
-        """The (n, 4) boxes, in shares of the picture's width and height."""
+        """These are the (n, 4) boxes in shares of the picture's width and height."""
         return self.xyxy / np.tile(self.size, 2)
 
     @property
     def readable(self) -> Bools:
-        """(n,) False for someone present but too small or hidden to judge."""
+        """This (n,) mask is False for someone who is present, but too small or hidden to judge."""
         return self.metre > 0

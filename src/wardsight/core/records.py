@@ -1,4 +1,4 @@
-"""What watching a source produces. Times are seconds from the source's first frame."""
+"""Watching a source produces these records. Their times are seconds from the source's first frame."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,7 +14,7 @@ GapReason = Fault | Literal["no pictures"]
 
 @dataclass(frozen=True)
 class Event:
-    """One bout of one action by one person.
+    """An Event is one bout of one action by one person.
 
     person: None from a model that judges the picture as a whole.
     confidence: the probability that the bout is a `label`; for a cough or sneeze, that it is either.
@@ -40,18 +40,20 @@ class Event:
     context: Window | None = field(default=None, repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:
-        """The event as `--json` and `events.jsonl` give it."""
+        """Return the event as `--json` and `events.jsonl` give it."""
         fields = ("source", "person", "label", "start", "end", "confidence", "scores")
         record = {name: getattr(self, name) for name in fields} | {"box": list(self.box)}
-        for name, moment in (("start_utc", self.start_utc), ("end_utc", self.end_utc)):
-            if moment:
-                record[name] = moment.isoformat(timespec="milliseconds")
+        for name, utc in (("start_utc", self.start_utc), ("end_utc", self.end_utc)):
+            if utc:
+                record[name] = utc.isoformat(timespec="milliseconds")
         return record
 
 
 @dataclass(frozen=True)
 class Visit:
-    """A stretch of time in which one person was in view. Someone hidden for a while, or staying long, has several.
+    """A Visit is a stretch of time in which one person was in view.
+
+    Someone who is hidden for a while, or who stays long, has several.
 
     unreadable: the parts of it in which they were too small or hidden to judge.
     """
@@ -65,7 +67,7 @@ class Visit:
 
 @dataclass(frozen=True)
 class Gap:
-    """This is a stretch of time that was not watched, which is not the same as quiet."""
+    """A Gap is a stretch of time that was not watched, which is not the same as quiet."""
 
     source: str
     start: float
@@ -85,15 +87,18 @@ class Disconnected:
 
 @dataclass(frozen=True)
 class Summary:
-    """The last record of every source, whether it ended, failed or was stopped.
+    """A Summary is the last record of every source, whether it ended, failed or was stopped.
 
     seconds: the length of its timeline, gaps included.
-    frames: pictures analysed. dropped: pictures skipped to keep up with a live source.
-    people: person numbers given out.
-    person_seconds, unreadable_seconds: time in view summed over people, and the part that could not be judged.
+    frames: the count of pictures analysed.
+    dropped: the count of pictures skipped to keep up with a live source.
+    people: the count of person numbers given out.
+    person_seconds: the time in view, summed over people.
+    unreadable_seconds: the part of that time which could not be judged.
     started: the time of a live source's first frame.
     notes: warnings, such as where a damaged file ends.
-    error: why the source could not be watched. stopped: a recording was left before its end.
+    error: why the source could not be watched.
+    stopped: True if a recording was left before its end.
     unwatched: the seconds of its gaps, by reason, the longest first.
     """
 
@@ -112,7 +117,10 @@ class Summary:
 
     @property
     def warnings(self) -> list[str]:
-        """The notes, and a line for each reason for which time was not watched. A turned picture has its own note."""
+        """The warnings are the notes, and a line for each reason for which time was not watched.
+
+        A turned picture gets no such line, since it has a note of its own.
+        """
         return [*self.notes] + [
             f"{seconds:.1f} s not watched: {'no pictures came' if reason == 'no pictures' else FAULTS[reason]}"
             for reason, seconds in self.unwatched

@@ -1,4 +1,4 @@
-"""One person over consecutive ticks. Training and watching both cut their windows here."""
+"""A window is one person over consecutive ticks. Training and watching both cut their windows here."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ BRIDGED = 4
 
 @dataclass(frozen=True)
 class Sighting:
-    """One row of `People`."""
+    """A Sighting is one person in one frame, which is one row of `People`."""
 
     tick: int
     box: Floats
@@ -25,16 +25,19 @@ class Sighting:
 
 
 def sightings(people: People) -> dict[int, Sighting]:
-    """By person number."""
+    """Return the sighting of each person in a frame, by their number."""
     rows = zip(people.ids.tolist(), people.xyxy, people.poses, people.metre.tolist(), strict=True)
     return {number: Sighting(people.tick, box, pose, metre) for number, box, pose, metre in rows}
 
 
 @dataclass(frozen=True)
 class Window:
-    """xyxy: (t, 4), poses: (t, 33, 4) and metre: (t,) as in `People`, from the tick `start`.
+    """A Window holds one person over t consecutive ticks. Its arrays are zero where they are out of view.
 
-    All three are zero where the person is out of view.
+    start: the first tick.
+    xyxy: (t, 4) boxes, as in `People`.
+    poses: (t, 33, 4) poses, as in `People`.
+    metre: (t,) pixels to a metre, or 0 where there is no pose.
     """
 
     start: int
@@ -44,7 +47,7 @@ class Window:
 
     @staticmethod
     def of(seen: Sequence[Sighting]) -> "Window":
-        """From the first sighting to the last."""
+        """Return the window from the first sighting to the last, with short gaps interpolated."""
         start = seen[0].tick
         rows = np.array([sighting.tick - start for sighting in seen])
         window = Window.empty(start, rows[-1] + 1)
@@ -57,57 +60,71 @@ class Window:
 
     @staticmethod
     def empty(start: int, length: int) -> "Window":
-        xyxy, poses, metre = (np.zeros((length, *shape), np.float32) for shape in ((4,), (joints.COUNT, 4), ()))
-        return Window(start, xyxy, poses, metre)
+        """Return a window of `length` ticks in which the person is out of view."""
+        xyxy = np.zeros((length, 4), np.float32)
+        poses = np.zeros((length, joints.COUNT, 4), np.float32)
+        return Window(start, xyxy, poses, np.zeros(length, np.float32))
 
     def __len__(self) -> int:
         return len(self.metre)
 
     @property
     def stop(self) -> int:
+        """The window stops just before this tick."""
         return self.start + len(self)
 
     @property
     def present(self) -> Bools:
+        """This (t,) mask is True where the person has a box."""
         return boxes.area(self.xyxy) > 0
 
     @property
     def posed(self) -> Bools:
+        """This (t,) mask is True where the person has a pose."""
         return self.metre > 0
 
     def cut(self, start: int, stop: int) -> "Window":
-        """These ticks, with the person out of view in any that this window lacks."""
-        part = Window.empty(start, stop - start)
-        first, last = max(start, self.start), min(stop, self.stop)
-        if first < last:
-            to, of = slice(first - start, last - start), slice(first - self.start, last - self.start)
-            part.xyxy[to], part.poses[to], part.metre[to] = self.xyxy[of], self.poses[of], self.metre[of]
-        return part
+        """Return the ticks from `start` to before `stop`, with the person out of view in any that this window lacks."""
+        result = Window.empty(start, stop - start)
+        shared_start = max(start, self.start)
+        shared_stop = min(stop, self.stop)
+        if shared_start < shared_stop:
+            result_rows = slice(shared_start - start, shared_stop - start)
+            own_rows = slice(shared_start - self.start, shared_stop - self.start)
+            result.xyxy[result_rows] = self.xyxy[own_rows]
+            result.poses[result_rows] = self.poses[own_rows]
+            result.metre[result_rows] = self.metre[own_rows]
+        return result
 
     def at(self, places: Floats) -> "Window":
-        """The person at these fractional places from this window's start, and out of view beyond its ends."""
+        """Resample the window by linear interpolation, and return it as one that starts at tick 0.
+
+        places: fractional ticks from this window's start. Beyond its ends, the person is out of view.
+        """
         inside = np.clip(places, 0, len(self) - 1)
         before = inside.astype(int)
         after = np.minimum(before + 1, len(self) - 1)
+        # A pose blended with the zeros of a missing one would shrink, so the nearer tick is taken there.
         blend = np.where(self.posed[before] & self.posed[after], inside - before, np.round(inside - before))
         shares = np.array([1 - blend, blend], np.float32) * (np.abs(places - inside) < 0.5)
         series = (self.xyxy, self.poses, self.metre)
         return Window(0, *((part[before].T * shares[0] + part[after].T * shares[1]).T for part in series))
 
     def with_poses(self, poses: Floats) -> "Window":
-        """Other poses for the ticks that have one, and boxes to match."""
+        """Return the window with other (t, 33, 4) poses at the ticks that have one, and boxes to match."""
         posed = self.posed[:, None]
         xyxy = np.where(posed, joints.box_around(poses, self.metre), self.xyxy).astype(np.float32)
         return Window(self.start, xyxy, (poses * posed[..., None]).astype(np.float32), self.metre)
 
     def mirrored(self) -> "Window":
+        """Return the window mirrored about x = 0, with the left and right joints swapped."""
         flip = np.array([-1, 1, 1, 1], np.float32)
         xyxy = self.xyxy[:, [2, 1, 0, 3]] * flip[[0, 1, 0, 1]]
         return Window(self.start, xyxy, self.poses[:, joints.MIRRORED] * flip, self.metre)
 
 
 def whole_tracks(frames: Iterable[People]) -> dict[int, Window]:
-    """Each person of a clip as one window, by their number."""
+    """Return each person of a clip as one window, by their number."""
     seen = defaultdict(list)
     for people in frames:
         for number, sighting in sightings(people).items():
@@ -116,6 +133,7 @@ def whole_tracks(frames: Iterable[People]) -> dict[int, Window]:
 
 
 def _bridge(known: Bools, *series: Floats) -> None:
+    """Interpolate each series in place, across up to `BRIDGED` rows in a run that are not `known`."""
     rows = np.flatnonzero(known)
     steps = np.diff(rows)
     for gap in np.flatnonzero((steps > 1) & (steps <= BRIDGED + 1)):

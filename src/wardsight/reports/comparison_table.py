@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from wardsight.reports.wording import UNDEFINED, between, percent
+from wardsight.reports.number_format import UNDEFINED, between, percent
 
 if TYPE_CHECKING:
     from wardsight.evaluation.comparison import Contender

@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wardsight.core.files import whole_file
 from wardsight.core.frame import clock
-from wardsight.reports.figures import animation
-from wardsight.reports.wording import between, decimal, percent
+from wardsight.reports.number_format import between, decimal, percent
+from wardsight.reports.stick_figures import animation
 
 NAME = "report.html"
 

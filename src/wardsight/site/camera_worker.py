@@ -23,10 +23,10 @@ from wardsight.room.monitor import RoomChecked, RoomMemory, RoomMonitor, RoomSta
 from wardsight.room.vocabulary import Vocabulary
 from wardsight.site.config import Camera
 from wardsight.site.health import CameraHealth
-from wardsight.site.store import alerts, events, snippets, tallies
+from wardsight.site.store import alerts, counts, events, room_state, snippets
 from wardsight.site.store.database import Db
 from wardsight.site.store.writer import Change, StoreWriter
-from wardsight.site.timesheet import Timesheet
+from wardsight.site.time_counter import TimeCounter
 
 log = logging.getLogger(__name__)
 
@@ -47,12 +47,12 @@ class CameraWorker:
         self.camera, self._model, self._settings = camera, model, settings
         self._vocabulary, self._writer = vocabulary, writer
         with writer.database.reading() as db:
-            people, down, self._last_person = tallies.room_of(db, camera.name)
+            people, down, self._last_person = room_state.load_room(db, camera.name)
         self._monitor = RoomMonitor(
             time.monotonic, doors=camera.doors, beds=camera.beds, memory=RoomMemory(people, down)
         )
         self._monitor_lock = threading.Lock()  # puts the camera's and the users' inputs in one order
-        self._timesheet = Timesheet(camera)
+        self._time_counter = TimeCounter(camera)
         self.health = CameraHealth()
         self.latest: People | None = None
         self.events = Counter[str]()
@@ -89,13 +89,13 @@ class CameraWorker:
 
     def flush(self, floor_seconds: float) -> Change:
         """Return the change that stores its counts since the last call, and the state of its room."""
-        tally = self._timesheet.take()
+        time_counts = self._time_counter.take()
         with self._monitor_lock:
             memory = self._monitor.memory(floor_seconds)
 
         def store(db: Db) -> None:
-            tallies.add_tally(db, tally)
-            tallies.keep_room(db, self.camera.name, memory.people, memory.down, self._last_person)
+            counts.add_time_counts(db, time_counts)
+            room_state.save_room(db, self.camera.name, memory.people, memory.down, self._last_person)
 
         return store
 
@@ -117,12 +117,12 @@ class CameraWorker:
             self.latest = people = observation.people
             self._last_person = int(people.ids.max(initial=self._last_person))
             if not people.fault:
-                self._timesheet.add(people, [self.camera.zone_at(box) for box in people.shares])
+                self._time_counter.add(people, [self.camera.zone_at(box) for box in people.shares])
         elif isinstance(observation, Event):
             self._store_event(observation, contamination)
         elif isinstance(observation, ActivitySample) and contamination:
             zone = self.camera.zone_at(observation.box)
-            self._writer.put(partial(tallies.soil, zone=zone, activity=contamination, time=time.time()))
+            self._writer.put(partial(room_state.add_contamination, zone=zone, activity=contamination, time=time.time()))
 
     def _store_event(self, event: Event, contamination: Activity | None) -> None:
         assert self.latest and event.end_utc
@@ -136,7 +136,7 @@ class CameraWorker:
             if event.label == FALL:
                 alerts.raise_alert(db, alerts.Cause("fall", event.source, zone), f"A fall in {zone}", number)
             if contamination:
-                tallies.soil(db, zone, contamination, ended)
+                room_state.add_contamination(db, zone, contamination, ended)
 
         self.events[event.label] += 1
         self._writer.put(store)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from wardsight.core.errors import InputError
 from wardsight.core.settings import Strict
-from wardsight.site.store.database import HOUR, Db, moment
+from wardsight.site.store.database import HOUR, Db, utc_datetime
 from wardsight.symptoms.flu import MOST_EVENTS, Evidence, FluNetwork, FluSupport, ThreeNode
 
 HOURS, WEIGHED, SHOWN = 12, 60, 12
@@ -49,7 +49,7 @@ def add_evidence(db: Db, outside: Outside, in_view: bool) -> None:
     db.execute("UPDATE stays SET evidence = ? WHERE (camera, person) = (?, ?)", (json.dumps(merged), *key))
 
 
-class Screening:
+class SiteScreening:
     def __init__(self, network: FluNetwork | ThreeNode) -> None:
         self._support = lru_cache(4 * WEIGHED)(network.support)
 
@@ -64,6 +64,6 @@ class Screening:
         for camera, person, zone, end, seconds, *counts, outside in rows.fetchall():
             coughs, sneezes = (min(max(count, 0), MOST_EVENTS) for count in counts)
             evidence = Evidence(coughs, sneezes, round(max(seconds, coughs + sneezes)), **json.loads(outside or "{}"))
-            where = {"camera": camera, "person": person, "zone": zone, "last_seen": moment(end)}
+            where = {"camera": camera, "person": person, "zone": zone, "last_seen": utc_datetime(end)}
             found.append(Screened(**where, evidence=evidence, support=self._support(evidence)))
         return sorted(found, key=lambda each: -each.support.probability)[:SHOWN]

@@ -15,11 +15,11 @@ from wardsight.site.alerts.manager import AlertManager
 from wardsight.site.camera_worker import CameraWorker
 from wardsight.site.config import SiteConfig
 from wardsight.site.health import BLIND
-from wardsight.site.outputs.delivery import Courier, Receiver
-from wardsight.site.outputs.mqtt import Broker
-from wardsight.site.outputs.webhook import Hook
+from wardsight.site.outputs.delivery import DeliveryWorker, Receiver
+from wardsight.site.outputs.mqtt import MqttPublisher
+from wardsight.site.outputs.webhook import WebhookSender
 from wardsight.site.status import CameraStatus, ZoneAdvice, camera_status, id_of, zone_advice
-from wardsight.site.store import alerts, tallies, upkeep
+from wardsight.site.store import alerts, maintenance, room_state
 from wardsight.site.store.database import Database
 from wardsight.site.store.writer import StoreWriter
 
@@ -49,16 +49,16 @@ class Site:
             keep_trying=True,
         )
         self.workers = [CameraWorker(camera, model, pipeline, vocabulary, self.writer) for camera in config.cameras]
-        self._broker = Broker(config, config.mqtt, model.classes.names[1:]) if config.mqtt else None
-        receivers: list[Receiver] = [*filter(None, [self._broker]), *map(Hook, config.webhooks)]
-        self.couriers = [Courier(receiver, database) for receiver in receivers]
+        self._mqtt = MqttPublisher(config, config.mqtt, model.classes.names[1:]) if config.mqtt else None
+        receivers: list[Receiver] = [*filter(None, [self._mqtt]), *map(WebhookSender, config.webhooks)]
+        self.deliveries = [DeliveryWorker(receiver, database) for receiver in receivers]
         self._failing: dict[str, str] = {}
         self.stopping = threading.Event()
 
     def announce(self) -> None:
         """Wake the outputs, since the store has new messages."""
-        for courier in self.couriers:
-            courier.wake()
+        for delivery in self.deliveries:
+            delivery.wake()
 
     def cameras(self) -> list[CameraStatus]:
         """Return the state of each camera."""
@@ -67,7 +67,7 @@ class Site:
     def advice(self) -> list[ZoneAdvice]:
         """Return the advice for each zone."""
         with self.database.reading() as db:
-            soiled = tallies.soiled_zones(db)
+            soiled = room_state.contaminated_zones(db)
         doubt = None if self.model.finder is POSES else "this model does not find people who keep still"
         doubt = "the store cannot be written" if self.writer.failure else doubt
         return [zone_advice(zone, self.workers, soiled.get(zone, ()), doubt) for zone in self.config.zones]
@@ -75,9 +75,9 @@ class Site:
     def faults(self) -> list[str]:
         """Return what is wrong with this machine or its outputs, from memory, since the store may be the fault."""
         found = [
-            self.writer.trouble,
+            self.writer.fault,
             f"{self.writer.lost} records could not be stored" if self.writer.lost else None,
-            *(courier.trouble for courier in self.couriers),
+            *(delivery.fault for delivery in self.deliveries),
             *list(self._failing.values()),
             *(f"{worker.camera.name}: {text}" for worker in self.workers for text in worker.health.problems.values()),
         ]
@@ -96,14 +96,14 @@ class Site:
         tasks: dict[str, tuple[float, Callable[[], object]]] = {
             "Alerting": (1.0, AlertManager(self.config, self.workers, self.writer).check),
             "Counting time": (FLUSH_EVERY, self._flush),
-            "Retention": (EXPIRE_EVERY, partial(upkeep.expire, self.database, self.config.retention)),
+            "Retention": (EXPIRE_EVERY, partial(maintenance.expire, self.database, self.config.retention)),
             "MQTT status": (1.0, self._publish_status),
         }
         apart = min(1, STARTING / len(self.workers))
         watching = [_start(partial(worker.run, after=place * apart), stop) for place, worker in enumerate(self.workers)]
         watching += [_start(partial(self._repeat, name, *task), stop) for name, task in tasks.items()]
         writing = _start(self.writer.run, stop_writing)
-        sending = [_start(courier.run, stop_sending) for courier in self.couriers]
+        sending = [_start(delivery.run, stop_sending) for delivery in self.deliveries]
         try:
             yield
         finally:
@@ -133,13 +133,13 @@ class Site:
             self.writer.put(*(worker.flush(self.config.alerts.floor_seconds) for worker in self.workers))
 
     def _publish_status(self) -> None:
-        if self._broker:
+        if self._mqtt:
             with self.database.reading() as db:
                 urgent = [a for a in alerts.open_alerts(db) if a.kind in alerts.URGENT and not a.acknowledged]
                 rising = alerts.rising_zones(db)
             ids = [id_of(zone) for zone in self.config.zones if zone in rising]
             site = {"faults": self.faults(), "unanswered": len(urgent), "rising": ids}
-            self._broker.tell(site, self.cameras(), self.advice())
+            self._mqtt.publish_status(site, self.cameras(), self.advice())
 
 
 def _start(run: Callable[[threading.Event], None], stop: threading.Event) -> threading.Thread:

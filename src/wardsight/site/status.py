@@ -13,7 +13,7 @@ from wardsight.room.advice import Action, advice_for
 from wardsight.room.monitor import RoomState, RoomStatus
 from wardsight.site.camera_worker import CameraWorker
 from wardsight.site.health import State
-from wardsight.site.store.database import moment
+from wardsight.site.store.database import utc_datetime
 
 ADVICE_LASTS = 5.0
 """Seconds after its last picture for which advice holds."""
@@ -101,5 +101,7 @@ def zone_advice(
     )
     advice = advice_for(zone, joined, "video", soiled)
     observed = min(filter(None, times)) if all(times) else None
-    expires = moment((observed.timestamp() if observed and advice.advice != "defer" else time.time()) + ADVICE_LASTS)
+    expires = utc_datetime(
+        (observed.timestamp() if observed and advice.advice != "defer" else time.time()) + ADVICE_LASTS
+    )
     return ZoneAdvice(id=id_of(zone), zone=zone, observed=observed, expires=expires, **vars(advice))

@@ -1,20 +1,25 @@
-"""Each zone's trend, from the store."""
+"""This module works out each zone's trend from the hourly counts in the store."""
 
 import time
+from typing import Any
 
 from pydantic import BaseModel
 
-from wardsight.site.store import alerts, tallies
+from wardsight.core.arrays import Floats
+from wardsight.site.store import alerts, counts
 from wardsight.site.store.database import HOUR, Db
-from wardsight.symptoms.trend import BASELINE, RECENT, Trend, trend_of
+from wardsight.symptoms.trend import SETTINGS, Trend, trend_of
 
-SHOWN = 7 * 24
+SHOWN_HOURS = 7 * 24
 
 
 class ZoneTrend(BaseModel):
-    """The lists have the last week's hours, the newest last. An hour that was not watched is null.
+    """A zone's trend comes with the counts of each hour of the last week, the newest last.
 
-    first_hour: when they begin, in seconds since 1970. watched: the share of each hour.
+    first_hour: when the lists begin, in seconds since 1970.
+    watched: the share of each hour that was watched.
+    person_hours: the time for which readable people were in the zone, or null for an hour that was not watched.
+    symptoms: the coughs and sneezes, or null for an hour that was not watched.
     """
 
     zone: str
@@ -26,15 +31,20 @@ class ZoneTrend(BaseModel):
 
 
 def zone_trend(db: Db, zone: str) -> ZoneTrend:
+    """Return a zone's trend up to and including the current hour."""
     stop = int(time.time() // HOUR) + 1
-    watched, hours, counts = tallies.hours_of(db, zone, stop - BASELINE - RECENT, stop)
-    trend = trend_of(hours, counts, zone in alerts.rising_zones(db))
-    shares = watched[-SHOWN:].round(4).tolist()
-    person_hours, symptoms = (
-        [value if share else None for value, share in zip(each[-SHOWN:].round(4).tolist(), shares, strict=True)]
-        for each in (hours, counts)
-    )
-    first = (stop - SHOWN) * HOUR
+    watched, person_hours, symptoms = counts.hourly_counts(db, zone, stop - SETTINGS.total_hours, stop)
+    shares = watched[-SHOWN_HOURS:].round(4).tolist()
+
+    def where_watched(hourly: Floats) -> list[Any]:
+        values = hourly[-SHOWN_HOURS:].round(4).tolist()
+        return [value if share else None for value, share in zip(values, shares, strict=True)]
+
     return ZoneTrend(
-        zone=zone, trend=trend, first_hour=first, watched=shares, person_hours=person_hours, symptoms=symptoms
+        zone=zone,
+        trend=trend_of(person_hours, symptoms, zone in alerts.rising_zones(db)),
+        first_hour=(stop - SHOWN_HOURS) * HOUR,
+        watched=shares,
+        person_hours=where_watched(person_hours),
+        symptoms=where_watched(symptoms),
     )

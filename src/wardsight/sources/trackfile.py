@@ -1,4 +1,4 @@
-"""The pose-track file: gzipped JSON Lines, a header and then a line for each frame. It holds no picture."""
+"""A track file holds boxes and poses, and no picture. It is gzipped JSON Lines: a header, then a line a frame."""
 
 import gzip
 import zlib
@@ -17,7 +17,7 @@ from wardsight.core.people import People
 
 VERSION = 1
 MAX_LINE = 1 << 20
-"""Bytes in one frame's line: room for a thousand people with poses."""
+"""One frame's line may have this many bytes, which is room for a thousand people with poses."""
 MAX_PEOPLE = 1000
 
 _Number = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -49,11 +49,14 @@ class _Line(BaseModel):
 
 
 class TrackWriter:
+    """A TrackWriter writes a track file, frame by frame, to a path or an open binary file."""
+
     def __init__(self, path: Path | BinaryIO) -> None:
         self._file = gzip.open(path, "wt", compresslevel=3, encoding="utf-8")  # noqa: SIM115 - see close
         print(_Header(format="wardsight-tracks", version=VERSION).model_dump_json(), file=self._file)
 
     def add(self, people: People) -> None:
+        """Append one frame's people, with their numbers rounded to two decimals."""
         poses, xyxy, metre = (
             part.astype(float).round(2).tolist() for part in (people.poses, people.xyxy, people.metre)
         )
@@ -73,41 +76,49 @@ class TrackWriter:
         print(line.model_dump_json(exclude_defaults=True), file=self._file)
 
     def close(self) -> None:
+        """Complete the file."""
         self._file.close()
 
 
 def read_tracks(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterator[People]:
-    """Each frame's people. A file that was cut short is read as far as it goes, and adds a line to `notes`."""
-    place, tick = 1, -1
+    """Yield the people of each frame in a track file, or raise `InputError` if it is damaged.
+
+    notes: if given, a file that was cut short is read as far as it goes, and a line about that is added here.
+    """
+    line_number = 1
+    tick = -1
     try:
         with gzip.open(path) as file:
             if (version := _Header.model_validate_json(file.readline(MAX_LINE)).version) != VERSION:
                 raise InputError(f"{path}: track format {version} needs a newer wardsight; this one reads {VERSION}")
             while text := file.readline(MAX_LINE):
-                place += 1
+                line_number += 1
                 if len(text) == MAX_LINE:
-                    raise InputError(f"{path}: line {place} is over the limit of {MAX_LINE:,} bytes for a frame")
-                people = _people(_Line.model_validate_json(text))
+                    raise InputError(f"{path}: line {line_number} is over the limit of {MAX_LINE:,} bytes for a frame")
+                people = _people_from_line(_Line.model_validate_json(text))
                 if len(people.ids) > MAX_PEOPLE:
-                    raise InputError(f"{path}: line {place} is over the limit of {MAX_PEOPLE:,} people in a frame")
+                    raise InputError(
+                        f"{path}: line {line_number} is over the limit of {MAX_PEOPLE:,} people in a frame"
+                    )
                 if people.tick <= tick or len(set(people.ids)) < len(people.ids):
-                    raise InputError(f"{path}: line {place} goes back in time or holds a person twice")
+                    raise InputError(f"{path}: line {line_number} goes back in time or holds a person twice")
                 tick = people.tick
                 yield people
     except EOFError:
         if notes is None or tick < 0:
             raise InputError(f"{path}: the track file was cut short") from None
-        notes.append(f"the file was cut short after line {place}")
+        notes.append(f"the file was cut short after line {line_number}")
     except (ValidationError, gzip.BadGzipFile, zlib.error):
-        raise InputError(f"{path}: not a track file, or damaged at line {place}") from None
+        raise InputError(f"{path}: not a track file, or damaged at line {line_number}") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def _people(line: _Line) -> People:
+def _people_from_line(line: _Line) -> People:
     ids = np.array([person.id for person in line.people], np.int32)
     xyxy = np.array([person.box for person in line.people], np.float32).reshape(-1, 4)
-    poses, metre = np.zeros((len(ids), joints.COUNT, 4), np.float32), np.zeros(len(ids), np.float32)
+    poses = np.zeros((len(ids), joints.COUNT, 4), np.float32)
+    metre = np.zeros(len(ids), np.float32)
     for row, person in enumerate(line.people):
         if person.pose and person.metre >= 1:
             poses[row], metre[row] = person.pose, person.metre

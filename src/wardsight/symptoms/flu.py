@@ -1,4 +1,4 @@
-"""Flu support: how much what was observed of one person raises the chance of flu. A screening aid, no diagnosis.
+"""Flu support estimates one person's chance of flu from what was observed. It is a screening aid, not a diagnosis.
 
     condition -> coughing -> bouts an hour -> the camera's count, the microphone's count
               -> sneezing -> bouts an hour -> the camera's count
@@ -23,17 +23,25 @@ from wardsight.core.labels import SYMPTOMS
 from wardsight.symptoms.flu_tables import Bouts, Symptom, Tables
 
 CAUTION = "This is a screening aid, not a diagnosis. Only a clinician or a test can tell whether someone has flu."
-CONDITIONS, ANSWERS = ("flu", "other illness", "well"), ("yes", "no")
+CONDITIONS = ("flu", "other illness", "well")
+ANSWERS = ("yes", "no")
 MOST_EVENTS = 10_000
+
+# The posterior of the model's rate of false events is reduced to five quantiles, each with a share of its mass.
 _QUANTILES = np.array([0.01, 0.15, 0.5, 0.85, 0.99])
 _QUANTILE_SHARES = np.array([0.04, 0.26, 0.4, 0.26, 0.04])
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What was observed of one person. A count is of bouts, within the seconds that its instrument was on them.
+    """Evidence is what was observed of one person.
 
-    fever: a wearable's or a thermometer's verdict. temperature: or its reading, in degrees Celsius.
+    coughs, sneezes: the bouts that the camera counted.
+    seconds: the time for which the camera could read the person.
+    microphone_coughs: the bouts of coughing that a microphone counted.
+    microphone_seconds: the time for which it listened.
+    fever: a wearable's or a thermometer's verdict.
+    temperature: its reading in degrees Celsius, in place of `fever`.
     """
 
     coughs: int = 0
@@ -61,9 +69,12 @@ class Evidence:
 
 @dataclass(frozen=True)
 class FluSupport:
-    """probability: of flu. prior: the same before any evidence. respiratory: of flu or another respiratory illness.
+    """Flu support is one person's estimated chance of flu.
 
-    The three-node network knows neither of those two.
+    network: `bayesian` or `three-node`.
+    probability: the probability of flu.
+    prior: the same before any evidence. The three-node network has none.
+    respiratory: the probability of flu or another respiratory illness. The three-node network has none.
     """
 
     network: str
@@ -74,10 +85,15 @@ class FluSupport:
 
 
 class FluNetwork:
-    """measured: the error rates of the model behind the camera's counts."""
+    """A FluNetwork weighs counts by the time observed and by each instrument's errors.
+
+    measured: the error rates of the model behind the camera's counts.
+    """
 
     def __init__(self, tables: Tables, measured: HeldOut) -> None:
-        self._tables, prevalence = tables, tables.prevalence
+        self._tables = tables
+        prevalence = tables.prevalence
+        # Each of these lists has an item for coughs, and then one for sneezes.
         self._recall = [measured.recall.get(name, 0.0) for name in SYMPTOMS]
         self._known = [name in measured.otherwise for name in SYMPTOMS]
         self._false = [_false_rates(measured.otherwise.get(name)) for name in SYMPTOMS]
@@ -87,52 +103,70 @@ class FluNetwork:
         shares = np.array([prevalence.flu, prevalence.other, 1 - prevalence.flu - prevalence.other])
         self.network = BayesianNetwork([
             Node("condition", CONDITIONS, shares),
-            _symptom("coughing", tables.coughing),
-            _symptom("sneezing", tables.sneezing),
-            _symptom("fever", tables.fever),
-            _rate("cough rate", "coughing", tables.coughs_per_hour),
-            _rate("sneeze rate", "sneezing", tables.sneezes_per_hour),
-            *(Node(f"false {name}", _numbered(len(_QUANTILES)), _QUANTILE_SHARES) for name in SYMPTOMS),
+            _symptom_node("coughing", tables.coughing),
+            _symptom_node("sneezing", tables.sneezing),
+            _symptom_node("fever", tables.fever),
+            _rate_node("cough rate", "coughing", tables.coughs_per_hour),
+            _rate_node("sneeze rate", "sneezing", tables.sneezes_per_hour),
+            *(Node(f"false {name}", _numbered_states(len(_QUANTILES)), _QUANTILE_SHARES) for name in SYMPTOMS),
         ])  # fmt: skip
 
     def support(self, evidence: Evidence) -> FluSupport:
+        """Return the chance of flu, given the evidence."""
         flu, other, _ = self.network.query("condition", observed=self.likelihoods(evidence)).values()
         return FluSupport("bayesian", flu, self._tables.prevalence.flu, flu + other)
 
     def likelihoods(self, evidence: Evidence) -> list[Likelihood]:
+        """Return the likelihood of the counts and, if there is one, that of the wearable's reading."""
         for name, count, known in zip(SYMPTOMS, (evidence.coughs, evidence.sneezes), self._known, strict=True):
             if count and not known:
                 raise InputError(f"the model has no measured class named {name}, so its counts cannot be weighed")
-        tables, hours, heard_hours = self._tables, evidence.seconds / 3600, evidence.microphone_seconds / 3600
-        coughs, sneezes = self._rates[0][:, None, None], self._rates[1][:, None]
-        swapped = [(1 - recall) * tables.camera.confused * all(self._known) for recall in self._recall]
-        as_coughs = (coughs * self._recall[0] + sneezes * swapped[1] + self._false[0]) * hours
-        as_sneezes = (sneezes * self._recall[1] + coughs * swapped[0] + self._false[1]) * hours
-        heard = (coughs * tables.microphone.recall + tables.microphone.false_per_hour) * heard_hours
-        # The shorter observation is taken to lie within the longer, so a cough both seen and heard counts once.
-        shared = coughs * self._recall[0] * tables.microphone.recall * min(hours, heard_hours)
-        twice = np.arange(min(evidence.coughs, evidence.microphone_coughs) + 1.0)[:, None, None, None]
-        coughing = logsumexp(
-            _log_poisson(twice, shared)
-            + _log_poisson(evidence.coughs - twice, as_coughs - shared)
-            + _log_poisson(evidence.microphone_coughs - twice, heard - shared),
-            axis=0,
-        )
-        logs = coughing[..., None] + _log_poisson(evidence.sneezes, as_sneezes)[..., None, :]
-        found: list[Likelihood] = [
-            (("cough rate", "sneeze rate", "false cough", "false sneeze"), np.exp(logs - logs.max()))
-        ]
-        wearable, reading = tables.wearable, evidence.temperature
-        if (fever := evidence.fever if reading is None else reading >= wearable.fever_from) is not None:
+        found = [self._likelihood_of_counts(evidence)]
+        wearable = self._tables.wearable
+        fever = evidence.fever if evidence.temperature is None else evidence.temperature >= wearable.fever_from
+        if fever is not None:
             positive = np.array([wearable.sensitivity, 1 - wearable.specificity])
             found.append((("fever",), positive if fever else 1 - positive))
         return found
 
+    def _likelihood_of_counts(self, evidence: Evidence) -> Likelihood:
+        microphone = self._tables.microphone
+        camera_hours = evidence.seconds / 3600
+        microphone_hours = evidence.microphone_seconds / 3600
+        cough_recall, sneeze_recall = self._recall
+        false_coughs, false_sneezes = self._false
+        coughs_confused, sneezes_confused = (
+            (1 - recall) * self._tables.camera.confused * all(self._known) for recall in self._recall
+        )
+
+        # The expected counts broadcast over the axes (cough rate, sneeze rate, rate of false events).
+        cough_rate = self._rates[0][:, None, None]
+        sneeze_rate = self._rates[1][:, None]
+        seen_coughs = (cough_rate * cough_recall + sneeze_rate * sneezes_confused + false_coughs) * camera_hours
+        seen_sneezes = (sneeze_rate * sneeze_recall + cough_rate * coughs_confused + false_sneezes) * camera_hours
+        heard_coughs = (cough_rate * microphone.recall + microphone.false_per_hour) * microphone_hours
+
+        # The shorter observation is taken to lie within the longer, so a cough both seen and heard counts once.
+        # How many were is unknown, so the likelihood is summed over every possible number.
+        seen_and_heard = cough_rate * cough_recall * microphone.recall * min(camera_hours, microphone_hours)
+        overlap = np.arange(min(evidence.coughs, evidence.microphone_coughs) + 1.0)[:, None, None, None]
+        log_coughs = logsumexp(
+            _log_poisson(overlap, seen_and_heard)
+            + _log_poisson(evidence.coughs - overlap, seen_coughs - seen_and_heard)
+            + _log_poisson(evidence.microphone_coughs - overlap, heard_coughs - seen_and_heard),
+            axis=0,
+        )
+        logs = log_coughs[..., None] + _log_poisson(evidence.sneezes, seen_sneezes)[..., None, :]
+        return ("cough rate", "sneeze rate", "false cough", "false sneeze"), np.exp(logs - logs.max())
+
 
 def three_node_flu(cough: float, sneeze: float, risk: float = 0.0) -> float:
-    """The Res-TCN paper's network, from the probabilities of the two symptoms, with its penalty for risk.
+    """Return the probability of flu by the Res-TCN paper's network.
 
     It has no prevalence and no notion of time, so one sure cough means an even chance of flu.
+
+    cough, sneeze: the probability of each symptom.
+    risk: the paper's penalty. The result is divided by 1 + risk.
     """
     if not (0 <= cough <= 1 and 0 <= sneeze <= 1 and risk >= 0):
         raise InputError("cough and sneeze are probabilities from 0 to 1, and risk is 0 or more")
@@ -144,15 +178,23 @@ def three_node_flu(cough: float, sneeze: float, risk: float = 0.0) -> float:
 
 @dataclass(frozen=True)
 class ThreeNode:
-    """As in the paper, a symptom that was seen is as probable as the model's recall for it."""
+    """ThreeNode applies `three_node_flu` to a camera's counts.
+
+    As in the paper, a symptom that was seen is as probable as the model's recall for it.
+
+    measured: the error rates of the model behind the counts.
+    risk: the penalty, or None to derive it from those error rates.
+    """
 
     measured: HeldOut
     risk: float | None = None
 
     def support(self, evidence: Evidence) -> FluSupport:
+        """Return the chance of flu, given evidence from the camera alone."""
         if evidence.microphone_seconds or evidence.fever is not None or evidence.temperature is not None:
             raise InputError("the three-node network reads only the camera's coughs and sneezes")
-        recall, counts = self.measured.recall, (evidence.coughs, evidence.sneezes)
+        recall = self.measured.recall
+        counts = evidence.coughs, evidence.sneezes
         cough, sneeze = (recall.get(name, 0) * bool(count) for name, count in zip(SYMPTOMS, counts, strict=True))
         # With classes of equal weight, each miss is a false match for one of the other classes.
         missed = 1 - self.measured.balanced_accuracy
@@ -160,23 +202,23 @@ class ThreeNode:
         return FluSupport("three-node", three_node_flu(cough, sneeze, risk))
 
 
-def _symptom(name: str, shares: Symptom) -> Node:
+def _symptom_node(name: str, shares: Symptom) -> Node:
     present = np.array([shares.flu, shares.other, shares.well])
     return Node(name, ANSWERS, np.column_stack([present, 1 - present]), ["condition"])
 
 
-def _rate(name: str, symptom: str, bouts: Bouts) -> Node:
+def _rate_node(name: str, symptom: str, bouts: Bouts) -> Node:
     present = np.arange(len(bouts.present) + len(bouts.absent)) < len(bouts.present)
     table = np.array([present / len(bouts.present), ~present / len(bouts.absent)])
-    return Node(name, _numbered(len(present)), table, [symptom])
+    return Node(name, _numbered_states(len(present)), table, [symptom])
 
 
-def _numbered(count: int) -> list[str]:
+def _numbered_states(count: int) -> list[str]:
     return [str(place) for place in range(count)]
 
 
 def _false_rates(measured: FalseEvents | None) -> Floats:
-    """Events an hour at each of `_QUANTILES` of the posterior, from Jeffreys' prior."""
+    """Return the false events an hour at each of `_QUANTILES` of the posterior, from Jeffreys' prior."""
     if measured is None:
         return np.zeros(len(_QUANTILES))
     return gammaincinv(measured.events + 0.5, _QUANTILES) / max(measured.person_hours, 1 / 3600)

@@ -1,4 +1,4 @@
-"""The editable numbers of the flu support network."""
+"""This module reads the editable numbers of the flu support network. `flu.toml` gives the source of each."""
 
 from pathlib import Path
 from typing import Annotated, Self
@@ -14,6 +14,8 @@ Rates = Annotated[list[Annotated[float, Field(ge=0, le=3600)]], Field(min_length
 
 
 class Prevalence(Strict):
+    """Prevalence is the share of the people in view who have flu, and who have another respiratory illness."""
+
     flu: Share
     other: Share
 
@@ -25,32 +27,54 @@ class Prevalence(Strict):
 
 
 class Symptom(Strict):
+    """A Symptom table gives the share of the people with each condition who have that symptom."""
+
     flu: Share
     other: Share
     well: Share
 
 
 class Bouts(Strict):
+    """A Bouts table lists equally likely rates, in bouts an hour, for people with and without a symptom."""
+
     present: Rates = Field(alias="with")
     absent: Rates = Field(alias="without")
 
 
 class Camera(Strict):
+    """The camera's table adds to the error rates that were measured in the model's training.
+
+    confused: the share of missed coughs that are reported as sneezes, and the reverse.
+    """
+
     confused: Share
 
 
 class Microphone(Strict):
+    """The microphone's table gives its errors in counting one person's coughs.
+
+    recall: the share of their bouts that it counts.
+    false_per_hour: the bouts that it counts besides, other people's included.
+    """
+
     recall: Share
     false_per_hour: float = Field(gt=0)
 
 
 class Wearable(Strict):
+    """The wearable's table gives its errors in detecting a fever.
+
+    fever_from: the reading that counts as a fever, in degrees Celsius.
+    """
+
     fever_from: float = Field(ge=30, le=45)
     sensitivity: Share
     specificity: Share
 
 
 class Tables(Strict):
+    """Tables holds all the numbers of the network, with a field for each section of the file."""
+
     prevalence: Prevalence
     coughing: Symptom
     sneezing: Symptom
@@ -63,5 +87,5 @@ class Tables(Strict):
 
 
 def read_tables(path: Path | None = None) -> Tables:
-    """A user's file needs only the numbers that it changes."""
+    """Return the built-in tables, overridden by any numbers that the user's file at `path` gives."""
     return read_settings(Tables, BUILTIN, *([path] if path else []))

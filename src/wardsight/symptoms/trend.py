@@ -1,4 +1,4 @@
-"""Whether a zone's coughs and sneezes are rising: a Poisson CUSUM on hourly counts, against its own baseline.
+"""A Poisson CUSUM on hourly counts tests whether a zone's coughs and sneezes are rising above its own baseline.
 
 The expected count of an hour is the baseline's rate times the readable person-hours in it, so an hour that was not
 watched, or was empty, is no evidence either way.
@@ -11,21 +11,57 @@ import numpy as np
 
 from wardsight.core.arrays import Floats
 
-CAP = 2
-"""The coughs and sneezes that one track may add in a day."""
-RECENT, BASELINE = 72, 28 * 24
-"""Hours that are tested, and hours before those that give the baseline."""
-LEAST_DAYS, LEAST_PERSON_HOURS = 7, 20
-RATIO = 2.5
-"""The rise that the test is quickest to find."""
-
 State = Literal["learning", "steady", "rising"]
 
 
 @dataclass(frozen=True)
+class TrendSettings:
+    """TrendSettings holds the numbers of the CUSUM.
+
+    The limit is set to keep false alerts below one a month, on the simulated zones of `tests/outbreaks.py`.
+
+    daily_cap: the coughs and sneezes that one track may add in a day, so that a coughing fit is no outbreak.
+    recent_hours: the hours that are tested.
+    baseline_hours: the hours before those, which give the baseline.
+    min_days, min_person_hours: the baseline is being learnt until it has people on so many days, and for so long.
+    min_rate_hours: the person-hours that the last day needs for its rate to be given.
+    rate_ratio: the rise that the test is quickest to find.
+    block_hours: the length of the blocks over which the baseline's overdispersion is measured.
+    limit_intercept, limit_slope: the limit is a line in the logarithm of the baseline's count over its dispersion.
+    min_limit: the lowest that the limit can be.
+    hysteresis: a rise ends once the evidence falls below the limit divided by this.
+    """
+
+    daily_cap: int = 2
+    recent_hours: int = 72
+    baseline_hours: int = 28 * 24
+    min_days: int = 7
+    min_person_hours: float = 20
+    min_rate_hours: float = 0.25
+    rate_ratio: float = 2.5
+    block_hours: int = 6
+    limit_intercept: float = 1.7
+    limit_slope: float = 0.55
+    min_limit: float = 3.5
+    hysteresis: float = 3
+
+    @property
+    def total_hours(self) -> int:
+        """The test reads this many hours: the baseline's, and then the recent ones."""
+        return self.baseline_hours + self.recent_hours
+
+
+SETTINGS = TrendSettings()
+
+
+@dataclass(frozen=True)
 class Trend:
-    """baseline, rate: for each readable person-hour; the rate is of the last day.
-    days: those of the baseline with people.
+    """A trend says whether a zone's coughs and sneezes are rising.
+
+    baseline: the usual coughs and sneezes for each readable person-hour.
+    rate: the same over the last day.
+    evidence: the CUSUM statistic, which is 0 if nothing points to a rise.
+    days: the days of the baseline on which people were seen.
     """
 
     state: State
@@ -36,19 +72,34 @@ class Trend:
 
 
 def trend_of(person_hours: Floats, counts: Floats, rising: bool = False) -> Trend:
-    """Both have `BASELINE + RECENT` hours. rising: it was so before, and then stays so until well below the limit."""
-    hours, known = person_hours[:BASELINE], counts[:BASELINE]
-    days = int(np.count_nonzero(hours.reshape(-1, 24).sum(1)))
-    rate = float(counts[-24:].sum() / exposure) if (exposure := person_hours[-24:].sum()) >= 0.25 else None
-    if days < LEAST_DAYS or hours.sum() < LEAST_PERSON_HOURS:
+    """Test a zone's recent hours against its baseline.
+
+    person_hours: (total_hours,) the readable person-hours of each hour, the newest last.
+    counts: (total_hours,) the coughs and sneezes of each hour.
+    rising: True if the zone was rising before, in which case it stays so until well below the limit.
+    """
+    last_day_hours = person_hours[-24:].sum()
+    rate = float(counts[-24:].sum() / last_day_hours) if last_day_hours >= SETTINGS.min_rate_hours else None
+    past_hours, recent_hours = np.split(person_hours, [SETTINGS.baseline_hours])
+    past_counts, recent_counts = np.split(counts, [SETTINGS.baseline_hours])
+    days = int(np.count_nonzero(past_hours.reshape(-1, 24).sum(1)))
+    if days < SETTINGS.min_days or past_hours.sum() < SETTINGS.min_person_hours:
         return Trend("learning", None, rate, 0, days)
-    baseline = float((known.sum() + 0.5) / hours.sum())
+
+    baseline = float((past_counts.sum() + 0.5) / past_hours.sum())  # Jeffreys' prior keeps it above zero
     # People cough in clusters, so counts vary more than Poisson's, and each carries less evidence.
-    residuals = (known - baseline * hours).reshape(-1, 6).sum(1)
-    dispersion = max(float((residuals**2).sum() / (baseline * hours.sum())), (1 + CAP) / 2)
-    steps = (counts[BASELINE:] * np.log(RATIO) - (RATIO - 1) * baseline * person_hours[BASELINE:]) / dispersion
-    sums = np.concatenate([[0], steps.cumsum()])
+    residuals = (past_counts - baseline * past_hours).reshape(-1, SETTINGS.block_hours).sum(1)
+    measured_dispersion = float((residuals**2).sum() / (baseline * past_hours.sum()))
+    dispersion = max(measured_dispersion, (1 + SETTINGS.daily_cap) / 2)
+
+    ratio = SETTINGS.rate_ratio
+    log_likelihood_ratios = recent_counts * np.log(ratio) - (ratio - 1) * baseline * recent_hours
+    sums = np.concatenate([[0], (log_likelihood_ratios / dispersion).cumsum()])
     evidence = float(sums[-1] - sums.min())
-    # A busier zone has more chances to look high by luck. This keeps false alerts below one a month.
-    limit = max(1.7 + 0.55 * np.log((known.sum() + 1) / dispersion), 3.5)
-    return Trend("rising" if evidence >= limit / (3 if rising else 1) else "steady", baseline, rate, evidence, days)
+
+    # A busier zone has more chances to look high by luck, so its limit is higher.
+    traffic = np.log((past_counts.sum() + 1) / dispersion)
+    limit = max(SETTINGS.limit_intercept + SETTINGS.limit_slope * traffic, SETTINGS.min_limit)
+    if rising:
+        limit /= SETTINGS.hysteresis
+    return Trend("rising" if evidence >= limit else "steady", baseline, rate, evidence, days)

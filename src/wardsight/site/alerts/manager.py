@@ -35,9 +35,9 @@ class AlertManager:
             self._writer.put(self._reconcile)
 
     def _reconcile(self, db: Db) -> None:
-        holding, standing = dict(self._rising), alerts.standing(db)
-        if trouble := self._writer.trouble:
-            holding[Cause("storage")] = "The store could not be written" if self._writer.failure else trouble
+        holding, standing = dict(self._rising), alerts.active_conditions(db)
+        if fault := self._writer.fault:
+            holding[Cause("storage")] = "The store could not be written" if self._writer.failure else fault
         for worker in self._workers:
             name = worker.camera.name
             if text := self._offline_text(worker, Cause("offline", name) in standing):

@@ -32,12 +32,12 @@ class Receiver(Protocol):
     def close(self) -> None: ...
 
 
-class Courier:
+class DeliveryWorker:
     def __init__(self, receiver: Receiver, database: Database) -> None:
         self.receiver, self._database, self._woken = receiver, database, threading.Event()
         with database.writing() as db:
-            self.delivered = self._noted = messages.enrol(db, receiver.key)
-        self.trouble: str | None = None
+            self.delivered = self._noted = messages.register_receiver(db, receiver.key)
+        self.fault: str | None = None
 
     def wake(self) -> None:
         self._woken.set()
@@ -48,12 +48,12 @@ class Courier:
             last = stop.is_set()
             self._woken.clear()
             try:
-                count, pause, self.trouble = self._round(), 0, None
+                count, pause, self.fault = self._round(), 0, None
             except (UndeliveredError, sqlite3.DatabaseError) as error:
-                trouble = f"{self.receiver.name} is not being reached: {error}"
-                if trouble != self.trouble and not last:
-                    log.warning("%s", trouble)
-                count, pause, self.trouble = 0, min(2 * pause + 0.25, LONGEST_PAUSE), trouble
+                fault = f"{self.receiver.name} is not being reached: {error}"
+                if fault != self.fault and not last:
+                    log.warning("%s", fault)
+                count, pause, self.fault = 0, min(2 * pause + 0.25, LONGEST_PAUSE), fault
             if last:
                 return self.receiver.close()
             if not count:
@@ -69,6 +69,6 @@ class Courier:
             if self._noted != self.delivered:
                 with suppress(sqlite3.OperationalError):  # on a full disk, a restart repeats these
                     with self._database.writing() as db:
-                        messages.delivered(db, self.receiver.key, self.delivered)
+                        messages.mark_delivered(db, self.receiver.key, self.delivered)
                     self._noted = self.delivered
         return len(batch)

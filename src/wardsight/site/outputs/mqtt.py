@@ -24,7 +24,7 @@ from wardsight.site.store.messages import Message
 KEEP_ALIVE, PATIENCE = 10, 10.0
 
 
-class Broker:
+class MqttPublisher:
     name, key = "The MQTT broker", "mqtt"
 
     def __init__(self, site: SiteConfig, settings: Mqtt, labels: Sequence[str]) -> None:
@@ -78,7 +78,7 @@ class Broker:
                 raise UndeliveredError("it does not answer")
             yield message.id
 
-    def tell(self, site: dict[str, Any], cameras: list[CameraStatus], zones: list[ZoneAdvice]) -> None:
+    def publish_status(self, site: dict[str, Any], cameras: list[CameraStatus], zones: list[ZoneAdvice]) -> None:
         """None of it is retained: a `proceed` must not outlive the site."""
         if self._client.is_connected():
             self._publish("site", site)

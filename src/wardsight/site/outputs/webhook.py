@@ -14,7 +14,7 @@ from wardsight.site.store.messages import Message
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs whole addresses, and a webhook's is its secret
 
 
-class Hook:
+class WebhookSender:
     def __init__(self, settings: Webhook) -> None:
         self._url, self._kinds = settings.url.get_secret_value(), settings.send
         self.name = f"The webhook {settings.name} at {httpx.URL(self._url).host}"

@@ -1,1 +1,1 @@
-"""The site's SQLite database. Times in it are seconds since 1970, UTC."""
+"""This package keeps the site's SQLite database. Times in it are seconds since 1970, UTC."""

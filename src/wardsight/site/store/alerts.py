@@ -1,4 +1,4 @@
-"""Alerts. Each is announced when it is raised, repeated, acknowledged and resolved."""
+"""This module stores alerts. Each is announced when it is raised, repeated, acknowledged and resolved."""
 
 import sqlite3
 import time
@@ -8,26 +8,36 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from wardsight.site.store.database import Db, moment
+from wardsight.site.store.database import Db, utc_datetime
 
 Kind = Literal["fall", "floor", "offline", "trend", "storage", "test"]
 URGENT = ("fall", "floor")
 """These repeat, and stay on show until someone acknowledges them."""
-LASTING = ("floor", "offline", "trend", "storage")
+CONDITIONS = ("floor", "offline", "trend", "storage")
 """These tell of a condition, and are resolved when it ends."""
 
 _UNANSWERED = f"acknowledged IS NULL AND kind IN {(*URGENT, 'test')}"
-_STANDING = f"resolved IS NULL AND kind IN {LASTING}"
+_ACTIVE = f"resolved IS NULL AND kind IN {CONDITIONS}"
 WAITING = f"acknowledged IS NULL AND kind IN {URGENT}"
+"""This SQL condition selects the urgent alerts that nobody has acknowledged."""
 
 
 class Cause(NamedTuple):
+    """A Cause says what an alert is about, and where. A condition has one active alert for each cause."""
+
     kind: Kind
     camera: str | None = None
     zone: str | None = None
 
 
 class Alert(BaseModel):
+    """An alert is something that a person should know of.
+
+    event: the id of the event that raised it, if any.
+    repeats: how often it was announced again for want of an answer.
+    resolved: when its condition ended.
+    """
+
     id: int
     kind: Kind
     camera: str | None
@@ -42,8 +52,12 @@ class Alert(BaseModel):
 
 
 def raise_alert(db: Db, cause: Cause, text: str, event: int | None = None) -> int:
+    """Store and announce a new alert, and return its id.
+
+    event: the id of the event that raised it, if any.
+    """
     now = time.time()
-    [number] = _announced(
+    [number] = _change_and_announce(
         db,
         "INSERT INTO alerts (kind, camera, zone, text, event, raised, announced) VALUES (?, ?, ?, ?, ?, ?, ?)",
         (*cause, text, event, now, now),
@@ -51,52 +65,61 @@ def raise_alert(db: Db, cause: Cause, text: str, event: int | None = None) -> in
     return number
 
 
-def standing(db: Db) -> dict[Cause, int]:
-    """The conditions that have been raised and not resolved."""
-    rows = db.execute(f"SELECT kind, camera, zone, id FROM alerts WHERE {_STANDING}")
+def active_conditions(db: Db) -> dict[Cause, int]:
+    """Return the id of each condition's alert that has been raised and not resolved, by its cause."""
+    rows = db.execute(f"SELECT kind, camera, zone, id FROM alerts WHERE {_ACTIVE}")
     return {Cause(*row[:3]): row[3] for row in rows}
 
 
 def rising_zones(db: Db) -> set[str | None]:
-    return {cause.zone for cause in standing(db) if cause.kind == "trend"}
+    """Return the zones that have an active alert of rising coughs and sneezes."""
+    return {cause.zone for cause in active_conditions(db) if cause.kind == "trend"}
 
 
 def resolve(db: Db, number: int) -> None:
-    _announced(db, "UPDATE alerts SET resolved = ? WHERE id = ?", (time.time(), number))
+    """Record and announce that an alert's condition has ended."""
+    _change_and_announce(db, "UPDATE alerts SET resolved = ? WHERE id = ?", (time.time(), number))
 
 
 def acknowledge(db: Db, number: int, user: str) -> None:
+    """Record and announce that a user has answered an alert. Only the first answer counts."""
     update = "UPDATE alerts SET acknowledged = ?, acknowledged_by = ? WHERE id = ? AND acknowledged IS NULL"
-    _announced(db, update, (time.time(), user, number))
+    _change_and_announce(db, update, (time.time(), user, number))
 
 
 def repeat_unanswered(db: Db, seconds: float) -> None:
+    """Announce again each unanswered urgent alert that was last announced at least `seconds` ago."""
     now = time.time()
     due = f"{WAITING} AND abs(? - announced) >= ?"
-    _announced(db, f"UPDATE alerts SET announced = ?, repeats = repeats + 1 WHERE {due}", (now, now, seconds))
+    _change_and_announce(db, f"UPDATE alerts SET announced = ?, repeats = repeats + 1 WHERE {due}", (now, now, seconds))
 
 
-def alert_numbered(db: Db, number: int) -> Alert | None:
-    return next(map(_alert, db.execute("SELECT * FROM alerts WHERE id = ?", (number,))), None)
+def get_alert(db: Db, number: int) -> Alert | None:
+    """Return the alert with this id, or None."""
+    return next(map(_alert_from_row, db.execute("SELECT * FROM alerts WHERE id = ?", (number,))), None)
 
 
 def open_alerts(db: Db, limit: int = 100) -> list[Alert]:
-    """The urgent ones that nobody has acknowledged come first."""
-    both = f"SELECT * FROM alerts WHERE {_UNANSWERED} UNION SELECT * FROM alerts WHERE {_STANDING}"
+    """Return the unanswered alerts and active conditions: the urgent unanswered first, then the newest."""
+    both = f"SELECT * FROM alerts WHERE {_UNANSWERED} UNION SELECT * FROM alerts WHERE {_ACTIVE}"
     order = f"{WAITING} DESC, id DESC"
-    return list(map(_alert, db.execute(f"SELECT * FROM ({both}) ORDER BY {order} LIMIT ?", (limit,))))
+    return list(map(_alert_from_row, db.execute(f"SELECT * FROM ({both}) ORDER BY {order} LIMIT ?", (limit,))))
 
 
 def latest_alerts(db: Db, limit: int, before: int) -> list[Alert]:
-    return list(map(_alert, db.execute("SELECT * FROM alerts WHERE id < ? ORDER BY id DESC LIMIT ?", (before, limit))))
+    """Return up to `limit` alerts with an id below `before`, the newest first."""
+    return list(
+        map(_alert_from_row, db.execute("SELECT * FROM alerts WHERE id < ? ORDER BY id DESC LIMIT ?", (before, limit)))
+    )
 
 
-def _announced(db: Db, change: str, values: Iterable[object]) -> list[int]:
+def _change_and_announce(db: Db, change: str, values: Iterable[object]) -> list[int]:
+    """Run an SQL statement on alerts, add a message for each that it changes, and return their ids."""
     changed = db.execute(f"{change} RETURNING id", tuple(values)).fetchall()
     db.executemany("INSERT INTO messages (alert) VALUES (?)", changed)
     return [number for [number] in changed]
 
 
-def _alert(row: sqlite3.Row) -> Alert:
-    times = {name: row[name] and moment(row[name]) for name in ("raised", "resolved", "acknowledged")}
+def _alert_from_row(row: sqlite3.Row) -> Alert:
+    times = {name: row[name] and utc_datetime(row[name]) for name in ("raised", "resolved", "acknowledged")}
     return Alert.model_validate(dict(row) | times)

@@ -1,4 +1,4 @@
-"""Opening the database, at its latest version, and its transactions."""
+"""This module opens the database, migrates it to the latest version, and lends out connections."""
 
 import queue
 import sqlite3
@@ -13,7 +13,7 @@ from wardsight.core.errors import InputError, WardsightError
 VERSION = 1
 """`N.sql` beside this file takes a database from version N - 1 to N."""
 OLDEST_SQLITE = (3, 35)
-"""The first with `RETURNING`."""
+"""This is the first version with `RETURNING`."""
 NAME = "wardsight.db"
 HOUR, DAY = 3600, 86400
 
@@ -21,7 +21,10 @@ Db = sqlite3.Connection
 
 
 class Database:
-    """Usable from any thread, and beside other processes. A commit is on the disk before `writing` returns."""
+    """A Database is a pool of connections to the store in a data folder, which it creates if need be.
+
+    It may be used from any thread, and beside other processes.
+    """
 
     def __init__(self, folder: Path) -> None:
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
@@ -45,7 +48,10 @@ class Database:
                 db.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {step}; COMMIT")
 
     def resume(self) -> None:
-        """A restored backup goes on with ids above all that were given out since, which receivers would drop."""
+        """Move the next ids far ahead if this database is a restored backup.
+
+        Otherwise it would reuse ids that were given out after the backup, and receivers would drop those as repeats.
+        """
         with self.writing() as db:
             if db.execute("DELETE FROM copied").rowcount:
                 db.execute("DELETE FROM sqlite_sequence")
@@ -54,6 +60,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Db]:
+        """Lend out a connection with no transaction open."""
         try:
             db = self._idle.get_nowait()
         except queue.Empty:
@@ -70,18 +77,22 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Db]:
+        """Lend out a connection in a write transaction, which is on the disk by the time the block has ended."""
         with self.reading() as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
     def close(self) -> None:
+        """Close the connections that are not in use."""
         while not self._idle.empty():
             self._idle.get().close()
 
 
 def audit(db: Db, user: str, action: str) -> None:
+    """Add an entry to the audit log."""
     db.execute("INSERT INTO audit (time, user, action) VALUES (?, ?, ?)", (time.time(), user, action))
 
 
-def moment(seconds: float) -> datetime:
+def utc_datetime(seconds: float) -> datetime:
+    """Convert a stored time, in seconds since 1970, to a UTC datetime that is rounded to the millisecond."""
     return datetime.fromtimestamp(round(seconds, 3), UTC)

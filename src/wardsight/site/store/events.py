@@ -1,29 +1,33 @@
-"""Events, with their reviews."""
+"""This module stores events and their reviews, and keeps the counts that rest on them in step."""
 
 import json
 import sqlite3
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from wardsight.core.labels import OTHER, SYMPTOMS
 from wardsight.core.records import Event
-from wardsight.site.store.database import DAY, Db, moment
-from wardsight.symptoms.trend import CAP
+from wardsight.site.store.database import DAY, Db, utc_datetime
+from wardsight.symptoms.trend import SETTINGS as TREND
 
-Verdict = Literal["confirmed", "relabelled", "dismissed", "cannot tell"]
+ReviewVerdict = Literal["confirmed", "relabelled", "dismissed", "cannot tell"]
 Id = Annotated[int, Field(ge=0, lt=2**63)]
-Moment = Annotated[
-    datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=moment(0).tzinfo))
-]
+UtcDatetime = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 
 _SELECT = "SELECT *, EXISTS (SELECT 1 FROM snippets WHERE event = id) AS snippet FROM events"
 
 
 class StoredEvent(BaseModel):
-    """source: the camera's name. label: the model's. snippet: its poses are still kept."""
+    """A stored event is one bout of one action, with its review.
+
+    source: the camera's name.
+    label: the label that the model gave.
+    reviewed_label: the label that the review gave, if any.
+    snippet: true while its poses are still kept.
+    """
 
     id: int
     source: str
@@ -35,23 +39,24 @@ class StoredEvent(BaseModel):
     confidence: float
     scores: dict[str, float]
     box: tuple[int, int, int, int]
-    review: Verdict | None
+    review: ReviewVerdict | None
     reviewed_label: str | None
     snippet: bool
 
 
 class Selection(BaseModel):
-    """Of events. A time with no offset is UTC."""
+    """A selection filters events. A time with no offset is UTC."""
 
     model_config = ConfigDict(extra="forbid")
     camera: str | None = None
     zone: str | None = None
     label: str | None = None
-    review: Verdict | Literal["none"] | None = None
-    since: Moment | None = None
-    until: Moment | None = None
+    review: ReviewVerdict | Literal["none"] | None = None
+    since: UtcDatetime | None = None
+    until: UtcDatetime | None = None
 
     def clause(self) -> tuple[str, list[object]]:
+        """Return the SQL condition for these filters, and the values of its parameters."""
         given = {
             "camera = ?": self.camera,
             "zone = ?": self.zone,
@@ -65,6 +70,7 @@ class Selection(BaseModel):
 
 
 def add_event(db: Db, event: Event, zone: str) -> int:
+    """Store and announce an event from a live source, and return its id."""
     assert event.start_utc and event.end_utc
     start = event.start_utc.timestamp()
     counted = event.label in SYMPTOMS and _below_cap(db, event.source, event.person, start)
@@ -75,17 +81,19 @@ def add_event(db: Db, event: Event, zone: str) -> int:
         (*row, json.dumps(event.scores), json.dumps(event.box), counted),
     )
     db.execute("INSERT INTO messages (event) VALUES (?)", (number,))
-    _tally(db, number, event.label, 1)
+    _add_to_person_counts(db, number, event.label, 1)
     return number
 
 
 def _below_cap(db: Db, camera: str, person: int | None, start: float) -> bool:
+    """Return whether one more of this person's symptoms may count towards the trend, within a day of `start`."""
     query = "SELECT total(counted) FROM events WHERE camera = ? AND person IS ? AND start BETWEEN ? AND ?"
-    return db.execute(query, (camera, person, start - DAY, start + DAY)).fetchone()[0] < CAP
+    [[counted]] = db.execute(query, (camera, person, start - DAY, start + DAY))
+    return counted < TREND.daily_cap
 
 
-def _tally(db: Db, number: int, label: str, change: int) -> None:
-    """Keep the person's counts, which flu support reads, in step."""
+def _add_to_person_counts(db: Db, number: int, label: str, change: int) -> None:
+    """Add `change` to the coughs or sneezes of an event's person, which flu support reads."""
     if label in SYMPTOMS:
         db.execute(
             "INSERT INTO stays (camera, person, zone, end, coughs, sneezes)"
@@ -96,52 +104,63 @@ def _tally(db: Db, number: int, label: str, change: int) -> None:
         )
 
 
-def event_numbered(db: Db, number: int) -> StoredEvent | None:
-    return next(map(_stored, db.execute(f"{_SELECT} WHERE id = ?", (number,))), None)
+def get_event(db: Db, number: int) -> StoredEvent | None:
+    """Return the event with this id, or None."""
+    return next(map(_event_from_row, db.execute(f"{_SELECT} WHERE id = ?", (number,))), None)
 
 
 def latest_events(db: Db, selection: Selection, limit: int, before: StoredEvent | None = None) -> list[StoredEvent]:
-    """The newest first. before: the last event of the page before."""
+    """Return up to `limit` of the selected events, the newest first.
+
+    before: the last event of the previous page.
+    """
     clause, values = selection.clause()
     if before:
         [[start]] = db.execute("SELECT start FROM events WHERE id = ?", (before.id,))
-        clause, values = f"{clause} AND start <= ? AND (start, id) < (?, ?)", [*values, start, start, before.id]
+        clause += " AND start <= ? AND (start, id) < (?, ?)"
+        values += [start, start, before.id]
     # Each of these indexes holds all the later filters, so a search that finds little still reads no rows.
     first = next((name for name in ("camera", "zone", "label") if getattr(selection, name) is not None), None)
     index = f"INDEXED BY events_by_{first}" if first else ""
     chosen = f"SELECT id FROM events {index} WHERE {clause} ORDER BY start DESC, id DESC LIMIT ?"
     rows = db.execute(f"{_SELECT} WHERE id IN ({chosen}) ORDER BY start DESC, id DESC", (*values, limit))
-    return list(map(_stored, rows))
+    return list(map(_event_from_row, rows))
 
 
-def any_with(db: Db, column: str, value: str) -> bool:
+def any_event_with(db: Db, column: str, value: str) -> bool:
+    """Return whether any event has this value in a column. The column's name must not come from a user."""
     return bool(db.execute(f"SELECT 1 FROM events WHERE {column} = ?", (value,)).fetchone())
 
 
-def every_event(db: Db, selection: Selection) -> Iterator[StoredEvent]:
+def all_events(db: Db, selection: Selection) -> Iterator[StoredEvent]:
+    """Return an iterator over all selected events, the oldest first."""
     clause, values = selection.clause()
-    return map(_stored, db.execute(f"{_SELECT} WHERE {clause} ORDER BY start", values))
+    return map(_event_from_row, db.execute(f"{_SELECT} WHERE {clause} ORDER BY start", values))
 
 
-def review_event(db: Db, event: StoredEvent, verdict: Verdict, label: str | None, user: str) -> None:
-    """The trend and flu support follow the review. label: the right one, if it is relabelled."""
+def review_event(db: Db, event: StoredEvent, verdict: ReviewVerdict, label: str | None, user: str) -> None:
+    """Store a user's review of an event, and correct the counts of the trend and of flu support to match.
+
+    label: the right label, if the verdict is `relabelled`.
+    """
     label = {"confirmed": event.label, "relabelled": label, "dismissed": OTHER, "cannot tell": None}[verdict]
     update = "UPDATE events SET review = ?, reviewed_label = ?, reviewer = ?, counted = 0 WHERE id = ?"
     db.execute(update, (verdict, label, user, event.id))
     if (label or event.label) in SYMPTOMS and _below_cap(db, event.source, event.person, event.start_utc.timestamp()):
         db.execute("UPDATE events SET counted = 1 WHERE id = ?", (event.id,))
-    _tally(db, event.id, event.reviewed_label or event.label, -1)
-    _tally(db, event.id, label or event.label, 1)
+    _add_to_person_counts(db, event.id, event.reviewed_label or event.label, -1)
+    _add_to_person_counts(db, event.id, label or event.label, 1)
 
 
 def erase_event(db: Db, event: StoredEvent) -> None:
-    _tally(db, event.id, event.reviewed_label or event.label, -1)
+    """Delete an event with its alerts and poses, and take it out of the counts."""
+    _add_to_person_counts(db, event.id, event.reviewed_label or event.label, -1)
     db.execute("UPDATE events SET counted = 0 WHERE id = ?", (event.id,))
     db.execute("DELETE FROM alerts WHERE event = ?", (event.id,))
     db.execute("DELETE FROM events WHERE id = ?", (event.id,))
 
 
-def _stored(row: sqlite3.Row) -> StoredEvent:
-    times = {"start_utc": moment(row["start"]), "end_utc": moment(row["end"])}
+def _event_from_row(row: sqlite3.Row) -> StoredEvent:
+    times = {"start_utc": utc_datetime(row["start"]), "end_utc": utc_datetime(row["end"])}
     decoded = {"source": row["camera"], "scores": json.loads(row["scores"]), "box": json.loads(row["box"])}
     return StoredEvent.model_validate(dict(row) | times | decoded)

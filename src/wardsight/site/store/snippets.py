@@ -1,4 +1,4 @@
-"""The poses around each event, kept as small track files, and the data set that the reviewed ones make."""
+"""A snippet is a small track file of the poses around one event. Reviewed snippets make a data set."""
 
 import io
 from collections.abc import Iterator
@@ -16,19 +16,27 @@ from wardsight.sources.trackfile import TrackWriter, read_tracks
 
 
 def add_snippet(db: Db, number: int, event: Event, size: tuple[int, int]) -> None:
-    if (window := event.context) is None or not event.start_utc or not window.posed.any():
+    """Store the poses on which an event was judged, if it has any.
+
+    number: the event's id in the store.
+    size: the picture's width and height, in pixels.
+    """
+    window = event.context
+    if window is None or not event.start_utc or not window.posed.any():
         return
-    content, rows = io.BytesIO(), np.flatnonzero(window.present).tolist()
+    rows = np.flatnonzero(window.present).tolist()
+    content = io.BytesIO()
     with closing(TrackWriter(content)) as writer:
         for row in rows:
+            tick = row - rows[0]
             xyxy, poses, metre = (values[row : row + 1] for values in (window.xyxy, window.poses, window.metre))
-            writer.add(People(row - rows[0], row - rows[0] + 1, size, np.ones(1, np.int32), xyxy, poses, metre))
+            writer.add(People(tick, tick + 1, size, np.ones(1, np.int32), xyxy, poses, metre))
     start = event.start_utc.timestamp() + (window.start + rows[0]) / FPS - event.start
     db.execute("INSERT INTO snippets VALUES (?, ?, ?)", (number, start, content.getvalue()))
 
 
-def snippet_of(db: Db, number: int) -> Window | None:
-    """From a second before the event to a second after it."""
+def get_snippet(db: Db, number: int) -> Window | None:
+    """Return an event's poses from a second before it to a second after it, or None if they are not kept."""
     query = "SELECT tracks, e.start - s.start, e.end - s.start FROM snippets s JOIN events e ON id = event WHERE id = ?"
     for tracks, start, end in db.execute(query, (number,)).fetchall():
         [window] = whole_tracks(read_tracks(io.BytesIO(tracks))).values()
@@ -37,7 +45,7 @@ def snippet_of(db: Db, number: int) -> Window | None:
 
 
 def reviewed_files(db: Db) -> Iterator[tuple[str, bytes]]:
-    """The name and content of each file of a data set for `train`. It names no camera, zone or time."""
+    """Yield the name and content of each file of a data set for `train`. It names no camera, zone or time."""
     rows = db.execute(
         "SELECT id, reviewed_label, e.start - s.start, e.end - s.start, tracks,"
         " dense_rank() OVER (ORDER BY camera, person)"

@@ -1,4 +1,4 @@
-"""Writing what the cameras see, in order, without ever keeping them waiting or losing it to a full disk."""
+"""The writer stores what the cameras see, in order, without keeping them waiting or losing it to a full disk."""
 
 import logging
 import os
@@ -14,26 +14,35 @@ from wardsight.site.store.database import Database, Db
 log = logging.getLogger(__name__)
 
 Change = Callable[[Db], object]
+"""A change is a function that writes to the database, within the writer's transaction."""
 
 MOST_WAITING = 5000
-"""Changes held in memory while the store cannot be written. Later ones are counted as lost."""
+"""This many transactions are held in memory while the store cannot be written. Later ones are counted as lost."""
 RESERVE = 16 << 20
-"""Bytes set aside in a file, and given up when the disk fills, so that falls are still stored and announced."""
-LOW = 200 << 20
+"""A file of this many bytes is deleted when the disk fills, so that falls are still stored and announced."""
+LOW_SPACE = 200 << 20
+"""With fewer bytes free, the disk counts as nearly full."""
 
 
 class StoreWriter:
-    """failure: why the last write failed. committed: is called after each write."""
+    """A StoreWriter queues changes from any thread, and writes them on a thread of its own.
+
+    committed: called after each write.
+    failure: why the last write failed, or None if it succeeded.
+    lost: the count of transactions that will never be stored.
+    """
 
     def __init__(self, database: Database, committed: Callable[[], None]) -> None:
-        self.database, self._committed = database, committed
+        self.database = database
+        self._committed = committed
         self._reserve = database.path.with_name("reserve")
-        self._waiting, self._arrived = deque[tuple[Change, ...]](), threading.Event()
+        self._waiting = deque[tuple[Change, ...]]()
+        self._arrived = threading.Event()
         self.failure: str | None = None
         self.lost = 0
 
     def put(self, *changes: Change) -> None:
-        """As one transaction."""
+        """Queue changes to be written as one transaction. It never blocks."""
         if len(self._waiting) < MOST_WAITING:
             self._waiting.append(changes)
             self._arrived.set()
@@ -42,29 +51,32 @@ class StoreWriter:
 
     @property
     def idle(self) -> bool:
+        """The writer is idle while nothing waits to be written."""
         return not self._waiting
 
     @property
-    def trouble(self) -> str | None:
+    def fault(self) -> str | None:
+        """The fault tells users what is wrong with the store or its disk, and is None if all is well."""
         if self.failure:
             return f"Nothing can be stored, so nothing is announced: {self.failure}"
         try:
             free = shutil.disk_usage(self.database.path).free
         except OSError as error:
             return f"The store is gone: {error.strerror}"
-        return "The disk is nearly full" if free < LOW else None
+        return "The disk is nearly full" if free < LOW_SPACE else None
 
     def run(self, stop: threading.Event) -> None:
-        """Until stopped, and then until nothing waits or a write fails."""
+        """Write until `stop` is set, and then until the queue is empty or a write fails."""
         while self._waiting or not stop.is_set():
             if not self._waiting:
-                self._set_aside()
+                self._create_reserve()
                 self._arrived.wait(0.5)
                 self._arrived.clear()
             elif not self._write() and stop.wait(0.5):
                 return
 
     def _write(self) -> bool:
+        """Write the oldest transaction, and return False if it has to be tried again."""
         try:
             with self.database.writing() as db:
                 for change in self._waiting[0]:
@@ -84,7 +96,7 @@ class StoreWriter:
         self._committed()
         return True
 
-    def _set_aside(self) -> None:
-        if not (self._reserve.exists() or self.trouble):
+    def _create_reserve(self) -> None:
+        if not (self._reserve.exists() or self.fault):
             with suppress(OSError):
                 self._reserve.write_bytes(os.urandom(RESERVE))  # zeros would take no room on a disk that compresses

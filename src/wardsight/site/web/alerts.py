@@ -8,20 +8,20 @@ from wardsight.site.store import alerts
 from wardsight.site.store.alerts import Alert
 from wardsight.site.store.database import Db, audit
 from wardsight.site.web.events import Number
-from wardsight.site.web.guard import VIEWING, Responder, TheSite
+from wardsight.site.web.guard import VIEWING, CurrentSite, Responder
 
 router = APIRouter(prefix="/api/alerts", tags=["Alerts"])
 
 
-def _found(db: Db, number: int) -> Alert:
-    if not (alert := alerts.alert_numbered(db, number)):
+def _get_or_404(db: Db, number: int) -> Alert:
+    if not (alert := alerts.get_alert(db, number)):
         raise HTTPException(404, f"no alert {number}")
     return alert
 
 
 @router.get("", dependencies=VIEWING)
 def list_alerts(
-    site: TheSite,
+    site: CurrentSite,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     before: Annotated[int, Query(ge=0, lt=2**63)] = 2**63 - 1,
 ) -> list[Alert]:
@@ -31,19 +31,19 @@ def list_alerts(
 
 
 @router.post("/test")
-def send_test_alert(site: TheSite, user: Responder) -> Alert:
+def send_test_alert(site: CurrentSite, user: Responder) -> Alert:
     with site.database.writing() as db:
-        alert = _found(db, alerts.raise_alert(db, alerts.Cause("test"), f"A test alert from {user.name}"))
+        alert = _get_or_404(db, alerts.raise_alert(db, alerts.Cause("test"), f"A test alert from {user.name}"))
         audit(db, user.name, "sent a test alert")
     site.announce()
     return alert
 
 
 @router.post("/{number}/acknowledge")
-def acknowledge_alert(site: TheSite, user: Responder, number: Number) -> Alert:
+def acknowledge_alert(site: CurrentSite, user: Responder, number: Number) -> Alert:
     with site.database.writing() as db:
         alerts.acknowledge(db, number, user.name)
-        alert = _found(db, number)
+        alert = _get_or_404(db, number)
         audit(db, user.name, f"acknowledged alert {number}")
     site.announce()
     return alert

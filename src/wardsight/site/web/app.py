@@ -11,22 +11,22 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from wardsight.core.errors import InputError
-from wardsight.site.screening import Screening
+from wardsight.site.screening import SiteScreening
 from wardsight.site.site import Site
-from wardsight.site.web import alerts, events, metrics, overview, places, sessions, stream
-from wardsight.site.web.guard import Guard
+from wardsight.site.web import alerts, cameras_and_zones, events, metrics, overview, sessions, stream
+from wardsight.site.web.guard import GuardMiddleware
 from wardsight.site.web.pages import STATIC
 
 
-def app_for(site: Site, screening: Screening) -> ASGIApp:
+def create_app(site: Site, screening: SiteScreening) -> ASGIApp:
     described = Depends(HTTPBearer(auto_error=False))  # for the OpenAPI file alone: the guard does the checking
     app = FastAPI(
         title="wardsight", version=version("wardsight"), dependencies=[described], redirect_slashes=False,
         openapi_url="/api/openapi.json", docs_url=None, redoc_url=None,
     )  # fmt: skip
-    app.state.site, app.state.screening, app.state.guesses = site, screening, sessions.Guesses()
+    app.state.site, app.state.screening, app.state.login_limiter = site, screening, sessions.LoginLimiter()
     app.state.model_card, app.state.registry = overview.model_card(site.config.model), metrics.registry_of(site)
-    for routes in (overview, stream, events, alerts, places, sessions, metrics):
+    for routes in (overview, stream, events, alerts, cameras_and_zones, sessions, metrics):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=STATIC))
 
@@ -47,4 +47,4 @@ def app_for(site: Site, screening: Screening) -> ASGIApp:
     def unstored(_: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": f"the store cannot be used: {error}"}, 503)
 
-    return Guard(app, site.database)
+    return GuardMiddleware(app, site.database)

@@ -13,13 +13,13 @@ from wardsight.core.errors import InputError, listed
 from wardsight.core.frame import FPS
 from wardsight.core.labels import clean_label
 from wardsight.core.settings import Strict
-from wardsight.reports.figures import animation
+from wardsight.reports.stick_figures import animation
 from wardsight.site.site import Site
 from wardsight.site.status import id_of
-from wardsight.site.store import events, snippets, upkeep
+from wardsight.site.store import events, maintenance, snippets
 from wardsight.site.store.database import Db, audit
-from wardsight.site.store.events import Id, Selection, StoredEvent, Verdict
-from wardsight.site.web.guard import VIEWING, Admin, Responder, TheSite
+from wardsight.site.store.events import Id, ReviewVerdict, Selection, StoredEvent
+from wardsight.site.web.guard import VIEWING, Admin, CurrentSite, Responder
 
 router = APIRouter(prefix="/api", tags=["Events"])
 
@@ -39,12 +39,12 @@ class Replay(BaseModel):
 
 
 class Review(Strict):
-    verdict: Verdict
+    verdict: ReviewVerdict
     label: str | None = None
 
 
-def _found(db: Db, number: int) -> StoredEvent:
-    if not (event := events.event_numbered(db, number)):
+def _get_or_404(db: Db, number: int) -> StoredEvent:
+    if not (event := events.get_event(db, number)):
         raise HTTPException(404, f"no event {number}")
     return event
 
@@ -57,7 +57,7 @@ def _as_stored(site: Site, db: Db, selection: Selection) -> Selection:
         "label": site.model.classes.names,
     }
     for column, known in names.items():
-        if (typed := getattr(selection, column)) is None or events.any_with(db, column, typed):
+        if (typed := getattr(selection, column)) is None or events.any_event_with(db, column, typed):
             continue
         if not (name := next((n for n in known if typed == id_of(n) or clean_label(typed) == clean_label(n)), None)):
             raise InputError(f"{column}: there is no such {column}; the site has {listed(known)}")
@@ -66,60 +66,60 @@ def _as_stored(site: Site, db: Db, selection: Selection) -> Selection:
 
 
 @router.get("/events", dependencies=VIEWING)
-def list_events(site: TheSite, page: Annotated[Page, Query()]) -> list[StoredEvent]:
+def list_events(site: CurrentSite, page: Annotated[Page, Query()]) -> list[StoredEvent]:
     """The newest first."""
     with site.database.reading() as db:
-        before = None if page.before is None else _found(db, page.before)
+        before = None if page.before is None else _get_or_404(db, page.before)
         return events.latest_events(db, _as_stored(site, db, page), page.limit, before)
 
 
 @router.get("/events.csv", response_class=StreamingResponse)
-def export_events(site: TheSite, user: Responder, selection: Annotated[Selection, Query()]) -> StreamingResponse:
+def export_events(site: CurrentSite, user: Responder, selection: Annotated[Selection, Query()]) -> StreamingResponse:
     with site.database.writing() as db:
         selection = _as_stored(site, db, selection)
         audit(db, user.name, "exported events")
-    lines = upkeep.events_csv(site.database, selection)
+    lines = maintenance.events_csv(site.database, selection)
     return StreamingResponse(
         iter(lambda: "".join(islice(lines, 500)), ""), headers=_saved_as("events.csv"), media_type="text/csv"
     )
 
 
 @router.get("/events/{number}", dependencies=VIEWING)
-def get_event(site: TheSite, number: Number) -> StoredEvent:
+def get_event(site: CurrentSite, number: Number) -> StoredEvent:
     with site.database.reading() as db:
-        return _found(db, number)
+        return _get_or_404(db, number)
 
 
 @router.get("/events/{number}/replay", dependencies=VIEWING)
-def replay_event(site: TheSite, number: Number) -> Replay:
+def replay_event(site: CurrentSite, number: Number) -> Replay:
     with site.database.reading() as db:
-        if not (window := snippets.snippet_of(db, number)) or not window.posed.any():
+        if not (window := snippets.get_snippet(db, number)) or not window.posed.any():
             raise HTTPException(404, f"no poses are kept of event {number}")
     return Replay(frames=animation(window.poses[window.posed][..., [0, 1, 3]]), seconds=window.posed.sum() / FPS)
 
 
 @router.post("/events/{number}/review")
-def review_event(site: TheSite, user: Responder, number: Number, review: Review) -> StoredEvent:
+def review_event(site: CurrentSite, user: Responder, number: Number, review: Review) -> StoredEvent:
     """`label` goes with the verdict `relabelled`."""
     label, names = clean_label(review.label or ""), site.model.classes.names[1:]
     if label not in (names if review.verdict == "relabelled" else [""]):
         raise InputError(f"label: it goes with the verdict relabelled, and is one of {', '.join(names)}")
     with site.database.writing() as db:
-        events.review_event(db, _found(db, number), review.verdict, label, user.name)
+        events.review_event(db, _get_or_404(db, number), review.verdict, label, user.name)
         audit(db, user.name, f"reviewed event {number}: {review.verdict}")
-        return _found(db, number)
+        return _get_or_404(db, number)
 
 
 @router.delete("/events/{number}", status_code=204)
-def erase_event(site: TheSite, user: Admin, number: Number) -> None:
+def erase_event(site: CurrentSite, user: Admin, number: Number) -> None:
     with site.database.writing() as db:
-        events.erase_event(db, _found(db, number))
+        events.erase_event(db, _get_or_404(db, number))
         audit(db, user.name, f"erased event {number}")
-    upkeep.scrub(site.database)
+    maintenance.empty_write_ahead_log(site.database)
 
 
 @router.get("/reviews.zip", response_class=Response)
-def export_reviews(site: TheSite, user: Responder) -> Response:
+def export_reviews(site: CurrentSite, user: Responder) -> Response:
     """The reviewed events whose poses are still kept, as a data set for `wardsight train --adapt`."""
     with site.database.writing() as db:
         audit(db, user.name, "exported reviews")

@@ -34,7 +34,7 @@ HEADERS = {
 }
 
 
-class Guard:
+class GuardMiddleware:
     def __init__(self, app: ASGIApp, database: Database) -> None:
         self._app, self._database = app, database
         self._booked, self._booking = dict[str, float](), threading.Lock()
@@ -88,7 +88,7 @@ def user_of(request: Request, database: Database) -> User | None:
         return accounts.user_with_key(db, key_of(request))
 
 
-def may(right: Right) -> Callable[[Request], User]:
+def require_right(right: Right) -> Callable[[Request], User]:
     def check(request: Request) -> User:
         if right not in request.state.user.rights:
             raise HTTPException(403, f"a {request.state.user.role} may not do this")
@@ -101,8 +101,8 @@ def _site(request: Request) -> Site:
     return request.app.state.site
 
 
-TheSite = Annotated[Site, Depends(_site)]
-Responder = Annotated[User, Depends(may("respond"))]
-Reporter = Annotated[User, Depends(may("report"))]
-Admin = Annotated[User, Depends(may("administer"))]
-VIEWING = [Depends(may("view"))]
+CurrentSite = Annotated[Site, Depends(_site)]
+Responder = Annotated[User, Depends(require_right("respond"))]
+Reporter = Annotated[User, Depends(require_right("report"))]
+Admin = Annotated[User, Depends(require_right("administer"))]
+VIEWING = [Depends(require_right("view"))]

@@ -15,7 +15,7 @@ from wardsight.site.web.guard import VIEWING
 router = APIRouter(tags=["Site"])
 
 
-class _Readings(Collector):
+class _SiteCollector(Collector):
     def __init__(self, site: Site) -> None:
         self._site = site
 
@@ -42,8 +42,8 @@ class _Readings(Collector):
             flagged = alerts.rising_zones(db)
             for zone in site.config.zones:
                 rising.add_metric([zone], zone in flagged)
-            for courier in site.couriers:
-                waiting.add_metric([courier.receiver.key], max(messages.last_message(db) - courier.delivered, 0))
+            for delivery in site.deliveries:
+                waiting.add_metric([delivery.receiver.key], max(messages.last_message(db) - delivery.delivered, 0))
         yield from (
             events,
             waiting,
@@ -53,7 +53,7 @@ class _Readings(Collector):
 
 
 def registry_of(site: Site) -> CollectorRegistry:
-    (registry := CollectorRegistry()).register(_Readings(site))
+    (registry := CollectorRegistry()).register(_SiteCollector(site))
     ProcessCollector(registry=registry)
     return registry
 

@@ -14,8 +14,8 @@ from wardsight.site.config import Zone
 from wardsight.site.screening import Outside, Screened, add_evidence
 from wardsight.site.status import id_of
 from wardsight.site.store.accounts import Right
-from wardsight.site.store.database import audit, moment
-from wardsight.site.web.guard import VIEWING, Admin, Reporter, TheSite
+from wardsight.site.store.database import audit, utc_datetime
+from wardsight.site.web.guard import VIEWING, Admin, CurrentSite, Reporter
 from wardsight.site.web.pages import dashboard_page
 from wardsight.sources.corrections import Polygon
 
@@ -70,28 +70,28 @@ def dashboard() -> HTMLResponse:
 
 
 @router.get("/health")
-def health(site: TheSite, response: Response) -> dict[str, str]:
+def health(site: CurrentSite, response: Response) -> dict[str, str]:
     """`ok`; `degraded` if a camera or an output is down; or `failing`, with status 503. It needs no credentials."""
     response.status_code = 503 if (state := site.health()) == "failing" else 200
     return {"status": state}
 
 
 @router.get("/api/site", dependencies=VIEWING)
-def about(request: Request, site: TheSite) -> About:
+def about(request: Request, site: CurrentSite) -> About:
     cameras = [Layout(id=id_of(camera.name), **dict(camera)) for camera in site.config.cameras]
     user, model = request.state.user, request.app.state.model_card
     return About(name=site.config.name, user=user.name, rights=user.rights, model=model, cameras=cameras)
 
 
 @router.get("/api/flu", dependencies=VIEWING)
-def flu_support(request: Request, site: TheSite) -> list[Screened]:
+def flu_support(request: Request, site: CurrentSite) -> list[Screened]:
     """Of people with signs in the last 12 hours. A screening aid, never a diagnosis."""
     with site.database.reading() as db:
         return request.app.state.screening.people(db)
 
 
 @router.post("/api/evidence", status_code=204)
-def post_evidence(site: TheSite, user: Reporter, evidence: Outside) -> None:
+def post_evidence(site: CurrentSite, user: Reporter, evidence: Outside) -> None:
     latest = next((worker.latest for worker in site.workers if worker.camera.name == evidence.camera), None)
     with site.database.writing() as db:
         add_evidence(db, evidence, in_view=bool(latest and evidence.person in latest.ids.tolist()))
@@ -100,7 +100,7 @@ def post_evidence(site: TheSite, user: Reporter, evidence: Outside) -> None:
 
 @router.get("/api/audit")
 def audit_log(
-    site: TheSite,
+    site: CurrentSite,
     _: Admin,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     before: Annotated[int, Query(ge=0, lt=2**63)] = 2**63 - 1,
@@ -108,4 +108,4 @@ def audit_log(
     """The newest first."""
     with site.database.reading() as db:
         rows = db.execute("SELECT * FROM audit WHERE id < ? ORDER BY id DESC LIMIT ?", (before, limit)).fetchall()
-    return [Entry(id=number, time=moment(time), user=user, action=action) for number, time, user, action in rows]
+    return [Entry(id=number, time=utc_datetime(time), user=user, action=action) for number, time, user, action in rows]

@@ -15,7 +15,7 @@ from wardsight.site.config import Http
 MOST_CONNECTIONS = 256
 
 
-def listening(http: Http, port: int | None) -> socket.socket:
+def listen_socket(http: Http, port: int | None) -> socket.socket:
     port = http.port if port is None else port
     try:
         listener = socket.create_server(

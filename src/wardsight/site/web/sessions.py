@@ -14,7 +14,7 @@ from starlette.responses import RedirectResponse, Response
 from wardsight.site.store import accounts
 from wardsight.site.store.accounts import User
 from wardsight.site.store.database import Database, audit
-from wardsight.site.web.guard import COOKIE, TheSite
+from wardsight.site.web.guard import COOKIE, CurrentSite
 from wardsight.site.web.pages import login_page
 
 router = APIRouter(tags=["Access"])
@@ -24,11 +24,11 @@ BY_ADDRESS, BY_NAME, IN_ALL = 5, 25, 1000
 """Wrong passwords within `WINDOW` seconds. One address is stopped long before it can lock a user out."""
 
 
-class Guesses:
+class LoginLimiter:
     def __init__(self) -> None:
         self._wrong, self._lock = deque[tuple[float, str, str]](), threading.Lock()
 
-    def checked(self, request: Request, database: Database, name: str, password: str) -> User | None:
+    def authenticate(self, request: Request, database: Database, name: str, password: str) -> User | None:
         address, folded = request.client.host if request.client else "", name.casefold()
         with self._lock:  # held throughout, or guesses sent together would all get in before the first is counted
             while self._wrong and self._wrong[0][0] < time.monotonic() - WINDOW:
@@ -49,10 +49,10 @@ async def _form(request: Request) -> dict[str, str]:
 
 
 @router.post("/login", include_in_schema=False)
-def login(request: Request, site: TheSite, form: Annotated[dict[str, str], Depends(_form)]) -> Response:
+def login(request: Request, site: CurrentSite, form: Annotated[dict[str, str], Depends(_form)]) -> Response:
     name, address = form.get("name", "").strip(), request.client.host if request.client else "nowhere"
     try:
-        user = request.app.state.guesses.checked(request, site.database, name, form.get("password", ""))
+        user = request.app.state.login_limiter.authenticate(request, site.database, name, form.get("password", ""))
         with site.database.writing() as db:
             if not user:  # the name is not logged, as it may be a password typed in the wrong box
                 audit(db, "nobody", f"gave a wrong name or password from {address}")
@@ -69,7 +69,7 @@ def login(request: Request, site: TheSite, form: Annotated[dict[str, str], Depen
 
 
 @router.post("/logout", include_in_schema=False)
-def logout(request: Request, site: TheSite) -> Response:
+def logout(request: Request, site: CurrentSite) -> Response:
     with site.database.writing() as db:
         accounts.drop_key(db, request.cookies.get(COOKIE, ""))
     (answer := RedirectResponse("./", 303)).delete_cookie(COOKIE)
@@ -82,9 +82,13 @@ class NewPassword(BaseModel):
 
 
 @router.post("/api/password", status_code=204)
-def change_password(request: Request, site: TheSite, passwords: NewPassword) -> None:
+def change_password(request: Request, site: CurrentSite, passwords: NewPassword) -> None:
     """Change your own. It ends all your sessions."""
-    if not (user := request.app.state.guesses.checked(request, site.database, request.state.user.name, passwords.old)):
+    if not (
+        user := request.app.state.login_limiter.authenticate(
+            request, site.database, request.state.user.name, passwords.old
+        )
+    ):
         raise HTTPException(403, "the old password is wrong")
     with site.database.writing() as db:
         accounts.set_password(db, user.name, passwords.new)

@@ -14,13 +14,13 @@ from starlette.responses import StreamingResponse
 
 from wardsight.core import joints
 from wardsight.core.window import sightings
-from wardsight.reports.figures import figure
+from wardsight.reports.stick_figures import figure
 from wardsight.site.camera_worker import CameraWorker
 from wardsight.site.health import WATCHED
 from wardsight.site.status import CameraStatus, ZoneAdvice, id_of
 from wardsight.site.store import alerts, messages
 from wardsight.site.store.alerts import Alert
-from wardsight.site.web.guard import VIEWING, TheSite, user_of
+from wardsight.site.web.guard import VIEWING, CurrentSite, user_of
 
 router = APIRouter(prefix="/api", tags=["Site"], dependencies=VIEWING)
 
@@ -38,7 +38,7 @@ class Status(BaseModel):
 
 
 @router.get("/status")
-def status(site: TheSite) -> Status:
+def status(site: CurrentSite) -> Status:
     with site.database.reading() as db:
         return Status(faults=site.faults(), alerts=alerts.open_alerts(db), cameras=site.cameras(), zones=site.advice())
 
@@ -46,7 +46,7 @@ def status(site: TheSite) -> Status:
 @router.get("/stream", response_class=StreamingResponse)
 def stream(
     request: Request,
-    site: TheSite,
+    site: CurrentSite,
     live: bool = False,
     last_event_id: Annotated[int | None, Header(ge=0, lt=2**63)] = None,
 ) -> StreamingResponse:

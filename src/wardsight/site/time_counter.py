@@ -7,16 +7,16 @@ from wardsight.core.frame import FPS
 from wardsight.core.people import People
 from wardsight.core.window import BRIDGED
 from wardsight.site.config import Camera
+from wardsight.site.store.counts import TimeCounts
 from wardsight.site.store.database import HOUR
-from wardsight.site.store.tallies import Tally
 
 PAUSE = 3.0
 """Seconds without a picture that end a stretch. Shorter pauses are left out of the hours, but not drawn as gaps."""
 
 
-class Timesheet:
+class TimeCounter:
     def __init__(self, camera: Camera) -> None:
-        self._zones, self._tally, self._lock = camera.zone_names, Tally(camera.name), threading.Lock()
+        self._zones, self._time_counts, self._lock = camera.zone_names, TimeCounts(camera.name), threading.Lock()
         self._began = self._last = 0.0
 
     def add(self, people: People, zones: Sequence[str]) -> None:
@@ -27,15 +27,15 @@ class Timesheet:
         self._began = self._began if 0 < step < PAUSE else now
         seconds = step if 0 < step < (BRIDGED + 1.5) / FPS else 1 / FPS  # the recogniser bridges no more
         with self._lock:
-            tally = self._tally
-            tally.watched[self._began] = now
+            time_counts = self._time_counts
+            time_counts.watched[self._began] = now
             for zone in self._zones:
-                tally.hours[zone, hour][0] += seconds
+                time_counts.hours[zone, hour][0] += seconds
             for person, zone, readable in zip(people.ids.tolist(), zones, people.readable.tolist(), strict=True):
-                tally.hours[zone, hour][1:] += seconds, seconds * readable
-                tally.stays[person] = zone, now, tally.stays.get(person, ("", 0, 0))[2] + seconds * readable
+                time_counts.hours[zone, hour][1:] += seconds, seconds * readable
+                time_counts.stays[person] = zone, now, time_counts.stays.get(person, ("", 0, 0))[2] + seconds * readable
 
-    def take(self) -> Tally:
+    def take(self) -> TimeCounts:
         with self._lock:
-            tally, self._tally = self._tally, Tally(self._tally.camera)
-        return tally
+            time_counts, self._time_counts = self._time_counts, TimeCounts(self._time_counts.camera)
+        return time_counts

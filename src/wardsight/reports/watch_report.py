@@ -7,9 +7,9 @@ from pathlib import Path
 
 from wardsight.core.labels import FALL, SYMPTOMS
 from wardsight.core.records import Event, Gap, Record, Summary, Visit
-from wardsight.reports.figures import animation
 from wardsight.reports.html import write_page
-from wardsight.reports.screening import Screening
+from wardsight.reports.screening import RunScreening
+from wardsight.reports.stick_figures import animation
 
 MAX_EVENTS, MAX_SPANS = 1000, 5000
 """The page draws the latest so many of a run. Its counts cover everything."""
@@ -31,8 +31,8 @@ class _Lane:
     cards: list[_Card] = field(default_factory=list)
 
 
-class Report:
-    def __init__(self, classes: Sequence[str], screening: Screening, personal: bool = True) -> None:
+class WatchReport:
+    def __init__(self, classes: Sequence[str], screening: RunScreening, personal: bool = True) -> None:
         self._screening, self._personal = screening, personal
         plain = [name for name in classes[1:] if name not in _ALERTS]
         self._colours = {name: colour for name, colour in _ALERTS.items() if name in classes}

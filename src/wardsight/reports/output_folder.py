@@ -9,22 +9,22 @@ from pathlib import Path
 
 from wardsight.core.errors import InputError
 from wardsight.core.records import Event, Record, Summary
-from wardsight.reports import html, tables, traces
+from wardsight.reports import html, source_files, tables
 from wardsight.reports.journal import Journal
-from wardsight.reports.page import Report
+from wardsight.reports.watch_report import WatchReport
 from wardsight.sources.source import Source
 
 log = logging.getLogger(__name__)
 
 
-class Outputs:
+class OutputFolder:
     """Takes records from each source's thread. It never writes over a file that it did not make.
 
     options: all that the results depend on. A stopped run over several files goes on if they are the same.
     pending: the sources that are yet to be watched.
     """
 
-    def __init__(self, folder: Path, sources: Sequence[Source], report: Report, options: str) -> None:
+    def __init__(self, folder: Path, sources: Sequence[Source], report: WatchReport, options: str) -> None:
         self._folder, self._report, self._lock = folder, report, threading.Lock()
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -49,7 +49,7 @@ class Outputs:
 
     def _clear_unfinished(self, finished: int) -> None:
         log.info("Going on: %d of %d files were finished before", finished, finished + len(self.pending))
-        partial = [path for source in self.pending for path in traces.paths_of(self.stem(source))]
+        partial = [path for source in self.pending for path in source_files.paths_of(self.stem(source))]
         for path in (*partial, *(self._folder / name for name in tables.NAMES)):
             path.unlink(missing_ok=True)
 
@@ -81,7 +81,7 @@ class Outputs:
 def _free_stems(folder: Path, sources: Sequence[Source], given: Mapping[str, str]) -> dict[str, str]:
     """A file name for each source that has not been `given` one, numbered where it is taken."""
     names = [path.name.casefold() for path in folder.iterdir()]
-    taken = {name.removesuffix(end) for name in names for end in traces.SUFFIXES if name.endswith(end)}
+    taken = {name.removesuffix(end) for name in names for end in source_files.SUFFIXES if name.endswith(end)}
     taken |= {stem.casefold() for stem in given.values()}
     stems = dict(given)
     numbers: dict[str, Iterator[int]] = {}

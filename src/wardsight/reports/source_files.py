@@ -15,7 +15,7 @@ SUFFIXES = (TRACKS_SUFFIX, ".mot.txt", ".annotated.mp4")
 
 
 @dataclass(frozen=True)
-class Wanted:
+class SourceFileOptions:
     tracks: bool = False
     video: bool = False
 
@@ -24,21 +24,21 @@ def paths_of(stem: Path) -> list[Path]:
     return [stem.with_name(stem.name + suffix) for suffix in SUFFIXES]
 
 
-class Traces:
+class SourceFiles:
     """They are made when the first frame comes, and are whole once the summary has."""
 
-    def __init__(self, stem: Path, wanted: Wanted) -> None:
-        self._stem, self._wanted = stem, wanted
+    def __init__(self, stem: Path, file_options: SourceFileOptions) -> None:
+        self._stem, self._file_options = stem, file_options
         self._writers: list[TrackWriter | MotWriter] = []
         self._video: AnnotatedVideo | None = None
 
-    def see(self, frame: Frame | None, people: People) -> None:
-        if self._wanted.tracks and not self._writers:
+    def add_frame(self, frame: Frame | None, people: People) -> None:
+        if self._file_options.tracks and not self._writers:
             tracks, boxes, _ = paths_of(self._stem)
             self._writers = [TrackWriter(tracks), MotWriter(boxes)]
         for writer in self._writers:
             writer.add(people)
-        if self._wanted.video:
+        if self._file_options.video:
             self._video = self._video or AnnotatedVideo(paths_of(self._stem)[2])
             self._video.add(frame, people)
 

@@ -1,0 +1,65 @@
+"""This module stores the time for which cameras were watched, and the time that people spent in each zone."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wardsight.core.arrays import Floats
+from wardsight.site.store.database import HOUR, Db
+
+
+@dataclass
+class TimeCounts:
+    """TimeCounts holds what one camera has counted since its counts were last stored.
+
+    watched: the end of each unbroken stretch of watching, by its start.
+    hours: (3,) seconds watched, person-seconds and readable person-seconds, by zone and hour since 1970.
+    stays: each person's zone, latest time and readable seconds, by their number.
+    """
+
+    camera: str
+    watched: dict[float, float] = field(default_factory=dict)
+    hours: defaultdict[tuple[str, int], Floats] = field(default_factory=lambda: defaultdict(lambda: np.zeros(3)))
+    stays: dict[int, tuple[str, float, float]] = field(default_factory=dict)
+
+
+def add_time_counts(db: Db, time_counts: TimeCounts) -> None:
+    """Add one camera's counts to the stored totals."""
+    spans = [(time_counts.camera, *span) for span in time_counts.watched.items()]
+    db.executemany("INSERT OR REPLACE INTO watched VALUES (?, ?, ?)", spans)
+    db.executemany(
+        "INSERT INTO hours VALUES (?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET watched = watched + excluded.watched,"
+        " person_seconds = person_seconds + excluded.person_seconds,"
+        " readable_seconds = readable_seconds + excluded.readable_seconds",
+        [(*key, time_counts.camera, *seconds.tolist()) for key, seconds in time_counts.hours.items()],
+    )
+    db.executemany(
+        "INSERT INTO stays (camera, person, zone, end, readable_seconds) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET zone = excluded.zone, end = excluded.end,"
+        " readable_seconds = readable_seconds + excluded.readable_seconds",
+        [(time_counts.camera, person, *stay) for person, stay in time_counts.stays.items()],
+    )
+
+
+def hourly_counts(db: Db, zone: str, first: int, stop: int) -> Floats:
+    """Return a zone's counts for the hours from `first` to before `stop`, counted since 1970.
+
+    The result is (3, hours): the share of each hour that was watched, its readable person-hours, and its coughs and
+    sneezes. All are zero for an hour that was not watched.
+    """
+    rows = db.execute(
+        f"SELECT hour - ?, max(watched) / {HOUR}, total(readable_seconds) / {HOUR}, total(symptoms) FROM hours"
+        " WHERE zone = ? AND hour >= ? AND hour < ? GROUP BY hour",
+        (first, zone, first, stop),
+    )
+    known = np.array(list(map(tuple, rows))).reshape(-1, 4)
+    table = np.zeros((3, stop - first))
+    table[:, known[:, 0].astype(int)] = known[:, 1:].T
+    return table
+
+
+def watched_since(db: Db, camera: str, since: float) -> list[tuple[float, float]]:
+    """Return the start and end of each stretch in which a camera was watched, from the time `since` on."""
+    query = "SELECT max(start, :since), end FROM watched WHERE camera = :camera AND end > :since ORDER BY start"
+    return [(start, end) for start, end in db.execute(query, {"camera": camera, "since": since})]
