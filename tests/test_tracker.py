@@ -1,3 +1,5 @@
+"""The tracker keeps each person's number, with few runs of the detector."""
+
 from dataclasses import replace
 
 import cv2
@@ -18,7 +20,7 @@ def frames(clip):
 
 @pytest.fixture
 def detections(monkeypatch):
-    """Grows by one for each run of the real detector."""
+    """Return a list that grows by one for each run of the real detector."""
     runs, detect = [], DETECTOR.detect
     monkeypatch.setattr(DETECTOR, "detect", lambda pixels, **options: runs.append(1) or detect(pixels, **options))
     return runs

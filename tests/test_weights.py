@@ -1,3 +1,5 @@
+"""Pretrained weights are downloaded, verified, and usable offline."""
+
 import os
 import socket
 import subprocess

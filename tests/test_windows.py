@@ -1,3 +1,5 @@
+"""These tests cover windows of a track, the bouts in their scores, and their features."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,7 +22,7 @@ def track(sample):
 
 
 def scores(*runs):
-    """Log probabilities for runs of (class, ticks)."""
+    """Return log probabilities for runs of (class, ticks)."""
     return np.log(np.eye(5)[np.concatenate([[label] * ticks for label, ticks in runs])] * 0.95 + 0.01)
 
 

@@ -91,6 +91,8 @@ def return_fit(person: Person, candidates: Candidates, settings: TrackerSettings
     from_last_place = np.linalg.norm(centres - boxes.centre(person.box), axis=-1) / size
     distance = np.minimum(from_course, from_last_place + settings.stopped_penalty)
     seconds_away = min((candidates.tick - person.placed_at) / FPS, settings.max_return_seconds)
+    if not person.lighting.matches(candidates.lighting, settings.lighting):
+        seconds_away = settings.max_return_seconds  # wherever they were placed in the dark is only a guess
     reach = settings.return_reach + settings.return_reach_per_second * seconds_away
     recent = person.is_recent(candidates.tick)
     needed = settings.min_recent_return_similarity if recent else settings.min_return_similarity

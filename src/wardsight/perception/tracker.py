@@ -79,6 +79,7 @@ class Tracker:
             if self._must_restart(frame):
                 self._people, previous, pending = [], None, None
             self._shape, self._tick = frame.shape, frame.tick
+            relit = self._note_lighting(frame.tick, previous or thumbnail, thumbnail)
             self._follow_people(frame, previous or thumbnail, thumbnail)
 
             if previous is None:
@@ -86,6 +87,8 @@ class Tracker:
                 due = frame.tick
             else:
                 due = scheduler.next_run(frame, thumbnail, self._people)
+            if relit and not all(person.pose for person in self._people):
+                due = frame.tick
             detections = None
             if pending and pending.tick == frame.tick:
                 detections = pending.future.result()
@@ -110,6 +113,16 @@ class Tracker:
         long_gap = bool(self._people) and frame.tick - self._tick > self._settings.memory
         return frame.shape != self._shape or long_gap
 
+    def _note_lighting(self, tick: int, previous: Thumbnail, thumbnail: Thumbnail) -> bool:
+        """Note any jump in brightness, and tell whether it may be the end of a blackout or a flash."""
+        if not self._people:
+            return False
+        settings = self._settings.lighting
+        step = brightness_step(previous.brightness, thumbnail.brightness)
+        if step > settings.max_brightness_step:
+            self._settling_until = tick + settings.settling_ticks
+        return step > settings.recovery_step
+
     def _visible(self) -> list[Person]:
         return [person for person in self._people if not person.hidden]
 
@@ -126,11 +139,6 @@ class Tracker:
     def _follow_people(self, frame: Frame, previous: Thumbnail, thumbnail: Thumbnail) -> None:
         """Move everyone in sight to their place in a new frame, without the detector."""
         tick, visible = frame.tick, self._visible()
-        if not visible:
-            return
-        lighting = self._settings.lighting
-        if brightness_step(previous.brightness, thumbnail.brightness) > lighting.max_brightness_step:
-            self._settling_until = tick + lighting.settling_ticks
         passing = self._passing(tick)
         self._follow_poses(frame, [person for person in visible if person.pose], passing)
         for person in visible:

@@ -28,7 +28,7 @@ class MotionSettings:
 class LightingSettings:
     """These numbers say when the light, or the camera's mode, has changed too much for colours to be compared.
 
-    The steps are about half a bin of the appearance histogram. They were set by hand, and then
+    The first two are about half a bin of the appearance histogram. They were set by hand, and then
     checked on training clips, as they are and switched to grey or to another exposure midway.
     """
 
@@ -40,6 +40,8 @@ class LightingSettings:
     """A picture is grey if no part's Cr or Cb lies this far from the median, and coloured from twice as far."""
     settling_ticks: int = FPS // 2
     """How long after a jump in brightness the camera may still be adjusting."""
+    recovery_step: float = 0.7
+    """A jump this large, a doubling, may end a blackout, so anyone without a pose is looked for at once."""
 
 
 @dataclass(frozen=True)
