@@ -1,4 +1,4 @@
-"""`wardsight.flu_support`."""
+"""This module holds the public call `wardsight.flu_support`."""
 
 from pathlib import Path
 
@@ -8,7 +8,8 @@ from wardsight.core.errors import InputError
 from wardsight.symptoms.flu import Evidence, FluNetwork, FluSupport, ThreeNode
 from wardsight.symptoms.flu_tables import read_tables
 
-BAYESIAN, THREE_NODE = "bayesian", "three-node"
+BAYESIAN = "bayesian"
+THREE_NODE = "three-node"
 
 
 def flu_support(
@@ -24,16 +25,24 @@ def flu_support(
     model: Folder | None = None,
     risk: float | None = None,
 ) -> FluSupport:
-    """How likely it is that one person has flu, from what was observed of them. A screening aid, never a diagnosis.
+    """Estimate one person's chance of flu from what was observed. This is a screening aid, never a diagnosis.
 
-    coughs, sneezes: the events that `model` gave for them, in the `seconds` for which it could read them.
-    network: `bayesian`, a file of your own tables for it, or `three-node`, of which `risk` is the penalty.
+    coughs, sneezes: the events that `model` gave for them.
+    seconds: the time for which it could read them.
+    microphone_coughs: the bouts of coughing that a microphone counted.
+    microphone_seconds: the time for which it listened.
+    fever: a wearable's or a thermometer's verdict.
+    temperature: its reading in degrees Celsius, in place of `fever`.
+    network: `bayesian`, a file of your own tables for that network, or `three-node`.
+    model: the folder of the model that gave the counts, whose error rates are weighed. By default, the built-in one.
+    risk: the three-node network's penalty.
     """
     evidence = Evidence(coughs, sneezes, seconds, microphone_coughs, microphone_seconds, fever, temperature)
     return flu_network(network, model, risk).support(evidence)
 
 
 def flu_network(network: Folder, model: Folder | None, risk: float | None = None) -> FluNetwork | ThreeNode:
+    """Return the network that these arguments of `flu_support` name."""
     measured = read_manifest(folder_of(model)).training.held_out
     named = str(network).strip().lower().replace("_", "-")
     if named == THREE_NODE:

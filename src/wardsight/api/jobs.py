@@ -1,4 +1,4 @@
-"""Watching one source, on this machine or on a worker in a cluster."""
+"""A watch job watches one source, on this machine or on a worker in a cluster."""
 
 import tempfile
 import threading
@@ -19,12 +19,18 @@ from wardsight.runtime.cluster import Cluster, StoppedError
 from wardsight.sources.source import Source
 
 Advance = Callable[[float, float | None], None]
-"""Called with the seconds done, and the source's length if it has one."""
+"""This is called with the seconds done, and the source's length if it has one."""
 
 
 @dataclass(frozen=True)
 class WatchJob:
-    """What is the same for every source. A worker finds the model's folder and the files at the same paths."""
+    """A WatchJob holds what is the same for every source of a run.
+
+    A cluster's worker must find the model's folder and the files at the same paths.
+
+    model: the model's folder, or None for the built-in one.
+    threshold: the confidence from which a bout is an event.
+    """
 
     model: Path | None
     threshold: float
@@ -33,7 +39,10 @@ class WatchJob:
     def run_locally(
         self, model: Model, source: Source, stem: Path, stop: threading.Event, advance: Advance
     ) -> Iterator[Record]:
-        """Watch a source on this machine. stem: the path of its traces, but for their suffixes."""
+        """Watch a source on this machine, and yield its records as they come.
+
+        stem: the path of the source's own output files, without their suffixes.
+        """
         length = None
         with closing(SourceFiles(stem, self.file_options)) as source_files:
             for observation in observe(source, model, PipelineSettings(self.threshold), stop):
@@ -48,10 +57,13 @@ class WatchJob:
                     yield observation
 
     def run_on_cluster(self, cluster: Cluster, source: Source, stem: Path, stop: threading.Event) -> Iterator[Record]:
-        """Nothing is written or told until the whole file is done, so another worker can take it over."""
+        """Watch a file on one of the cluster's workers, and then yield its records.
+
+        Nothing is written or yielded until the whole file is done, so that another worker can take it over.
+        """
         absolute = replace(source, location=source.location and str(Path(source.location).absolute()))
         try:
-            records, contents = cluster.call(self._whole, absolute, stop=stop)
+            records, contents = cluster.call(self._run_on_worker, absolute, stop=stop)
         except StoppedError:
             yield Summary(source.name, stopped=True)
             return
@@ -59,11 +71,15 @@ class WatchJob:
             paths_of(stem)[place].write_bytes(content)
         yield from records
 
-    def _whole(self, source: Source) -> tuple[list[Record], dict[int, bytes]]:
+    def _run_on_worker(self, source: Source) -> tuple[list[Record], dict[int, bytes]]:
+        """Watch a whole file, and return its records and its output files' contents, by place in `paths_of`."""
         with tempfile.TemporaryDirectory() as scratch:
             stem = Path(scratch, "source")
-            records = list(self.run_locally(_loaded(self.model), source, stem, threading.Event(), lambda *_: None))
+            records = list(
+                self.run_locally(_cached_model(self.model), source, stem, threading.Event(), lambda *_: None)
+            )
             return records, {place: path.read_bytes() for place, path in enumerate(paths_of(stem)) if path.exists()}
 
 
-_loaded = lru_cache(1)(watcher_in)
+# A worker keeps its model from one file to the next.
+_cached_model = lru_cache(1)(watcher_in)

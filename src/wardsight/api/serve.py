@@ -1,4 +1,4 @@
-"""`wardsight.serve`."""
+"""This module holds the public call `wardsight.serve`."""
 
 import logging
 import threading
@@ -28,7 +28,7 @@ from wardsight.sources.source import TRACKS_SUFFIX
 log = logging.getLogger(__name__)
 
 Ready = Callable[[str, str | None], None]
-"""Called with the dashboard's address and, if the site had no admin, the new one's password."""
+"""This is called with the dashboard's address and, if the site had no admin, the new one's password."""
 
 
 def serve(
@@ -39,9 +39,17 @@ def serve(
     stop: threading.Event | None = None,
     ready: Ready | None = None,
 ) -> None:
-    """Run the site in this settings file, or the sample site, until `stop` is set. port: 0 takes any that is free."""
+    """Run a site until `stop` is set.
+
+    site: its settings file. By default, the sample site runs.
+    port: the dashboard's port, in place of that in the settings. 0 takes any that is free.
+    device: `cuda` runs the networks on a GPU.
+    ready: called once the site is up, with the dashboard's address and the password of any new admin. By default,
+        they are printed.
+    """
     settings = read_site(None if site is None else Path(site))
-    model, vocabulary = watcher_in(settings.model), read_vocabulary(settings.advice.vocabulary)
+    model = watcher_in(settings.model)
+    vocabulary = read_vocabulary(settings.advice.vocabulary)
     vocabulary.check_events(model.classes.names, settings.advice.vocabulary)
     screening = SiteScreening(flu_network(settings.flu or BAYESIAN, settings.model))
     with (
@@ -60,6 +68,7 @@ def serve(
 
 @contextmanager
 def _folder_lock(folder: Path) -> Iterator[None]:
+    """Hold the data folder's lock, so that no second site serves from it."""
     try:
         lock = FileLock(folder / "lock").acquire(timeout=0)
     except Timeout:
@@ -69,6 +78,7 @@ def _folder_lock(folder: Path) -> Iterator[None]:
 
 
 def _load_networks(site: SiteConfig, model: Model) -> None:
+    """Load every network that the site needs, so that a missing one fails at the start."""
     saved = [camera.name for camera in site.cameras if camera.source.suffix == TRACKS_SUFFIX]
     if saved and model.needs_pixels:
         raise InputError(f"{saved[0]}: {NEEDS_PIXELS}")
@@ -80,6 +90,7 @@ def _load_networks(site: SiteConfig, model: Model) -> None:
 
 
 def _first_password(database: Database) -> str | None:
+    """Create an admin if the site has none, and return their password."""
     with database.writing() as db:
         if any(user.role == "admin" for user in accounts.users(db)):
             return None

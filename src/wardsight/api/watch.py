@@ -1,4 +1,4 @@
-"""`wardsight.watch`."""
+"""This module holds the public calls `wardsight.watch` and `wardsight.watch_records`."""
 
 import logging
 import threading
@@ -36,7 +36,7 @@ from wardsight.sources.source import CLIP_SUFFIXES, Source
 log = logging.getLogger(__name__)
 
 Progress = Callable[[str, float, float | None, int], None]
-"""Called from worker threads with a source's name, its seconds done, its length if known, and the count of sources."""
+"""Worker threads call this with a source's name, its seconds done, its length if known, and the count of sources."""
 
 
 def watch(
@@ -62,10 +62,18 @@ def watch(
     or closing the generator ends the run, and leaves the files in `out` whole. Called again with the same files and
     `out`, it goes on with those that it had not finished.
 
-    threshold: the confidence from which a bout is an event. flu: the report's network, as in `flu_support`.
-    rotate, aspect, fps: the clockwise degrees that make the picture upright, its true shape, and its true frame rate.
+    model: a trained model's folder. By default, the built-in model is used.
+    out: a folder for `events.jsonl`, `events.csv` and `report.html`.
+    save_tracks: also write each source's boxes and poses there.
+    annotate: also write an annotated video there, which holds camera pictures.
+    threshold: the confidence from which a bout is an event.
+    flu: the report's network, as in `flu_support`.
+    rotate: the clockwise degrees that make the picture upright.
+    aspect: the picture's true shape.
+    fps: its true frame rate.
     masks: parts of the picture to ignore, each as x1, y1, x2, y2 or as a list of corners, in shares of the picture.
-    device: `cuda` runs the networks on a GPU. ray: the address of a Ray cluster to share the files out to.
+    device: `cuda` runs the networks on a GPU.
+    ray: the address of a Ray cluster to share the files out to.
     """
     errors = []
     records = watch_records(
@@ -113,7 +121,12 @@ def watch_records(
     stop: threading.Event | None = None,
     progress: Progress | None = None,
 ) -> Generator[Record, None, None]:
-    """As `watch`, but also yield each `Visit` and `Gap`, and end each source with a `Summary` that holds any error."""
+    """Watch as `watch` does, but also yield each `Visit` and `Gap`, and end each source with a `Summary`.
+
+    A source that cannot be read raises nothing here: its `Summary` holds the error.
+
+    progress: called with a source's name, its seconds done, its length if known, and the count of sources.
+    """
     if out is None and (save_tracks or annotate):
         raise InputError("saved tracks and annotated video need an output folder: add --out DIR")
     if not 0 < threshold <= 1:
@@ -124,7 +137,8 @@ def watch_records(
     streams = [source.name for source in listed if source.kind != "file"]
     if streams and ray:
         raise InputError(f"{streams[0]}: --ray shares out files; give each machine its own cameras with `serve`")
-    trained, halt = watcher_in(model), stop or threading.Event()
+    trained = watcher_in(model)
+    halt = stop or threading.Event()
     job = WatchJob(
         None if model is None else Path(model).absolute(), threshold, SourceFileOptions(save_tracks, annotate)
     )
@@ -148,11 +162,10 @@ def watch_records(
             stem = outputs.stem(source) if outputs else Path()
             if cluster:
                 advance(0, None)
-            for record in (
-                job.run_on_cluster(cluster, source, stem, halt)
-                if cluster
-                else job.run_locally(trained, source, stem, halt, advance)
-            ):
+                records = job.run_on_cluster(cluster, source, stem, halt)
+            else:
+                records = job.run_locally(trained, source, stem, halt, advance)
+            for record in records:
                 if outputs:
                     outputs.add(source, record)
                 yield record

@@ -1,4 +1,4 @@
-"""`wardsight advise`."""
+"""This module holds the command `wardsight advise`."""
 
 from contextlib import closing
 from functools import partial
@@ -34,7 +34,8 @@ def advise(
     """Tell a disinfection robot to defer, proceed or prioritise. This is no safety interlock."""
     from wardsight.api.advise import advise
 
-    rows, doors = StreamingTable({"Advice": 10, "People": 6, "Activity": 32, "Source and reason": 0}), door or []
+    rows = StreamingTable({"Advice": 10, "People": 6, "Activity": 32, "Source and reason": 0})
+    doors = door or []
     with progress_bar() as show:
         advised = advise(
             paths, model=model, vocabulary=vocabulary, doors=[parse_numbers(each, "--door") for each in doors],

@@ -1,4 +1,4 @@
-"""What the commands share: results on standard output; progress, warnings and errors on standard error."""
+"""The commands share this console: results go to standard output, and all else goes to standard error."""
 
 import json
 import logging
@@ -28,11 +28,12 @@ messages = Console(soft_wrap=True, highlight=False, stderr=True)
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Users' text, which is neither markup nor a terminal's control codes."""
+    """Return a user's text in a form that is safe to print: it is read neither as markup nor as control codes."""
     return Text("".join(letter if letter.isprintable() else "?" for letter in text), style)
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> "Table":
+    """Return a table whose first column holds names, and whose others hold right-aligned figures."""
     from rich import box
     from rich.table import Column, Table
 
@@ -47,6 +48,7 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> "Table":
 
 
 def parse_numbers(text: str, option: str) -> tuple[float, ...]:
+    """Parse numbers with commas between them. `option` is the option's name, for the error."""
     try:
         return tuple(float(part) for part in text.split(","))
     except ValueError:
@@ -54,25 +56,32 @@ def parse_numbers(text: str, option: str) -> tuple[float, ...]:
 
 
 def print_json(record: Mapping[str, Any]) -> None:
+    """Print a record as one line of JSON on standard output."""
     print(json.dumps(record), flush=True)
 
 
 def print_error(text: str) -> None:
+    """Print an error on standard error."""
     messages.print(plain(f"error: {text}", "red"))
 
 
 def warn(text: str) -> None:
+    """Print a warning on standard error."""
     messages.print(plain(f"warning: {text}", "yellow"))
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float, float | None], None]]:
-    """A call that shows a description, the amount done and the total. Until first called, downloads have the line."""
+    """Yield a function that updates a progress bar with a description, the amount done and the total.
+
+    The bar appears at the first call, which leaves the line to any download before that, and only on a terminal.
+    """
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     bar = Progress(*columns, console=messages, transient=True, redirect_stdout=results.is_terminal)
-    task, shown = bar.add_task("", total=None), messages.is_terminal
+    task = bar.add_task("", total=None)
+    shown = messages.is_terminal
 
     def show(description: str, done: float, total: float | None) -> None:
         if shown:
@@ -97,6 +106,8 @@ class _Handler(logging.Handler):
 
 
 def show_logs() -> None:
+    """Send the package's log messages to standard error, from the level INFO up."""
     logger = logging.getLogger("wardsight")
-    logger.handlers, logger.propagate = [_Handler()], False
+    logger.handlers = [_Handler()]
+    logger.propagate = False
     logger.setLevel(logging.INFO)

@@ -1,4 +1,4 @@
-"""The `wardsight` command. Its files import the library only once they run, which keeps `--help` quick."""
+"""This is the `wardsight` command. Its subcommands import the library only when run, which keeps `--help` quick."""
 
 import os
 import sys
@@ -48,6 +48,7 @@ def _start(
 
 
 def main() -> None:
+    """Run the command, and turn an expected error into a message and an exit status."""
     # These libraries' own threads only contend with the networks, for arrays that are all small.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")

@@ -1,4 +1,4 @@
-"""A table whose rows are printed as they come."""
+"""This module prints a table row by row, as results come."""
 
 from collections.abc import Mapping
 
@@ -8,12 +8,17 @@ from wardsight.cli.console import messages, plain, results
 
 
 class StreamingTable:
-    """widths: by heading. The last column is as wide as its text, so that no path is cut."""
+    """A StreamingTable prints its headings with its first row, and each row as it is added.
+
+    widths: each column's width, by heading. The last column is as wide as its text, so that no path is cut.
+    """
 
     def __init__(self, widths: Mapping[str, int]) -> None:
-        self._widths, self._started = widths, False
+        self._widths = widths
+        self._started = False
 
     def add(self, *cells: str, style: str = "") -> None:
+        """Print a row, which has a cell for each column, in a Rich style."""
         if not self._started:
             self._started = True
             self.add(*self._widths, style="bold underline")

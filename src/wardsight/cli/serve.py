@@ -1,4 +1,4 @@
-"""`wardsight serve`."""
+"""This module holds the command `wardsight serve`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -23,7 +23,9 @@ def serve(
     def ready(address: str, password: str | None) -> None:
         if password:
             messages.print(plain(f"Sign in as admin with the password {password}", "bold"))
-            again = "wardsight site user admin --role admin" + f" --data {SAMPLE_DATA}" * (site is None)
+            again = "wardsight site user admin --role admin"
+            if site is None:
+                again += f" --data {SAMPLE_DATA}"
             messages.print(plain(f"It is shown only now. `{again}` makes a new one."))
         messages.print(plain(f"Dashboard: {address}"))
 

@@ -1,4 +1,4 @@
-"""`wardsight site`: looking after a site's store, while it runs or not."""
+"""This module holds the `wardsight site` commands, which look after a site's store whether it is running or not."""
 
 import getpass
 import math
@@ -29,7 +29,8 @@ DATA = Path("wardsight-data")
 
 
 @contextmanager
-def _opened(folder: Path, action: str = "") -> "Iterator[Database]":
+def _open_store(folder: Path, action: str = "") -> "Iterator[Database]":
+    """Open an existing store, and add `action` to its audit log if the block succeeds."""
     from wardsight.site.store.database import NAME, Database, audit
 
     if not (folder / NAME).is_file():
@@ -41,7 +42,7 @@ def _opened(folder: Path, action: str = "") -> "Iterator[Database]":
                 audit(db, f"{getpass.getuser()} (command)", action)
 
 
-def _unused(path: Path) -> Path:
+def _require_new(path: Path) -> Path:
     if path.exists():
         raise InputError(f"{path}: exists already")
     return path
@@ -57,7 +58,7 @@ def user(
     """Add a user, or make one anew, and print their random password or token."""
     from wardsight.site.store.accounts import create_user, users
 
-    with _opened(data, f"made {name} a {role}") as database, database.writing() as db:
+    with _open_store(data, f"made {name} a {role}") as database, database.writing() as db:
         for earlier in users(db):
             if earlier.name.lower() == name.lower():
                 warn(f"this replaces the {earlier.role} {earlier.name}, whose password and tokens no longer work")
@@ -70,7 +71,7 @@ def users(data: Data = DATA) -> None:
     """List the users."""
     from wardsight.site.store.accounts import users
 
-    with _opened(data) as database, database.reading() as db:
+    with _open_store(data) as database, database.reading() as db:
         results.print(table(("User", "Role"), [(each.name, each.role) for each in users(db)]))
 
 
@@ -79,7 +80,7 @@ def remove(name: Name, data: Data = DATA) -> None:
     """Remove a user, and end their sessions."""
     from wardsight.site.store.accounts import remove_user
 
-    with _opened(data, f"removed {name}") as database, database.writing() as db:
+    with _open_store(data, f"removed {name}") as database, database.writing() as db:
         if not remove_user(db, name):
             raise InputError(f"{name}: no such user")
 
@@ -89,8 +90,8 @@ def backup(file: Path, data: Data = DATA) -> None:
     """Copy the whole store to a new file."""
     from wardsight.site.store.maintenance import back_up
 
-    with _opened(data, "made a backup") as database:
-        back_up(database, _unused(file))
+    with _open_store(data, "made a backup") as database:
+        back_up(database, _require_new(file))
 
 
 @app.command()
@@ -101,8 +102,8 @@ def export(file: Path, since: Time = None, until: Time = None, data: Data = DATA
 
     chosen = Selection(since=since and since.astimezone(), until=until and until.astimezone())
     with (
-        _opened(data, "exported events") as database,
-        whole_file(_unused(file)) as scratch,
+        _open_store(data, "exported events") as database,
+        whole_file(_require_new(file)) as scratch,
         scratch.open("w", encoding="utf-8", newline="") as sheet,
     ):
         scratch.chmod(0o600)
@@ -115,12 +116,15 @@ def reviews(folder: Path, data: Data = DATA) -> None:
     from wardsight.site.store.snippets import reviewed_files
 
     with (
-        _opened(data, "exported reviews") as database,
+        _open_store(data, "exported reviews") as database,
         database.reading() as db,
-        whole_file(_unused(folder)) as scratch,
+        whole_file(_require_new(folder)) as scratch,
     ):
         scratch.mkdir(0o700)
-        count = len([(scratch / name).write_bytes(content) for name, content in reviewed_files(db)]) - 1
+        count = 0
+        for name, content in reviewed_files(db):
+            (scratch / name).write_bytes(content)
+            count += name != "labels.csv"
     messages.print(plain(f"{count} reviewed events in {folder}"))
 
 
@@ -136,6 +140,8 @@ def erase(
 
     if not (camera or since or until):
         raise InputError("say what to erase: --camera, --since or --until")
-    span = since.timestamp() if since else -math.inf, until.timestamp() if until else math.inf
-    with _opened(data, f"erased {camera or 'all cameras'} from {since} until {until}") as database:
-        messages.print(f"{erase(database, camera, *span)} events erased, and the counts of each hour in that time")
+    start = since.timestamp() if since else -math.inf
+    end = until.timestamp() if until else math.inf
+    with _open_store(data, f"erased {camera or 'all cameras'} from {since} until {until}") as database:
+        count = erase(database, camera, start, end)
+        messages.print(f"{count} events erased, and the counts of each hour in that time")

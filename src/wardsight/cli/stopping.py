@@ -1,4 +1,4 @@
-"""Ending a long command in good order."""
+"""This module lets a long command end in good order on a signal."""
 
 import signal
 import threading
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def stop_on_signal() -> Iterator[threading.Event]:
-    """An event that the first Ctrl-C or termination signal sets. A second one is not caught."""
+    """Yield an event that the first Ctrl-C or termination signal sets. A second signal is not caught."""
     stop = threading.Event()
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 
@@ -16,12 +16,12 @@ def stop_on_signal() -> Iterator[threading.Event]:
         for number, handler in before.items():
             signal.signal(number, handler)
 
-    def wind_up(*_: object) -> None:
+    def on_signal(*_: object) -> None:
         stop.set()
         restore()
 
     for number in before:
-        signal.signal(number, wind_up)
+        signal.signal(number, on_signal)
     try:
         yield stop
     finally:

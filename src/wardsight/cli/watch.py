@@ -1,4 +1,4 @@
-"""`wardsight watch`."""
+"""This module holds the command `wardsight watch`."""
 
 from collections import Counter
 from contextlib import closing
@@ -62,12 +62,15 @@ def watch(
     from wardsight.core.records import Event, Summary
 
     rows = StreamingTable({"Start": 9, "End": 9, "Person": 6, "Event": 10, "Confidence": 10, "Source": 0})
-    counts, summaries, shares = Counter[str](), list[Summary](), dict[str, float]()
+    counts = Counter[str]()  # of events, by label
+    summaries: list[Summary] = []
+    shares: dict[str, float] = {}  # how far each source that is being watched has come
     with stop_on_signal() as stop, progress_bar() as show:
 
         def advance(name: str, done: float, length: float | None, count: int) -> None:
             shares[name] = min(done / length, 1) if length else 0
-            completed, total = len(summaries) + sum(list(shares.values())), count if length or count > 1 else None
+            completed = len(summaries) + sum(list(shares.values()))
+            total = count if length or count > 1 else None
             show(f"{name[-40:]} {clock(done)}", completed, total)
 
         records = watch_records(
@@ -94,13 +97,15 @@ def watch(
                     if as_json:
                         print_json(record.to_json())
                     else:
-                        what = (
+                        rows.add(
+                            clock(record.start),
+                            clock(record.end),
                             "" if record.person is None else str(record.person),
                             record.label,
                             f"{record.confidence:.0%}",
                             record.source,
+                            style=_STYLES.get(record.label, ""),
                         )
-                        rows.add(clock(record.start), clock(record.end), *what, style=_STYLES.get(record.label, ""))
                 elif isinstance(record, Summary):
                     shares.pop(record.source, None)
                     summaries.append(record)
@@ -112,16 +117,20 @@ def watch(
         messages.print(plain(_totals(counts, summaries)))
         if out:
             messages.print(plain(f"Report: {out / 'report.html'}"))
-    raise typer.Exit(2 if any(s.error for s in summaries) else 1 if any(s.stopped for s in summaries) else 0)
+    if any(summary.error for summary in summaries):
+        raise typer.Exit(2)
+    raise typer.Exit(1 if any(summary.stopped for summary in summaries) else 0)
 
 
 def _totals(counts: Counter[str], summaries: "list[Summary]") -> str:
+    """Return the line that sums up a run: its events, its people, and what could not be judged."""
     from wardsight.core.frame import clock
 
-    seconds, people, in_view, unreadable, dropped = (
-        sum(getattr(summary, name) for summary in summaries)
-        for name in ("seconds", "people", "person_seconds", "unreadable_seconds", "dropped")
-    )
+    seconds = sum(summary.seconds for summary in summaries)
+    people = sum(summary.people for summary in summaries)
+    in_view = sum(summary.person_seconds for summary in summaries)
+    unreadable = sum(summary.unreadable_seconds for summary in summaries)
+    dropped = sum(summary.dropped for summary in summaries)
     events = ", ".join(f"{count} {label}" for label, count in counts.most_common()) or "No events"
     text = f"{events} in {clock(seconds)}; {people} {'person' if people == 1 else 'people'}"
     unwatched = sum(seconds for summary in summaries for _, seconds in summary.unwatched)

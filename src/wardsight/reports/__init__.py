@@ -1,1 +1,1 @@
-"""What a run leaves on disk: event tables, the HTML report, annotated video."""
+"""This package writes what a run leaves on disk: event tables, HTML reports and annotated video."""

@@ -1,6 +1,7 @@
-"""What `evaluate` and `compare` leave in their folder: the page, the figures, each prediction and each split."""
+"""This module writes the folder of `evaluate` or `compare`: the report, the figures, each prediction and each split."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,16 @@ from wardsight.reports.comparison_table import COMPARED, compared
 from wardsight.reports.tables import write_table
 from wardsight.training.datasets.samples import Sample
 
-FIGURES, PREDICTIONS, SPLITS = "figures.json", "predictions.csv", "splits.csv"
+FIGURES = "figures.json"
+PREDICTIONS = "predictions.csv"
+SPLITS = "splits.csv"
 NAMES = (html.NAME, FIGURES, PREDICTIONS, SPLITS)
 WORST = 24
+"""The report lists this many wrong answers, the most confident first."""
 
 
 def write(evaluation: Evaluation, folder: Path) -> None:
+    """Write an evaluation's report and tables to a folder."""
     from wardsight.reports import plots
 
     _write_tables(
@@ -42,23 +47,25 @@ def write(evaluation: Evaluation, folder: Path) -> None:
         wrong=len(wrong),
         reliability=plots.reliability_diagram(evaluation.reliability),
         cohorts=cohorts and plots.accuracies(cohorts, evaluation.accuracy),
-        spread=_spread(evaluation.predictions),
+        spread=_embedding_plot(evaluation.predictions),
         thresholds=evaluation.events and plots.risk_by_threshold(evaluation.events),
     )
 
 
-def _spread(predictions: Sequence[Prediction]) -> str | None:
+def _embedding_plot(predictions: Sequence[Prediction]) -> str | None:
+    """Return a t-SNE plot of the predictions' features, or None if too few have any."""
     from wardsight.reports import plots
 
     rows = list({row.sample: row for row in predictions if row.features is not None}.values())
     if len(rows) < embedding.MIN_PICTURES:
         return None
-    rows = rows[:: -(-len(rows) // embedding.MAX_PICTURES)]
+    rows = rows[:: math.ceil(len(rows) / embedding.MAX_PICTURES)]
     points = embedding.tsne(np.array([row.features for row in rows]))
     return plots.scatter(points, [row.sample.label for row in rows], [row.right for row in rows])
 
 
 def write_comparison(contenders: Sequence[Contender], folder: Path) -> None:
+    """Write a comparison's report and tables to a folder."""
     from wardsight.reports import plots
 
     evaluations = [each.evaluation for each in contenders]

@@ -1,4 +1,4 @@
-"""Writing a page from its template: one file, with no script and no outside asset."""
+"""This module renders a report from its template, as one file with no script and no outside asset."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +15,7 @@ NAME = "report.html"
 
 
 def write_page(folder: Path, template: str, **values: Any) -> None:
+    """Render the named template with these values, and write it to the folder as `report.html`."""
     templates = Environment(
         loader=PackageLoader("wardsight.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )

@@ -1,4 +1,4 @@
-"""The output folder of a run."""
+"""This module manages the output folder of a `watch` run."""
 
 import itertools
 import logging
@@ -18,14 +18,18 @@ log = logging.getLogger(__name__)
 
 
 class OutputFolder:
-    """Takes records from each source's thread. It never writes over a file that it did not make.
+    """An OutputFolder takes records from each source's thread, for the event tables, report and journal.
 
-    options: all that the results depend on. A stopped run over several files goes on if they are the same.
+    It never writes over a file that it did not make.
+
+    options: all that the results depend on. A stopped run over several files is resumed if they are the same.
     pending: the sources that are yet to be watched.
     """
 
     def __init__(self, folder: Path, sources: Sequence[Source], report: WatchReport, options: str) -> None:
-        self._folder, self._report, self._lock = folder, report, threading.Lock()
+        self._folder = folder
+        self._report = report
+        self._lock = threading.Lock()
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._journal = journal = Journal(folder, sources, options)
@@ -39,7 +43,7 @@ class OutputFolder:
             self._tables = tables.EventTables(folder)
         except OSError as error:
             raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
-        self._left = len(self.pending)
+        self._sources_left = len(self.pending)
         for record in journal.records():
             self._write(record)
 
@@ -54,14 +58,16 @@ class OutputFolder:
             path.unlink(missing_ok=True)
 
     def stem(self, source: Source) -> Path:
-        """The path of its traces, but for their suffixes."""
+        """Return the path of a source's own files, without their suffixes."""
         return self._folder / self._stems[source.name]
 
     def add(self, source: Source, record: Record) -> None:
+        """Take one of a source's records."""
         self._journal.add(source, record)
         with self._lock:
             self._write(record)
-            self._left -= isinstance(record, Summary) and not record.stopped
+            if isinstance(record, Summary) and not record.stopped:
+                self._sources_left -= 1
 
     def _write(self, record: Record) -> None:
         self._report.add(record)
@@ -69,17 +75,21 @@ class OutputFolder:
             self._tables.add(record)
 
     def close(self) -> None:
+        """Complete the tables and write the report, or leave nothing if no picture was read."""
         self._tables.close()
         if self._report.empty:  # a mistyped name should not use up the folder
             for name in tables.NAMES:
                 (self._folder / name).unlink()
         else:
             self._report.write(self._folder)
-        self._journal.close(complete=not self._left or self._report.empty)
+        self._journal.close(complete=not self._sources_left or self._report.empty)
 
 
 def _free_stems(folder: Path, sources: Sequence[Source], given: Mapping[str, str]) -> dict[str, str]:
-    """A file name for each source that has not been `given` one, numbered where it is taken."""
+    """Return the stem of each source's files, by its name. A stem that is taken gets a number.
+
+    given: the stems that a stopped run had chosen, which are kept.
+    """
     names = [path.name.casefold() for path in folder.iterdir()]
     taken = {name.removesuffix(end) for name in names for end in source_files.SUFFIXES if name.endswith(end)}
     taken |= {stem.casefold() for stem in given.values()}

@@ -1,17 +1,20 @@
-"""The flu support part of a run's report."""
+"""This module works out the flu support for the report of a `watch` run."""
 
 from collections import OrderedDict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from wardsight.core.labels import SYMPTOMS
 from wardsight.core.records import Event, Visit
 from wardsight.symptoms.flu import MOST_EVENTS, Evidence, FluNetwork, FluSupport, ThreeNode
 
-MAX_PEOPLE, SHOWN = 5000, 50
+MAX_PEOPLE = 5000
+MAX_SHOWN = 50
 
 
 @dataclass(frozen=True)
 class ScreenedPerson:
+    """A ScreenedPerson is one row of the report's table: a person, their evidence and their chance of flu."""
+
     source: str
     person: int | None
     evidence: Evidence
@@ -26,14 +29,16 @@ class _PersonCounts:
 
 
 class RunScreening:
-    """Tallies the symptoms and the readable time of the latest `MAX_PEOPLE` people."""
+    """A RunScreening counts the symptoms and the readable time of the latest `MAX_PEOPLE` people."""
 
     def __init__(self, network: FluNetwork | ThreeNode) -> None:
         self._network = network
         self._counts_by_person: OrderedDict[tuple[str, int | None], _PersonCounts] = OrderedDict()
 
     def add(self, record: Event | Visit) -> None:
-        counts = self._counts_by_person.setdefault(key := (record.source, record.person), _PersonCounts())
+        """Add an event or a visit to its person's counts."""
+        key = record.source, record.person
+        counts = self._counts_by_person.setdefault(key, _PersonCounts())
         self._counts_by_person.move_to_end(key)
         if len(self._counts_by_person) > MAX_PEOPLE:
             self._counts_by_person.popitem(last=False)
@@ -45,10 +50,10 @@ class RunScreening:
             counts.sneezes = min(counts.sneezes + 1, MOST_EVENTS)
 
     def people(self) -> list[ScreenedPerson]:
-        """Those who coughed or sneezed, the likeliest first. A whole picture is no person."""
+        """Return those who coughed or sneezed, the likeliest first. Events without a person are left out."""
         found = []
         for (source, person), counts in self._counts_by_person.items():
             if person is not None and (count := counts.coughs + counts.sneezes):
-                evidence = Evidence(**vars(replace(counts, seconds=max(counts.seconds, count))))
+                evidence = Evidence(counts.coughs, counts.sneezes, max(counts.seconds, count))
                 found.append(ScreenedPerson(source, person, evidence, self._network.support(evidence)))
-        return sorted(found, key=lambda each: -each.support.probability)[:SHOWN]
+        return sorted(found, key=lambda each: -each.support.probability)[:MAX_SHOWN]

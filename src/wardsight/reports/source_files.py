@@ -1,4 +1,4 @@
-"""The files that one source may leave: its tracks, its boxes and an annotated video."""
+"""This module writes the files that one source may leave: its tracks, its boxes and an annotated video."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,39 +16,52 @@ SUFFIXES = (TRACKS_SUFFIX, ".mot.txt", ".annotated.mp4")
 
 @dataclass(frozen=True)
 class SourceFileOptions:
+    """SourceFileOptions says which files to write for each source.
+
+    tracks: the track file and the MOTChallenge file.
+    video: the annotated video.
+    """
+
     tracks: bool = False
     video: bool = False
 
 
 def paths_of(stem: Path) -> list[Path]:
+    """Return the paths of a source's track file, MOTChallenge file and annotated video, in that order."""
     return [stem.with_name(stem.name + suffix) for suffix in SUFFIXES]
 
 
 class SourceFiles:
-    """They are made when the first frame comes, and are whole once the summary has."""
+    """SourceFiles writes one source's files. They are made at its first frame, and completed at its summary.
+
+    stem: their path, without the suffixes.
+    """
 
     def __init__(self, stem: Path, file_options: SourceFileOptions) -> None:
-        self._stem, self._file_options = stem, file_options
+        self._tracks_path, self._boxes_path, self._video_path = paths_of(stem)
+        self._file_options = file_options
         self._writers: list[TrackWriter | MotWriter] = []
         self._video: AnnotatedVideo | None = None
 
     def add_frame(self, frame: Frame | None, people: People) -> None:
+        """Add one frame's people to each file. `frame` is None if the source is a track file."""
         if self._file_options.tracks and not self._writers:
-            tracks, boxes, _ = paths_of(self._stem)
-            self._writers = [TrackWriter(tracks), MotWriter(boxes)]
+            self._writers = [TrackWriter(self._tracks_path), MotWriter(self._boxes_path)]
         for writer in self._writers:
             writer.add(people)
         if self._file_options.video:
-            self._video = self._video or AnnotatedVideo(paths_of(self._stem)[2])
+            self._video = self._video or AnnotatedVideo(self._video_path)
             self._video.add(frame, people)
 
     def add(self, record: Record) -> None:
+        """Take a record: an event is drawn on the video, and the summary closes the files."""
         if isinstance(record, Event) and self._video:
             self._video.mark(record)
         if isinstance(record, Summary):
             self.close()
 
     def close(self) -> None:
+        """Complete the files. It may be called more than once."""
         while self._writers:
             self._writers.pop().close()
         if video := self._video:

@@ -1,4 +1,4 @@
-"""The HTML report of a run: one file, with no script, no outside asset and no camera picture."""
+"""The report of a `watch` run is one HTML file, with no script, no outside asset and no camera picture."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
@@ -12,14 +12,16 @@ from wardsight.reports.screening import RunScreening
 from wardsight.reports.stick_figures import animation
 
 MAX_EVENTS, MAX_SPANS = 1000, 5000
-"""The page draws the latest so many of a run. Its counts cover everything."""
+"""The page draws only so many of a run's latest events, and of its visits and gaps. Its counts cover everything."""
 
 _COLOURS = ("#2f6fde", "#0e8f83", "#7a55d3", "#5d8a1b", "#1487b0", "#b2489b", "#77694f", "#53627a")
-_ALERTS = {FALL: "#d6293e", SYMPTOMS[0]: "#d9640a", SYMPTOMS[1]: "#b08500"}
+_FIXED_COLOURS = {FALL: "#d6293e", SYMPTOMS[0]: "#d9640a", SYMPTOMS[1]: "#b08500"}
 
 
 @dataclass(frozen=True)
 class _Card:
+    """A card shows one event, with the SVG paths of its animated stick figure."""
+
     number: int
     event: Event
     paths: list[str]
@@ -27,22 +29,33 @@ class _Card:
 
 @dataclass
 class _Lane:
+    """A lane is one person's row of the timeline."""
+
     visits: list[Visit] = field(default_factory=list)
     cards: list[_Card] = field(default_factory=list)
 
 
 class WatchReport:
+    """A WatchReport collects a run's records, in bounded memory, and renders them at the end.
+
+    classes: the model's classes, with `other` first.
+    personal: False for a model that judges the picture as a whole.
+    """
+
     def __init__(self, classes: Sequence[str], screening: RunScreening, personal: bool = True) -> None:
-        self._screening, self._personal = screening, personal
-        plain = [name for name in classes[1:] if name not in _ALERTS]
-        self._colours = {name: colour for name, colour in _ALERTS.items() if name in classes}
+        self._screening = screening
+        self._personal = personal
+        plain = [name for name in classes[1:] if name not in _FIXED_COLOURS]
+        self._colours = {name: colour for name, colour in _FIXED_COLOURS.items() if name in classes}
         self._colours |= {name: _COLOURS[index % len(_COLOURS)] for index, name in enumerate(plain)}
         self._cards: deque[_Card] = deque(maxlen=MAX_EVENTS)
         self._spans: deque[Visit | Gap] = deque(maxlen=MAX_SPANS)
-        self._counts, self._unwatched = Counter[str](), defaultdict[str, float](float)
+        self._counts = Counter[str]()  # of events, by label
+        self._unwatched = defaultdict[str, float](float)  # seconds, by source
         self.summaries: list[Summary] = []
 
     def add(self, record: Record) -> None:
+        """Take the run's next record."""
         if isinstance(record, Event | Visit):
             self._screening.add(record)
         if isinstance(record, Event):
@@ -58,10 +71,11 @@ class WatchReport:
 
     @property
     def empty(self) -> bool:
-        """No picture has been read."""
+        """The report is empty while no picture has been read."""
         return not (self._cards or self._spans or any(summary.frames for summary in self.summaries))
 
     def write(self, folder: Path) -> None:
+        """Write `report.html` to the folder."""
         lanes: defaultdict[str, defaultdict[int | None, _Lane]] = defaultdict(lambda: defaultdict(_Lane))
         gaps, cards = defaultdict(list), defaultdict(list)
         for span in self._spans:

@@ -1,4 +1,4 @@
-"""The site's settings file."""
+"""This module reads and checks the site's settings file. `docs/site.md` describes each key."""
 
 import ipaddress
 import os
@@ -31,40 +31,45 @@ from wardsight.sources.source import KNOWN_SCHEMES, TRACKS_SUFFIX, Source
 
 SAMPLE = Path(__file__).parents[1] / "builtin" / "site.toml"
 SAMPLE_DATA = Path("runs/sample-site")
-MOST_CAMERAS, MOST_ZONES = 64, 32
+MOST_CAMERAS = 64
+MOST_ZONES = 32
 
 
-def _filled(text: Any) -> Any:
-    """With each `${NAME}` taken from the environment, and escaped where it is an address's user or password."""
+def _expand_variables(text: Any) -> Any:
+    """Replace each `${NAME}` from the environment, escaped where it is an address's user or password."""
 
     def value(found: re.Match[str]) -> str:
         if found[1] not in os.environ:
             raise ValueError(f"the environment has no {found[1]}")
-        within = "://" in text[: found.start()] and "@" in text[found.end() :]
-        return quote(os.environ[found[1]], safe="") if within else os.environ[found[1]]
+        in_credentials = "://" in text[: found.start()] and "@" in text[found.end() :]
+        return quote(os.environ[found[1]], safe="") if in_credentials else os.environ[found[1]]
 
     return re.sub(r"\$\{(\w+)\}", value, text) if isinstance(text, str) else text
 
 
-def _beside(path: Path, info: ValidationInfo) -> Path:
+def _resolve_path(path: Path, info: ValidationInfo) -> Path:
+    """Resolve a path against the folder of the settings file."""
     if re.search(r"[\x00-\x1f]", str(path)):  # between double quotes, the \t of C:\temp is a tab
         raise ValueError("put a path with backslashes in single quotes")
     return Path((info.context or {}).get("folder", "")) / Path(str(path).replace("\\", "/")).expanduser()
 
 
-def _source(text: Any, info: ValidationInfo) -> Source:
+def _parse_source(text: Any, info: ValidationInfo) -> Source:
     if not isinstance(text, str | int) or isinstance(text, bool):
         raise ValueError("give a stream's address, a webcam's number or a file")
-    source = Source.at(_filled(text))
+    source = Source.at(_expand_variables(text))
     if source.unknown_scheme:
         raise ValueError(KNOWN_SCHEMES)
-    if source.kind == "file" and not os.path.isfile(path := _beside(Path(source.location), info)):  # noqa: PTH113
+    if source.kind != "file":
+        return source
+    path = _resolve_path(Path(source.location), info)
+    if not os.path.isfile(path):  # noqa: PTH113
         # An address that lacks its scheme is taken for a file, and may hold a password.
         raise ValueError("no such file; an address starts with rtsp:// or http://")
-    return Source(path.name, "file", str(path)) if source.kind == "file" else source
+    return Source(path.name, "file", str(path))
 
 
-def _address(url: SecretStr) -> SecretStr:
+def _check_http_url(url: SecretStr) -> SecretStr:
     try:
         parsed = httpx.URL(url.get_secret_value())
     except httpx.InvalidURL:
@@ -75,12 +80,18 @@ def _address(url: SecretStr) -> SecretStr:
 
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
-Secret = Annotated[SecretStr, BeforeValidator(_filled)]
-File = Annotated[Path, AfterValidator(_beside)]
+Secret = Annotated[SecretStr, BeforeValidator(_expand_variables)]
+File = Annotated[Path, AfterValidator(_resolve_path)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
 class Zone(Strict):
+    """A zone is a named part of a camera's picture.
+
+    polygon: its corners, in shares of the picture's width and height.
+    bed: true if lying there is not lying on the floor.
+    """
+
     name: Name
     polygon: Polygon
     bed: bool = False
@@ -90,7 +101,7 @@ class Camera(Corrections):
     """These are one camera's settings. What lies in none of its zones is a zone with the camera's own name."""
 
     name: Name
-    source: Annotated[Source, BeforeValidator(_source)]
+    source: Annotated[Source, BeforeValidator(_parse_source)]
     zones: list[Zone] = Field(default=[], max_length=MOST_ZONES)
     doors: list[Polygon] = []
 
@@ -102,18 +113,18 @@ class Camera(Corrections):
 
     @property
     def live_source(self) -> Source:
-        """Its source as the site reads it: under the camera's name, corrected, and in real time if it is a file."""
+        """The site reads the source under the camera's name, corrected, and in real time if it is a file."""
         corrections = Corrections.model_validate({name: getattr(self, name) for name in self.stated})
         return replace(self.source, name=self.name, corrections=corrections, replay=self.source.kind == "file")
 
     @property
     def zone_names(self) -> list[str]:
-        """The names of its zones, the camera's own first."""
+        """These are the names of its zones, with the camera's own first."""
         return list(dict.fromkeys([self.name, *(zone.name for zone in self.zones)]))
 
     @property
     def beds(self) -> list[Polygon]:
-        """The polygons of the zones that are beds."""
+        """These are the polygons of the zones that are beds."""
         return [zone.polygon for zone in self.zones if zone.bed]
 
     def zone_at(self, box: Floats) -> str:
@@ -122,24 +133,51 @@ class Camera(Corrections):
 
 
 class Alerts(Strict):
+    """These settings time the alerts.
+
+    repeat_seconds: an urgent alert is announced again this often, until someone acknowledges it.
+    floor_seconds: someone must be on the floor for this long to raise an alert.
+    offline_seconds: a camera must be unwatched for this long to raise an alert.
+    """
+
     repeat_seconds: float = Field(default=60, ge=1)
     floor_seconds: float = Field(default=30, ge=1)
     offline_seconds: float = Field(default=15, ge=1)
 
 
 class Retention(Strict):
+    """These settings say how long the store keeps things.
+
+    snippet_days: the days for which the poses around an event are kept.
+    event_days: the days for which events and alerts are kept.
+    """
+
     snippet_days: float = Field(default=7, ge=0, le=36500)
     event_days: float = Field(default=90, ge=1, le=36500)
 
 
 class Advising(Strict):
+    """These settings shape the advice for disinfection robots.
+
+    vocabulary: a file of the site's own activities, in place of the built-in one.
+    activities: False turns off the recognition of activities from pictures.
+    """
+
     vocabulary: File | None = None
     activities: bool = True
 
 
 class Mqtt(Strict):
+    """These settings give the MQTT broker.
+
+    port: by default 1883, or 8883 with TLS.
+    ca_file: the certificate by which to check the broker. It implies `tls`.
+    prefix: the start of every topic.
+    discovery: Home Assistant's discovery prefix, or an empty string for no discovery.
+    """
+
     host: Annotated[
-        str, Field(pattern=r"^([\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F:]*:[0-9a-fA-F]*)$"), BeforeValidator(_filled)
+        str, Field(pattern=r"^([\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F:]*:[0-9a-fA-F]*)$"), BeforeValidator(_expand_variables)
     ]
     port: Port | None = None
     username: Secret | None = None
@@ -157,13 +195,25 @@ class Mqtt(Strict):
 
 
 class Webhook(Strict):
+    """These settings give one address to which messages are posted.
+
+    token: sent as a bearer token.
+    send: the kinds of messages that it takes.
+    """
+
     name: Name = "main"
-    url: Annotated[Secret, AfterValidator(_address)]
+    url: Annotated[Secret, AfterValidator(_check_http_url)]
     token: Secret | None = None
     send: list[Literal["event", "alert"]] = Field(default=["event", "alert"], min_length=1)
 
 
 class Http(Strict):
+    """These settings say where the dashboard and the API listen.
+
+    certificate, key: the files for TLS.
+    proxies: the networks of the reverse proxies whose forwarded headers are trusted.
+    """
+
     host: Name = "127.0.0.1"
     port: Port = 8470
     certificate: File | None = None
@@ -181,6 +231,14 @@ class Http(Strict):
 
 
 class SiteConfig(Strict):
+    """A SiteConfig is the whole settings file. Its paths are relative to that file's folder.
+
+    data: the folder that holds the store.
+    model: a trained model's folder, in place of the built-in one.
+    threshold: the confidence from which a bout is an event.
+    flu: a file of the site's own tables for flu support.
+    """
+
     name: Name = "wardsight"
     data: File = Field(default=Path("wardsight-data"), validate_default=True)
     model: File | None = None
@@ -196,8 +254,12 @@ class SiteConfig(Strict):
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        named = {"cameras": [c.name for c in self.cameras], "webhooks": [w.name for w in self.webhooks]}
-        for kind, names in (named | {"zones": self.zones}).items():
+        names_by_kind = {
+            "cameras": [camera.name for camera in self.cameras],
+            "webhooks": [webhook.name for webhook in self.webhooks],
+            "zones": self.zones,
+        }
+        for kind, names in names_by_kind.items():
             folded = [clean_label(unicodedata.normalize("NFKC", name)) for name in names]
             if twice := [name for name, key in zip(names, folded, strict=True) if folded.count(key) > 1]:
                 hint = "spell a shared zone alike" if kind == "zones" else "give each a name of its own"
@@ -206,16 +268,16 @@ class SiteConfig(Strict):
 
     @property
     def has_video(self) -> bool:
-        """True if any camera gives pictures, and not saved tracks."""
+        """The site has video if any camera gives pictures, and not saved tracks."""
         return any(camera.source.suffix != TRACKS_SUFFIX for camera in self.cameras)
 
     @property
     def zones(self) -> list[str]:
-        """Cameras share a zone by giving it the same name."""
+        """These are the names of all zones, each once. Cameras share a zone by giving it the same name."""
         return list(dict.fromkeys(name for camera in self.cameras for name in camera.zone_names))
 
 
 def read_site(path: Path | None) -> SiteConfig:
-    """Without a file, the sample site, which keeps its data in the current folder."""
+    """Read a site's settings. With no path, return the sample site, which keeps its data in the current folder."""
     site = read_settings(SiteConfig, path or SAMPLE)
     return site if path else site.model_copy(update={"data": SAMPLE_DATA})

@@ -1,4 +1,4 @@
-"""Flu support for the people who were lately in view, with any evidence from outside."""
+"""This module gives flu support for the people who were lately in view, with any evidence from other instruments."""
 
 import json
 import time
@@ -13,11 +13,25 @@ from wardsight.core.settings import Strict
 from wardsight.site.store.database import HOUR, Db, utc_datetime
 from wardsight.symptoms.flu import MOST_EVENTS, Evidence, FluNetwork, FluSupport, ThreeNode
 
-HOURS, WEIGHED, SHOWN = 12, 60, 12
+RECENT_HOURS = 12
+"""People are screened for this many hours after they were last seen."""
+MAX_CANDIDATES = 60
+"""The network weighs this many of them, those with the most signs."""
+MAX_SHOWN = 12
+
+_INSTRUMENT_FIELDS = (("microphone_coughs", "microphone_seconds"), ("fever", "temperature"))
 
 
+# The names of these two classes are those of their schemas in the OpenAPI file, from which clients are generated.
 class Outside(Strict):
-    """What other instruments found of a person in view. It replaces what was posted of the same kind before."""
+    """Outside evidence is what a microphone or a thermometer found of a person in view.
+
+    It replaces what was posted from the same kind of instrument before.
+
+    person: their number at that camera.
+    microphone_seconds: the time in which the microphone's coughs were counted.
+    temperature: a reading in degrees Celsius, in place of `fever`.
+    """
 
     camera: str
     person: int
@@ -28,6 +42,8 @@ class Outside(Strict):
 
 
 class Screened(BaseModel):
+    """A screened person has shown signs lately, and is given with their evidence and their chance of flu."""
+
     camera: str
     person: int
     zone: str
@@ -37,28 +53,37 @@ class Screened(BaseModel):
 
 
 def add_evidence(db: Db, outside: Outside, in_view: bool) -> None:
-    key = outside.camera, min(max(outside.person, 0), 2**62)
+    """Store other instruments' evidence on a person, or raise `InputError` if the camera has not seen them.
+
+    in_view: True if they are in the camera's latest frame.
+    """
+    key = outside.camera, min(max(outside.person, 0), 2**62)  # SQLite's integers have 64 bits
     if in_view:  # someone who has only just come is not yet stored
         stay = *key, outside.camera, time.time()
         db.execute("INSERT OR IGNORE INTO stays (camera, person, zone, end) VALUES (?, ?, ?, ?)", stay)
-    if not (row := db.execute("SELECT evidence FROM stays WHERE (camera, person) = (?, ?)", key).fetchone()):
+    row = db.execute("SELECT evidence FROM stays WHERE (camera, person) = (?, ?)", key).fetchone()
+    if not row:
         raise InputError(f"person: {outside.camera} has seen no person {outside.person}")
-    given, merged = asdict(Evidence(**outside.model_dump(exclude={"camera", "person"}))), json.loads(row[0] or "{}")
-    for kind in (("microphone_coughs", "microphone_seconds"), ("fever", "temperature")):
-        merged |= {name: given[name] for name in kind if outside.model_fields_set & set(kind)}
+    given = asdict(Evidence(**outside.model_dump(exclude={"camera", "person"})))
+    merged = json.loads(row["evidence"] or "{}")
+    for fields in _INSTRUMENT_FIELDS:
+        if outside.model_fields_set & set(fields):
+            merged |= {name: given[name] for name in fields}
     db.execute("UPDATE stays SET evidence = ? WHERE (camera, person) = (?, ?)", (json.dumps(merged), *key))
 
 
 class SiteScreening:
+    """A SiteScreening ranks the people in the store by their chance of flu."""
+
     def __init__(self, network: FluNetwork | ThreeNode) -> None:
-        self._support = lru_cache(4 * WEIGHED)(network.support)
+        self._support = lru_cache(4 * MAX_CANDIDATES)(network.support)
 
     def people(self, db: Db) -> list[Screened]:
-        """The likeliest first, of those with the most signs."""
+        """Return the recent people who have shown signs, the likeliest first."""
         rows = db.execute(
             "SELECT * FROM stays WHERE end > ? AND (coughs + sneezes > 0 OR evidence IS NOT NULL)"
             " ORDER BY evidence IS NULL, coughs + sneezes DESC, end DESC LIMIT ?",
-            (time.time() - HOURS * HOUR, WEIGHED),
+            (time.time() - RECENT_HOURS * HOUR, MAX_CANDIDATES),
         )
         found = []
         for camera, person, zone, end, seconds, *counts, outside in rows.fetchall():
@@ -66,4 +91,4 @@ class SiteScreening:
             evidence = Evidence(coughs, sneezes, round(max(seconds, coughs + sneezes)), **json.loads(outside or "{}"))
             where = {"camera": camera, "person": person, "zone": zone, "last_seen": utc_datetime(end)}
             found.append(Screened(**where, evidence=evidence, support=self._support(evidence)))
-        return sorted(found, key=lambda each: -each.support.probability)[:SHOWN]
+        return sorted(found, key=lambda each: -each.support.probability)[:MAX_SHOWN]

@@ -1,4 +1,4 @@
-"""Counting, frame by frame, the time for which a camera was watched and its people were in each zone."""
+"""This module counts, frame by frame, the time for which a camera was watched and its people were in each zone."""
 
 import threading
 from collections.abc import Sequence
@@ -11,31 +11,46 @@ from wardsight.site.store.counts import TimeCounts
 from wardsight.site.store.database import HOUR
 
 PAUSE = 3.0
-"""Seconds without a picture that end a stretch. Shorter pauses are left out of the hours, but not drawn as gaps."""
+"""This many seconds without a picture end a stretch. A shorter pause is left out of the hours, but is no gap."""
 
 
 class TimeCounter:
+    """A TimeCounter adds up one camera's time. The camera's thread adds frames, and another takes the counts."""
+
     def __init__(self, camera: Camera) -> None:
-        self._zones, self._time_counts, self._lock = camera.zone_names, TimeCounts(camera.name), threading.Lock()
-        self._began = self._last = 0.0
+        self._zones = camera.zone_names
+        self._counts = TimeCounts(camera.name)
+        self._lock = threading.Lock()
+        self._stretch_start = 0.0
+        self._last_frame = 0.0
 
     def add(self, people: People, zones: Sequence[str]) -> None:
-        """A frame that shows the room, with each person's zone."""
+        """Count one usable frame from a live source.
+
+        zones: the zone of each person in it.
+        """
         assert people.utc
         now = people.utc.timestamp()
-        step, hour, self._last = now - self._last, int(now // HOUR), now
-        self._began = self._began if 0 < step < PAUSE else now
+        hour = int(now // HOUR)
+        step = now - self._last_frame
+        self._last_frame = now
+        if not 0 < step < PAUSE:
+            self._stretch_start = now
         seconds = step if 0 < step < (BRIDGED + 1.5) / FPS else 1 / FPS  # the recogniser bridges no more
         with self._lock:
-            time_counts = self._time_counts
-            time_counts.watched[self._began] = now
+            counts = self._counts
+            counts.watched[self._stretch_start] = now
             for zone in self._zones:
-                time_counts.hours[zone, hour][0] += seconds
+                counts.hours[zone, hour][0] += seconds
             for person, zone, readable in zip(people.ids.tolist(), zones, people.readable.tolist(), strict=True):
-                time_counts.hours[zone, hour][1:] += seconds, seconds * readable
-                time_counts.stays[person] = zone, now, time_counts.stays.get(person, ("", 0, 0))[2] + seconds * readable
+                readable_seconds = seconds * readable
+                counts.hours[zone, hour][1:] += seconds, readable_seconds
+                _, _, readable_before = counts.stays.get(person, ("", 0, 0))
+                counts.stays[person] = zone, now, readable_before + readable_seconds
 
     def take(self) -> TimeCounts:
+        """Return the counts since the last call, and start again from zero."""
         with self._lock:
-            time_counts, self._time_counts = self._time_counts, TimeCounts(self._time_counts.camera)
-        return time_counts
+            counts = self._counts
+            self._counts = TimeCounts(counts.camera)
+        return counts

@@ -1,1 +1,1 @@
-"""MQTT and webhooks. Both deliver from the store, at least once."""
+"""This package sends messages over MQTT and to webhooks. Both deliver from the store, at least once."""

@@ -1,4 +1,4 @@
-"""Publishing messages and the site's state to an MQTT broker."""
+"""This module publishes messages and the site's state to an MQTT broker."""
 
 import json
 import ssl
@@ -21,21 +21,33 @@ from wardsight.site.status import CameraStatus, ZoneAdvice, id_of
 from wardsight.site.store.events import StoredEvent
 from wardsight.site.store.messages import Message
 
-KEEP_ALIVE, PATIENCE = 10, 10.0
+KEEP_ALIVE = 10
+"""An idle connection is checked after this many seconds."""
+TIMEOUT = 10.0
+"""The broker has this many seconds to answer."""
 
 
 class MqttPublisher:
-    name, key = "The MQTT broker", "mqtt"
+    """An MqttPublisher is the `Receiver` for the site's broker. It connects and reconnects in the background.
+
+    labels: the classes of events, for Home Assistant's discovery.
+    """
+
+    name = "The MQTT broker"
+    key = "mqtt"
 
     def __init__(self, site: SiteConfig, settings: Mqtt, labels: Sequence[str]) -> None:
-        self._prefix, self._cause, self._answered = settings.prefix, "no connection", threading.Event()
+        self._prefix = settings.prefix
+        self._cause = "no connection"  # what to report while it is not connected
+        self._answered = threading.Event()  # set once the first attempt to connect has ended, either way
         self._entities = dict(entities(site, settings, labels)) if settings.discovery else {}
-        self._discovered = all_topics(settings)
+        self._discovery_filter = all_topics(settings)
         self._client = client = Client(CallbackAPIVersion.VERSION2)
         if settings.username:
             password = settings.password.get_secret_value() if settings.password else None
             client.username_pw_set(settings.username.get_secret_value(), password)
-        if tls := settings.tls or bool(settings.ca_file):
+        tls = settings.tls or bool(settings.ca_file)
+        if tls:
             try:
                 own = settings.ca_file and ssl.create_default_context(cafile=settings.ca_file)
                 client.tls_set_context(own or trust_context())
@@ -43,13 +55,13 @@ class MqttPublisher:
                 raise InputError(f"mqtt.ca_file: {settings.ca_file} is missing, or is no certificate") from None
         client.will_set(f"{self._prefix}/status", "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, 5)
-        client.on_connect = lambda _, __, ___, reason, ____: self._connected(reason)
-        client.on_message = lambda _, __, message: self._withdraw(message)
-        client.on_connect_fail = lambda *_: self._failed(sys.exception())
+        client.on_connect = lambda _client, _data, _flags, reason, _properties: self._on_connect(reason)
+        client.on_message = lambda _client, _data, message: self._remove_stale_entity(message)
+        client.on_connect_fail = lambda *_: self._on_connect_fail(sys.exception())
         client.connect_async(settings.host, settings.port or (8883 if tls else 1883), KEEP_ALIVE)
         client.loop_start()
 
-    def _connected(self, reason: ReasonCode) -> None:
+    def _on_connect(self, reason: ReasonCode) -> None:
         self._cause = str(reason) if reason.is_failure else "no connection"
         self._answered.set()
         if not reason.is_failure:
@@ -57,29 +69,33 @@ class MqttPublisher:
             for topic, entity in self._entities.items():
                 self._client.publish(topic, json.dumps(entity), retain=True)
             if self._entities:
-                self._client.subscribe(self._discovered)
+                self._client.subscribe(self._discovery_filter)
 
-    def _failed(self, error: BaseException | None) -> None:
+    def _on_connect_fail(self, error: BaseException | None) -> None:
         self._cause = refusal(error, "ca_file") if isinstance(error, ssl.SSLCertVerificationError) else "no connection"
         self._answered.set()
 
-    def _withdraw(self, entity: MQTTMessage) -> None:
-        """The broker still holds the entities of cameras and zones that have since been removed."""
+    def _remove_stale_entity(self, entity: MQTTMessage) -> None:
+        """Clear an entity that the broker retains for a camera or zone that has been removed."""
         if entity.retain and entity.topic not in self._entities:
             self._client.publish(entity.topic, retain=True)
 
     def deliver(self, batch: Sequence[Message]) -> Iterator[int]:
-        self._answered.wait(PATIENCE)
+        """Publish the messages, and yield each one's id once the broker has acknowledged it."""
+        self._answered.wait(TIMEOUT)
         if not self._client.is_connected():  # or the client would queue them in memory, again at each try
             raise UndeliveredError(self._cause)
         sent = [self._publish(_topic(message), message.to_json(), qos=1) for message in batch]
         for message, receipt in zip(batch, sent, strict=True):
-            if not _taken(receipt, PATIENCE):
+            if not _was_published(receipt, TIMEOUT):
                 raise UndeliveredError("it does not answer")
             yield message.id
 
     def publish_status(self, site: dict[str, Any], cameras: list[CameraStatus], zones: list[ZoneAdvice]) -> None:
-        """None of it is retained: a `proceed` must not outlive the site."""
+        """Publish the state of the site, its cameras and its zones, if the broker is connected.
+
+        None of it is retained, since a `proceed` must not outlive the site.
+        """
         if self._client.is_connected():
             self._publish("site", site)
             for camera in cameras:
@@ -91,7 +107,8 @@ class MqttPublisher:
         return self._client.publish(f"{self._prefix}/{topic}", json.dumps(body), qos)
 
     def close(self) -> None:
-        _taken(self._client.publish(f"{self._prefix}/status", "offline", qos=1, retain=True), 1)
+        """Announce that the site is offline, and disconnect."""
+        _was_published(self._client.publish(f"{self._prefix}/status", "offline", qos=1, retain=True), 1)
         self._client.disconnect()
         self._client.loop_stop()
 
@@ -100,7 +117,7 @@ def _topic(message: Message) -> str:
     return f"events/{id_of(message.body.source)}" if isinstance(message.body, StoredEvent) else "alerts"
 
 
-def _taken(receipt: MQTTMessageInfo, seconds: float) -> bool:
+def _was_published(receipt: MQTTMessageInfo, seconds: float) -> bool:
     with suppress(RuntimeError, ValueError):  # the connection has just gone
         receipt.wait_for_publish(seconds)
         return receipt.is_published()

@@ -1,4 +1,4 @@
-"""Posting messages to an address."""
+"""This module posts messages to a webhook."""
 
 import logging
 import ssl
@@ -15,8 +15,11 @@ logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs whole addresses,
 
 
 class WebhookSender:
+    """A WebhookSender is the `Receiver` for one webhook, to which it posts each message as JSON."""
+
     def __init__(self, settings: Webhook) -> None:
-        self._url, self._kinds = settings.url.get_secret_value(), settings.send
+        self._url = settings.url.get_secret_value()
+        self._kinds = settings.send
         self.name = f"The webhook {settings.name} at {httpx.URL(self._url).host}"
         self.key = f"webhook {settings.name}"
         headers = {"Authorization": f"Bearer {settings.token.get_secret_value()}".encode()} if settings.token else {}
@@ -25,6 +28,7 @@ class WebhookSender:
         )
 
     def deliver(self, batch: Sequence[Message]) -> Iterator[int]:
+        """Post the messages of the kinds that the webhook takes, and yield each id, posted or skipped."""
         for message in batch:
             if message.kind in self._kinds:
                 self._post(message)
@@ -39,6 +43,7 @@ class WebhookSender:
             raise UndeliveredError(_cause(error)) from None
 
     def close(self) -> None:
+        """Close the connection."""
         self._client.close()
 
 

@@ -1,4 +1,4 @@
-"""Routes for alerts."""
+"""These routes list, test and acknowledge alerts."""
 
 from typing import Annotated
 
@@ -25,13 +25,14 @@ def list_alerts(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     before: Annotated[int, Query(ge=0, lt=2**63)] = 2**63 - 1,
 ) -> list[Alert]:
-    """The newest first. `/api/status` has those that are open."""
+    """List alerts, the newest first. `/api/status` has those that are open."""
     with site.database.reading() as db:
         return alerts.latest_alerts(db, limit, before)
 
 
 @router.post("/test")
 def send_test_alert(site: CurrentSite, user: Responder) -> Alert:
+    """Raise a test alert, which goes to every receiver."""
     with site.database.writing() as db:
         alert = _get_or_404(db, alerts.raise_alert(db, alerts.Cause("test"), f"A test alert from {user.name}"))
         audit(db, user.name, "sent a test alert")
@@ -41,6 +42,7 @@ def send_test_alert(site: CurrentSite, user: Responder) -> Alert:
 
 @router.post("/{number}/acknowledge")
 def acknowledge_alert(site: CurrentSite, user: Responder, number: Number) -> Alert:
+    """Record that you have answered an alert, which stops its repeats."""
     with site.database.writing() as db:
         alerts.acknowledge(db, number, user.name)
         alert = _get_or_404(db, number)

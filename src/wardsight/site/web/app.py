@@ -1,4 +1,4 @@
-"""The routes, put together behind the guard."""
+"""This module assembles the routes into one application, behind the guard."""
 
 import sqlite3
 from importlib.metadata import version
@@ -19,20 +19,24 @@ from wardsight.site.web.pages import STATIC
 
 
 def create_app(site: Site, screening: SiteScreening) -> ASGIApp:
-    described = Depends(HTTPBearer(auto_error=False))  # for the OpenAPI file alone: the guard does the checking
+    """Return the ASGI application for a running site."""
+    bearer_scheme = Depends(HTTPBearer(auto_error=False))  # for the OpenAPI file alone: the guard does the checking
     app = FastAPI(
-        title="wardsight", version=version("wardsight"), dependencies=[described], redirect_slashes=False,
+        title="wardsight", version=version("wardsight"), dependencies=[bearer_scheme], redirect_slashes=False,
         openapi_url="/api/openapi.json", docs_url=None, redoc_url=None,
     )  # fmt: skip
-    app.state.site, app.state.screening, app.state.login_limiter = site, screening, sessions.LoginLimiter()
-    app.state.model_card, app.state.registry = overview.model_card(site.config.model), metrics.registry_of(site)
+    app.state.site = site
+    app.state.screening = screening
+    app.state.login_limiter = sessions.LoginLimiter()
+    app.state.model_card = overview.model_card(site.config.model)
+    app.state.registry = metrics.registry_of(site)
     for routes in (overview, stream, events, alerts, cameras_and_zones, sessions, metrics):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        """One line, without the input, which may be a password."""
+        """Answer with one line, which leaves out the input, since that may be a password."""
         first = error.errors()[0]
         if isinstance(error.body, bytes):
             return refused(request, InputError("send the body as JSON, with Content-Type: application/json"))
@@ -44,7 +48,7 @@ def create_app(site: Site, screening: SiteScreening) -> ASGIApp:
         return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, 422)
 
     @app.exception_handler(sqlite3.OperationalError)
-    def unstored(_: Request, error: Exception) -> JSONResponse:
+    def store_unavailable(_: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": f"the store cannot be used: {error}"}, 503)
 
     return GuardMiddleware(app, site.database)

@@ -1,4 +1,4 @@
-"""Routes for cameras and zones. Each goes by its name or by its id."""
+"""These routes cover cameras and zones. A path may give either by its name or by its id."""
 
 import time
 from datetime import datetime
@@ -21,16 +21,16 @@ ADVISED = [Depends(require_right("advice"))]
 
 
 def _zone(site: CurrentSite, zone: str) -> str:
-    if found := next((name for name in site.config.zones if zone in (name, id_of(name))), None):
-        return found
+    for name in site.config.zones:
+        if zone in (name, id_of(name)):
+            return name
     raise HTTPException(404, "no such zone")
 
 
 def _worker(site: CurrentSite, camera: str) -> CameraWorker:
-    if found := next(
-        (worker for worker in site.workers if camera in (worker.camera.name, id_of(worker.camera.name))), None
-    ):
-        return found
+    for worker in site.workers:
+        if camera in (worker.camera.name, id_of(worker.camera.name)):
+            return worker
     raise HTTPException(404, "no such camera")
 
 
@@ -39,24 +39,29 @@ RequestedCamera = Annotated[CameraWorker, Depends(_worker)]
 
 
 class Cleaning(Strict):
-    """began: what happened after it still calls for cleaning. By default, now."""
+    """A cleaning is a report that a zone has been cleaned.
+
+    began: when the cleaning began, by default now. What happened after that still calls for cleaning.
+    """
 
     began: UtcDatetime | None = None
 
 
 @router.get("/zones", dependencies=ADVISED)
 def list_zones(site: CurrentSite) -> list[ZoneAdvice]:
+    """List the advice for every zone."""
     return site.advice()
 
 
 @router.get("/zones/{zone:path}/advice", dependencies=ADVISED)
 def zone_advice(site: CurrentSite, zone: ZoneName) -> ZoneAdvice:
-    """It is no safety interlock."""
+    """Get a disinfection robot's advice for one zone. This is no safety interlock."""
     return next(each for each in site.advice() if each.zone == zone)
 
 
 @router.post("/zones/{zone:path}/cleaned")
 def report_cleaned(site: CurrentSite, user: Reporter, zone: ZoneName, cleaning: Cleaning | None = None) -> ZoneAdvice:
+    """Report that a zone has been cleaned, and get its new advice."""
     with site.database.writing() as db:
         room_state.mark_cleaned(db, zone, cleaning.began.timestamp() if cleaning and cleaning.began else time.time())
         audit(db, user.name, f"reported {zone} cleaned")
@@ -65,12 +70,14 @@ def report_cleaned(site: CurrentSite, user: Reporter, zone: ZoneName, cleaning: 
 
 @router.get("/zones/{zone:path}/trend", dependencies=VIEWING)
 def get_trend(site: CurrentSite, zone: ZoneName) -> ZoneTrend:
+    """Get a zone's trend of coughs and sneezes, with the last week's hourly counts."""
     with site.database.reading() as db:
         return zone_trend(db, zone)
 
 
 @router.get("/cameras", dependencies=VIEWING)
 def list_cameras(site: CurrentSite) -> list[CameraStatus]:
+    """List the state of every camera and its room."""
     return site.cameras()
 
 
@@ -78,7 +85,7 @@ def list_cameras(site: CurrentSite) -> list[CameraStatus]:
 def time_watched(
     site: CurrentSite, worker: RequestedCamera, hours: Annotated[float, Query(gt=0, le=24 * 90)] = 24
 ) -> list[tuple[datetime, datetime]]:
-    """The stretches of the last hours in which it was really watched."""
+    """List the start and end of each stretch of the last `hours` in which a camera was really watched."""
     with site.database.reading() as db:
         spans = counts.watched_since(db, worker.camera.name, time.time() - hours * HOUR)
     return [(utc_datetime(start), utc_datetime(end)) for start, end in spans]
@@ -86,7 +93,7 @@ def time_watched(
 
 @router.post("/cameras/{camera:path}/checked")
 def report_checked(site: CurrentSite, user: Responder, worker: RequestedCamera) -> CameraStatus:
-    """Someone has looked in the room, and nobody is hidden there: those who were lost no longer count."""
+    """Report that someone has looked in the room and found nobody hidden, so those who were lost are dropped."""
     with site.database.writing() as db:
         audit(db, user.name, f"found nobody hidden at {worker.camera.name}")
     worker.report_checked()

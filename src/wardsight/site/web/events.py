@@ -1,4 +1,4 @@
-"""Routes for events and their reviews."""
+"""These routes list, export, review and erase events."""
 
 import io
 import zipfile
@@ -24,21 +24,33 @@ from wardsight.site.web.guard import VIEWING, Admin, CurrentSite, Responder
 router = APIRouter(prefix="/api", tags=["Events"])
 
 Number = Annotated[int, Path(ge=0, lt=2**63)]
+"""An id in a path must fit SQLite's integers."""
 
 
 class Page(Selection):
+    """A page is a limited number of the selected events."""
+
     limit: int = Field(default=50, ge=1, le=1000)
     before: Id | None = Field(default=None, description="The id of the last event of the page before.")
 
 
 class Replay(BaseModel):
-    """frames: SVG paths of a stick figure in a square of 100, which together last `seconds`."""
+    """A replay is an event's poses as an animated stick figure.
+
+    frames: an SVG path for each frame, within a square of 100 by 100.
+    seconds: how long they last together.
+    """
 
     frames: list[str]
     seconds: float
 
 
 class Review(Strict):
+    """A review is a person's verdict on an event.
+
+    label: the right label, with the verdict `relabelled` only.
+    """
+
     verdict: ReviewVerdict
     label: str | None = None
 
@@ -49,49 +61,58 @@ def _get_or_404(db: Db, number: int) -> StoredEvent:
     return event
 
 
-def _as_stored(site: Site, db: Db, selection: Selection) -> Selection:
-    """A mistyped name must not read as no events. The store may also know names that the site no longer has."""
-    names = {
-        "camera": [c.name for c in site.config.cameras],
+def _resolve_names(site: Site, db: Db, selection: Selection) -> Selection:
+    """Return the selection with its camera, zone and label spelt as the store has them.
+
+    An unknown name raises `InputError`, since a slip must not read as no events. A name is known if the site has it,
+    or if a stored event does.
+    """
+    known_names = {
+        "camera": [camera.name for camera in site.config.cameras],
         "zone": site.config.zones,
         "label": site.model.classes.names,
     }
-    for column, known in names.items():
-        if (typed := getattr(selection, column)) is None or events.any_event_with(db, column, typed):
+    for column, known in known_names.items():
+        typed = getattr(selection, column)
+        if typed is None or events.any_event_with(db, column, typed):
             continue
-        if not (name := next((n for n in known if typed == id_of(n) or clean_label(typed) == clean_label(n)), None)):
+        matches = [name for name in known if typed == id_of(name) or clean_label(typed) == clean_label(name)]
+        if not matches:
             raise InputError(f"{column}: there is no such {column}; the site has {listed(known)}")
-        selection = selection.model_copy(update={column: name})
+        selection = selection.model_copy(update={column: matches[0]})
     return selection
 
 
 @router.get("/events", dependencies=VIEWING)
 def list_events(site: CurrentSite, page: Annotated[Page, Query()]) -> list[StoredEvent]:
-    """The newest first."""
+    """List events, the newest first."""
     with site.database.reading() as db:
         before = None if page.before is None else _get_or_404(db, page.before)
-        return events.latest_events(db, _as_stored(site, db, page), page.limit, before)
+        return events.latest_events(db, _resolve_names(site, db, page), page.limit, before)
 
 
 @router.get("/events.csv", response_class=StreamingResponse)
 def export_events(site: CurrentSite, user: Responder, selection: Annotated[Selection, Query()]) -> StreamingResponse:
+    """Download the selected events as a CSV file, the oldest first."""
     with site.database.writing() as db:
-        selection = _as_stored(site, db, selection)
+        selection = _resolve_names(site, db, selection)
         audit(db, user.name, "exported events")
     lines = maintenance.events_csv(site.database, selection)
     return StreamingResponse(
-        iter(lambda: "".join(islice(lines, 500)), ""), headers=_saved_as("events.csv"), media_type="text/csv"
+        iter(lambda: "".join(islice(lines, 500)), ""), headers=_download_headers("events.csv"), media_type="text/csv"
     )
 
 
 @router.get("/events/{number}", dependencies=VIEWING)
 def get_event(site: CurrentSite, number: Number) -> StoredEvent:
+    """Get one event."""
     with site.database.reading() as db:
         return _get_or_404(db, number)
 
 
 @router.get("/events/{number}/replay", dependencies=VIEWING)
 def replay_event(site: CurrentSite, number: Number) -> Replay:
+    """Get an event's poses as a stick figure, for as long as they are kept."""
     with site.database.reading() as db:
         if not (window := snippets.get_snippet(db, number)) or not window.posed.any():
             raise HTTPException(404, f"no poses are kept of event {number}")
@@ -100,8 +121,9 @@ def replay_event(site: CurrentSite, number: Number) -> Replay:
 
 @router.post("/events/{number}/review")
 def review_event(site: CurrentSite, user: Responder, number: Number, review: Review) -> StoredEvent:
-    """`label` goes with the verdict `relabelled`."""
-    label, names = clean_label(review.label or ""), site.model.classes.names[1:]
+    """Review an event, which also corrects the trend. `label` goes with the verdict `relabelled`."""
+    label = clean_label(review.label or "")
+    names = site.model.classes.names[1:]
     if label not in (names if review.verdict == "relabelled" else [""]):
         raise InputError(f"label: it goes with the verdict relabelled, and is one of {', '.join(names)}")
     with site.database.writing() as db:
@@ -112,6 +134,7 @@ def review_event(site: CurrentSite, user: Responder, number: Number, review: Rev
 
 @router.delete("/events/{number}", status_code=204)
 def erase_event(site: CurrentSite, user: Admin, number: Number) -> None:
+    """Erase an event with its poses and alerts. It cannot be undone."""
     with site.database.writing() as db:
         events.erase_event(db, _get_or_404(db, number))
         audit(db, user.name, f"erased event {number}")
@@ -120,14 +143,14 @@ def erase_event(site: CurrentSite, user: Admin, number: Number) -> None:
 
 @router.get("/reviews.zip", response_class=Response)
 def export_reviews(site: CurrentSite, user: Responder) -> Response:
-    """The reviewed events whose poses are still kept, as a data set for `wardsight train --adapt`."""
+    """Download the reviewed events whose poses are still kept, as a data set for `wardsight train --adapt`."""
     with site.database.writing() as db:
         audit(db, user.name, "exported reviews")
     with site.database.reading() as db, zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, data in snippets.reviewed_files(db):
             archive.writestr(f"reviews/{name}", data)
-    return Response(content.getvalue(), headers=_saved_as("reviews.zip"), media_type="application/zip")
+    return Response(content.getvalue(), headers=_download_headers("reviews.zip"), media_type="application/zip")
 
 
-def _saved_as(name: str) -> dict[str, str]:
+def _download_headers(name: str) -> dict[str, str]:
     return {"Content-Disposition": f'attachment; filename="{name}"'}

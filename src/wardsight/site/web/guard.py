@@ -1,4 +1,4 @@
-"""What every request passes before any route sees it: its size, its origin and its credentials."""
+"""The guard checks each request's credentials, rate, origin and size before any route sees it."""
 
 import threading
 import time
@@ -20,9 +20,11 @@ from wardsight.site.web.pages import login_page
 
 COOKIE = "wardsight"
 MAX_BODY = 16 << 10
-RATE, BURST = 50, 500
-"""Requests a second, and in one go, for each user."""
-OPEN = {("GET", "/health"), ("POST", "/login")}
+RATE = 50
+"""Each user may keep up this many requests a second."""
+BURST = 500
+"""Each user may send this many requests in one go."""
+PUBLIC_ROUTES = {("GET", "/health"), ("POST", "/login")}
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; "
@@ -35,9 +37,16 @@ HEADERS = {
 
 
 class GuardMiddleware:
+    """The GuardMiddleware refuses bad requests, and adds the security headers to every response.
+
+    It leaves the user in `request.state.user`. That is None only on a public route.
+    """
+
     def __init__(self, app: ASGIApp, database: Database) -> None:
-        self._app, self._database = app, database
-        self._booked, self._booking = dict[str, float](), threading.Lock()
+        self._app = app
+        self._database = database
+        self._busy_until: dict[str, float] = {}  # by user, on the monotonic clock
+        self._rate_lock = threading.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -45,50 +54,62 @@ class GuardMiddleware:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        await (await run_in_threadpool(self._refusal, Request(scope)) or self._app)(scope, receive, with_headers)
+        refusal = await run_in_threadpool(self._refusal, Request(scope))
+        await (refusal or self._app)(scope, receive, with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
-        route, headers = (request.method, request.scope["path"]), request.headers
+        """Return the response that refuses a request, or None if it may go on."""
+        route = request.method, request.scope["path"]
+        headers = request.headers
         request.state.user = user_of(request, self._database)
         if request.state.user and not self._within_rate(request.state.user.name):
             return JSONResponse({"detail": f"over the limit of {RATE} requests a second"}, 429, {"Retry-After": "1"})
-        if not (request.state.user or route in OPEN):
+        if not (request.state.user or route in PUBLIC_ROUTES):
             if route == ("GET", "/"):
                 return login_page()
             return JSONResponse({"detail": "sign in, or send a token"}, 401, {"WWW-Authenticate": "Bearer"})
-        if request.method not in ("GET", "HEAD") and _from_elsewhere(request):
+        if request.method not in ("GET", "HEAD") and _is_cross_site(request):
             return JSONResponse({"detail": "a request from another site is refused"}, 403)
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY:
             return JSONResponse({"detail": f"a body needs a Content-Length of at most {MAX_BODY:,} bytes"}, 413)
         return None
 
-    def _within_rate(self, who: str) -> bool:
-        """Each request books a slice of time, and is refused if that lies too far ahead."""
-        with self._booking:
-            booked = max(self._booked.get(who, 0), now := time.monotonic()) + 1 / RATE
-            if within := booked - now <= BURST / RATE:
-                self._booked[who] = booked
-        return within
+    def _within_rate(self, user: str) -> bool:
+        """Count a request against a user's leaky bucket, and return False if that is full."""
+        with self._rate_lock:
+            now = time.monotonic()
+            busy_until = max(self._busy_until.get(user, 0), now) + 1 / RATE
+            if busy_until - now > BURST / RATE:
+                return False
+            self._busy_until[user] = busy_until
+            return True
 
 
-def _from_elsewhere(request: Request) -> bool:
-    """Browsers say where a request comes from. Programs say nothing, and cannot be tricked into sending one."""
+def _is_cross_site(request: Request) -> bool:
+    """Return whether a browser sent this request from another site's page.
+
+    Programs send neither header, and cannot be tricked into making a request.
+    """
     if site := request.headers.get("sec-fetch-site"):
         return site != "same-origin"
     return "origin" in request.headers and urlsplit(request.headers["origin"]).netloc != request.headers.get("host")
 
 
 def key_of(request: Request) -> str:
+    """Return a request's bearer token, or else its session cookie, or else an empty string."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else request.cookies.get(COOKIE, "")
 
 
 def user_of(request: Request, database: Database) -> User | None:
+    """Return the user whose key a request carries, or None."""
     with database.reading() as db:
         return accounts.user_with_key(db, key_of(request))
 
 
 def require_right(right: Right) -> Callable[[Request], User]:
+    """Return a dependency that gives the request's user, and answers 403 if they lack this right."""
+
     def check(request: Request) -> User:
         if right not in request.state.user.rights:
             raise HTTPException(403, f"a {request.state.user.role} may not do this")
@@ -101,6 +122,7 @@ def _site(request: Request) -> Site:
     return request.app.state.site
 
 
+# Routes take these as parameters. Each user type requires its right, and `VIEWING` serves a route that needs no user.
 CurrentSite = Annotated[Site, Depends(_site)]
 Responder = Annotated[User, Depends(require_right("respond"))]
 Reporter = Annotated[User, Depends(require_right("report"))]

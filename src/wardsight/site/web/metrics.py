@@ -1,4 +1,4 @@
-"""Metrics for Prometheus."""
+"""This route gives the site's metrics to Prometheus."""
 
 from collections.abc import Iterator
 
@@ -16,11 +16,14 @@ router = APIRouter(tags=["Site"])
 
 
 class _SiteCollector(Collector):
+    """This collector reads the site's state afresh at each scrape."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
 
     def collect(self) -> Iterator[Metric]:
-        site, cameras = self._site, self._site.cameras()
+        site = self._site
+        cameras = site.cameras()
         for family, name, meaning, values in (
             (GaugeMetricFamily, "camera_up", "Whether it is watched", [each.state not in BLIND for each in cameras]),
             (GaugeMetricFamily, "people", "People in view", [each.people for each in cameras]),
@@ -53,11 +56,14 @@ class _SiteCollector(Collector):
 
 
 def registry_of(site: Site) -> CollectorRegistry:
-    (registry := CollectorRegistry()).register(_SiteCollector(site))
+    """Return a registry with the site's metrics and those of this process."""
+    registry = CollectorRegistry()
+    registry.register(_SiteCollector(site))
     ProcessCollector(registry=registry)
     return registry
 
 
 @router.get("/metrics", dependencies=VIEWING, response_class=Response)
 def metrics(request: Request) -> Response:
+    """Get the metrics in Prometheus's text format."""
     return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)

@@ -1,4 +1,4 @@
-"""Routes for the site as a whole."""
+"""These routes cover the site as a whole: its page, health, layout, flu support and audit log."""
 
 from datetime import datetime
 from pathlib import Path
@@ -21,10 +21,13 @@ from wardsight.sources.corrections import Polygon
 
 router = APIRouter(tags=["Site"])
 
-RESEARCH = "For research use only, because of its training data."
+RESEARCH_TERMS = "For research use only, because of its training data."
+OWN_TERMS = "Its terms are those of its training data, and of any model that it adapts."
 
 
 class Layout(BaseModel):
+    """A layout gives one camera's zones, doors and masks, in shares of its picture."""
+
     id: str
     name: str
     zones: list[Zone]
@@ -33,6 +36,8 @@ class Layout(BaseModel):
 
 
 class ModelCard(BaseModel):
+    """A model card says which model the site runs, and on what terms it may be used."""
+
     name: str
     recipe: str
     classes: list[str]
@@ -40,6 +45,8 @@ class ModelCard(BaseModel):
 
 
 class About(BaseModel):
+    """This describes the site, and the user who asks."""
+
     name: str
     user: str
     rights: list[Right]
@@ -48,6 +55,8 @@ class About(BaseModel):
 
 
 class Entry(BaseModel):
+    """An entry of the audit log says who did what, and when."""
+
     id: int
     time: datetime
     user: str
@@ -55,43 +64,55 @@ class Entry(BaseModel):
 
 
 def model_card(folder: Path | None) -> ModelCard:
+    """Return the card of the model in this folder, or of the built-in model."""
     manifest = read_manifest(folder or BUILTIN)
-    shared = set((manifest.trained_on or "").split()) & set((read_manifest(BUILTIN).trained_on or "").split())
-    own = RESEARCH if shared else "Its terms are those of its training data, and of any model that it adapts."
-    rests = ", ".join(f"{w.name} ({w.licence})" for w in PRETRAINED if w.source in manifest.pretrained)
-    terms = own + f" It rests on {rests}." * bool(rests)
+    shares_builtin_data = set((manifest.trained_on or "").split()) & set(
+        (read_manifest(BUILTIN).trained_on or "").split()
+    )
+    terms = RESEARCH_TERMS if shares_builtin_data else OWN_TERMS
+    pretrained = [f"{each.name} ({each.licence})" for each in PRETRAINED if each.source in manifest.pretrained]
+    if pretrained:
+        terms += f" It rests on {', '.join(pretrained)}."
     name = f"{folder.name if folder else 'built-in'} {manifest.sha256[:8]}"
     return ModelCard(name=name, recipe=manifest.recipe, classes=manifest.classes[1:], terms=terms)
 
 
 @router.get("/", dependencies=VIEWING, include_in_schema=False)
 def dashboard() -> HTMLResponse:
+    """Get the dashboard's page."""
     return dashboard_page()
 
 
 @router.get("/health")
 def health(site: CurrentSite, response: Response) -> dict[str, str]:
-    """`ok`; `degraded` if a camera or an output is down; or `failing`, with status 503. It needs no credentials."""
-    response.status_code = 503 if (state := site.health()) == "failing" else 200
+    """Get the site's health, which needs no credentials.
+
+    It is `ok`; `degraded` if a camera or an output is down; or `failing`, with status 503.
+    """
+    state = site.health()
+    response.status_code = 503 if state == "failing" else 200
     return {"status": state}
 
 
 @router.get("/api/site", dependencies=VIEWING)
 def about(request: Request, site: CurrentSite) -> About:
+    """Get the site's name, model and camera layouts, and your own rights."""
     cameras = [Layout(id=id_of(camera.name), **dict(camera)) for camera in site.config.cameras]
-    user, model = request.state.user, request.app.state.model_card
+    user = request.state.user
+    model = request.app.state.model_card
     return About(name=site.config.name, user=user.name, rights=user.rights, model=model, cameras=cameras)
 
 
 @router.get("/api/flu", dependencies=VIEWING)
 def flu_support(request: Request, site: CurrentSite) -> list[Screened]:
-    """Of people with signs in the last 12 hours. A screening aid, never a diagnosis."""
+    """List the people with signs in the last 12 hours. This is a screening aid, never a diagnosis."""
     with site.database.reading() as db:
         return request.app.state.screening.people(db)
 
 
 @router.post("/api/evidence", status_code=204)
 def post_evidence(site: CurrentSite, user: Reporter, evidence: Outside) -> None:
+    """Add a microphone's or a thermometer's findings to a person's flu support."""
     latest = next((worker.latest for worker in site.workers if worker.camera.name == evidence.camera), None)
     with site.database.writing() as db:
         add_evidence(db, evidence, in_view=bool(latest and evidence.person in latest.ids.tolist()))
@@ -105,7 +126,7 @@ def audit_log(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     before: Annotated[int, Query(ge=0, lt=2**63)] = 2**63 - 1,
 ) -> list[Entry]:
-    """The newest first."""
+    """List the entries of the audit log, the newest first."""
     with site.database.reading() as db:
         rows = db.execute("SELECT * FROM audit WHERE id < ? ORDER BY id DESC LIMIT ?", (before, limit)).fetchall()
     return [Entry(id=number, time=utc_datetime(time), user=user, action=action) for number, time, user, action in rows]

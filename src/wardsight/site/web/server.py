@@ -1,4 +1,4 @@
-"""Serving the app on a thread, with or without TLS."""
+"""This module serves the application on a thread, with or without TLS."""
 
 import os
 import socket
@@ -16,6 +16,10 @@ MOST_CONNECTIONS = 256
 
 
 def listen_socket(http: Http, port: int | None) -> socket.socket:
+    """Return a socket that listens where the settings say.
+
+    port: overrides that of the settings, and 0 takes any that is free.
+    """
     port = http.port if port is None else port
     try:
         listener = socket.create_server(
@@ -30,7 +34,7 @@ def listen_socket(http: Http, port: int | None) -> socket.socket:
 
 @contextmanager
 def serving(app: ASGIApp, http: Http, listener: socket.socket) -> Iterator[str]:
-    """Yields its address."""
+    """Serve the application for as long as the block lasts, and yield its address."""
     config = uvicorn.Config(
         app, log_config=None, access_log=False, server_header=False, ws="none", lifespan="off",
         proxy_headers=bool(http.proxies), forwarded_allow_ips=list(map(str, http.proxies)),
@@ -41,9 +45,11 @@ def serving(app: ASGIApp, http: Http, listener: socket.socket) -> Iterator[str]:
         config.load()
     except OSError:
         raise InputError(f"http.certificate: {http.certificate} or its key is missing, or they do not match") from None
-    host, server = f"[{http.host}]" if ":" in http.host else http.host, uvicorn.Server(config)
+    host = f"[{http.host}]" if ":" in http.host else http.host
     address = f"{'https' if http.certificate else 'http'}://{host}:{listener.getsockname()[1]}/"
-    (thread := threading.Thread(target=server.run, args=[[listener]], daemon=True)).start()
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+    thread.start()
     try:
         yield address
     finally:

@@ -1,10 +1,11 @@
-"""Signing in and out, with a limit on guesses."""
+"""These routes sign users in and out, with a limit on wrong passwords."""
 
 import sqlite3
 import threading
 import time
 from collections import deque
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Depends, HTTPException, Request
@@ -19,28 +20,54 @@ from wardsight.site.web.pages import login_page
 
 router = APIRouter(tags=["Access"])
 
-WINDOW = 300.0
-BY_ADDRESS, BY_NAME, IN_ALL = 5, 25, 1000
-"""Wrong passwords within `WINDOW` seconds. One address is stopped long before it can lock a user out."""
+
+@dataclass(frozen=True)
+class LoginLimits:
+    """LoginLimits caps the wrong passwords within a time. One address is stopped long before it can lock a user out.
+
+    seconds: the time for which a wrong password counts.
+    by_address, by_name, in_all: how many may come from one address, for one user's name, and from everywhere.
+    """
+
+    seconds: float = 300.0
+    by_address: int = 5
+    by_name: int = 25
+    in_all: int = 1000
+
+
+LIMITS = LoginLimits()
+
+
+class _Failure(NamedTuple):
+    time: float
+    address: str
+    name: str
 
 
 class LoginLimiter:
+    """A LoginLimiter checks passwords, and refuses to once there have been too many wrong ones."""
+
     def __init__(self) -> None:
-        self._wrong, self._lock = deque[tuple[float, str, str]](), threading.Lock()
+        self._failures = deque[_Failure]()
+        self._lock = threading.Lock()
 
     def authenticate(self, request: Request, database: Database, name: str, password: str) -> User | None:
-        address, folded = request.client.host if request.client else "", name.casefold()
+        """Return the user with this name and password, or None. Over a limit, raise an `HTTPException` of 429."""
+        address = request.client.host if request.client else ""
+        folded_name = name.casefold()
         with self._lock:  # held throughout, or guesses sent together would all get in before the first is counted
-            while self._wrong and self._wrong[0][0] < time.monotonic() - WINDOW:
-                self._wrong.popleft()
-            here, theirs = (
-                sum(each[place] == key for each in self._wrong) for place, key in ((1, address), (2, folded))
-            )
-            if here >= BY_ADDRESS or theirs >= BY_NAME or len(self._wrong) >= IN_ALL:
+            while self._failures and self._failures[0].time < time.monotonic() - LIMITS.seconds:
+                self._failures.popleft()
+            if (
+                sum(failure.address == address for failure in self._failures) >= LIMITS.by_address
+                or sum(failure.name == folded_name for failure in self._failures) >= LIMITS.by_name
+                or len(self._failures) >= LIMITS.in_all
+            ):
                 raise HTTPException(429, "Too many wrong passwords. Wait five minutes.")
             with database.reading() as db:
-                if not (user := accounts.user_with_password(db, name, password)):
-                    self._wrong.append((time.monotonic(), address, folded))
+                user = accounts.user_with_password(db, name, password)
+            if not user:
+                self._failures.append(_Failure(time.monotonic(), address, folded_name))
             return user
 
 
@@ -50,7 +77,9 @@ async def _form(request: Request) -> dict[str, str]:
 
 @router.post("/login", include_in_schema=False)
 def login(request: Request, site: CurrentSite, form: Annotated[dict[str, str], Depends(_form)]) -> Response:
-    name, address = form.get("name", "").strip(), request.client.host if request.client else "nowhere"
+    """Check the sign-in form, and set a session cookie if it is right."""
+    name = form.get("name", "").strip()
+    address = request.client.host if request.client else "nowhere"
     try:
         user = request.app.state.login_limiter.authenticate(request, site.database, name, form.get("password", ""))
         with site.database.writing() as db:
@@ -63,32 +92,35 @@ def login(request: Request, site: CurrentSite, form: Annotated[dict[str, str], D
         return login_page(refusal.detail, refusal.status_code)
     except sqlite3.OperationalError as error:
         return login_page(f"Nothing can be stored, so nothing is announced: {error}.", 503)
-    answer, secure = RedirectResponse("./", 303), request.url.scheme == "https"
+    answer = RedirectResponse("./", 303)
+    secure = request.url.scheme == "https"
     answer.set_cookie(COOKIE, key, accounts.SESSION, httponly=True, samesite="strict", secure=secure)
     return answer
 
 
 @router.post("/logout", include_in_schema=False)
 def logout(request: Request, site: CurrentSite) -> Response:
+    """End the browser's session."""
     with site.database.writing() as db:
         accounts.drop_key(db, request.cookies.get(COOKIE, ""))
-    (answer := RedirectResponse("./", 303)).delete_cookie(COOKIE)
+    answer = RedirectResponse("./", 303)
+    answer.delete_cookie(COOKIE)
     return answer
 
 
 class NewPassword(BaseModel):
+    """A change of password gives the old one and the new one."""
+
     old: str
     new: str
 
 
 @router.post("/api/password", status_code=204)
 def change_password(request: Request, site: CurrentSite, passwords: NewPassword) -> None:
-    """Change your own. It ends all your sessions."""
-    if not (
-        user := request.app.state.login_limiter.authenticate(
-            request, site.database, request.state.user.name, passwords.old
-        )
-    ):
+    """Change your own password, which ends all your sessions."""
+    limiter = request.app.state.login_limiter
+    user = limiter.authenticate(request, site.database, request.state.user.name, passwords.old)
+    if not user:
         raise HTTPException(403, "the old password is wrong")
     with site.database.writing() as db:
         accounts.set_password(db, user.name, passwords.new)

@@ -1,4 +1,4 @@
-"""The live stream: messages from the store as they come and, for the dashboard, the state of every camera."""
+"""The live stream sends the store's messages as they come and, for the dashboard, the state of every camera."""
 
 import asyncio
 import itertools
@@ -25,12 +25,14 @@ from wardsight.site.web.guard import VIEWING, CurrentSite, user_of
 router = APIRouter(prefix="/api", tags=["Site"], dependencies=VIEWING)
 
 RATE = 5
-"""Rounds a second."""
+"""The stream looks for news this many times a second."""
 WIDTH = 1000
-"""Of the live view's coordinates."""
+"""The live view's coordinates are scaled to a picture of this width."""
 
 
 class Status(BaseModel):
+    """The status is how the site stands now: its faults, open alerts, cameras and zones."""
+
     faults: list[str]
     alerts: list[Alert]
     cameras: list[CameraStatus]
@@ -39,6 +41,7 @@ class Status(BaseModel):
 
 @router.get("/status")
 def status(site: CurrentSite) -> Status:
+    """Get the site's faults, open alerts, cameras and zones."""
     with site.database.reading() as db:
         return Status(faults=site.faults(), alerts=alerts.open_alerts(db), cameras=site.cameras(), zones=site.advice())
 
@@ -50,39 +53,53 @@ def stream(
     live: bool = False,
     last_event_id: Annotated[int | None, Header(ge=0, lt=2**63)] = None,
 ) -> StreamingResponse:
-    """Server-sent `event` and `alert` messages, from after `Last-Event-ID`. `live` adds `status` and `figures`."""
+    """Follow `event` and `alert` messages as server-sent events, from after `Last-Event-ID`.
+
+    `live` adds `status` and `figures`, which the dashboard draws.
+    """
     with site.database.reading() as db:
         last = min(messages.last_message(db), 2**63 if last_event_id is None else last_event_id)
 
-    def round_of(count: int) -> str | None:
+    def next_chunk(count: int) -> str | None:
+        """Return the text to send at the stream's `count`th poll, or None to end the stream."""
         nonlocal last
-        if site.stopping.is_set() or (not count % RATE and not user_of(request, site.database)):
+        new_second = count % RATE == 0
+        # The user is checked each second, so that a revoked key also ends a stream that is open.
+        if site.stopping.is_set() or (new_second and not user_of(request, site.database)):
             return None
         with site.database.reading() as db:
             news = messages.messages_after(db, last)
-        text = "" if count % (10 * RATE) else f"retry: 1000\nid: {last}\n\n"
-        text += "".join(f"id: {each.id}\n{_sent(each.kind, each.to_json())}" for each in news)
-        last = news[-1].id if news else last
-        if live and (news or not count % RATE):
-            text += _sent("status", status(site).model_dump(mode="json"))
-        return text + (_sent("figures", {id_of(p.camera.name): _figures(p) for p in site.workers}) if live else "")
+        text = ""
+        if count % (10 * RATE) == 0:  # keeps a quiet connection open, and tells the client where to resume
+            text += f"retry: 1000\nid: {last}\n\n"
+        for message in news:
+            text += f"id: {message.id}\n{_server_sent_event(message.kind, message.to_json())}"
+            last = message.id
+        if live:
+            if news or new_second:
+                text += _server_sent_event("status", status(site).model_dump(mode="json"))
+            text += _server_sent_event(
+                "figures", {id_of(worker.camera.name): _figures(worker) for worker in site.workers}
+            )
+        return text
 
-    async def rounds() -> AsyncIterator[str]:
+    async def chunks() -> AsyncIterator[str]:
         for count in itertools.count():
-            if (text := await run_in_threadpool(round_of, count)) is None:
+            if (text := await run_in_threadpool(next_chunk, count)) is None:
                 return
             if text:
                 yield text
             await asyncio.sleep(1 / RATE)
 
-    return StreamingResponse(rounds(), headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream")
+    return StreamingResponse(chunks(), headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream")
 
 
-def _sent(kind: str, body: dict[str, Any]) -> str:
+def _server_sent_event(kind: str, body: dict[str, Any]) -> str:
     return f"event: {kind}\ndata: {json.dumps(body)}\n\n"
 
 
 def _figures(worker: CameraWorker) -> dict[str, Any] | None:
+    """Return the boxes and stick figures of a camera's latest frame, or None if it is not being watched."""
     if not (people := worker.latest) or worker.health.state not in WATCHED:
         return None
     zoom = WIDTH / people.size[0]
