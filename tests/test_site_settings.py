@@ -31,7 +31,7 @@ def test_secrets_come_from_the_environment_and_are_never_shown(read, monkeypatch
     ("text", "cause"),
     [
         ("", "cameras: Field required"),
-        (CAMERA + "fps = 3", 'cameras."Hall".fps: no such setting'),
+        (CAMERA + "speed = 3", 'cameras."Hall".speed: no such setting'),
         (CAMERA.replace("source", "sorce"), "sorce: no such setting"),
         (CAMERA.replace("[[cameras]]", "[cameras]"), "cameras: .* double brackets"),
         (CAMERA + "doors = [[0, 0], [1, 1], [1, 0]]", "doors.0: a polygon is a list of corners"),

@@ -34,11 +34,11 @@ def paths_of(stem: Path) -> list[Path]:
 class SourceFiles:
     """SourceFiles writes one source's files. They are made at its first frame, and completed at its summary.
 
-    stem: their path, without the suffixes.
+    stem: their path, without the suffixes. It is not read unless a file is asked for.
     """
 
     def __init__(self, stem: Path, file_options: SourceFileOptions) -> None:
-        self._tracks_path, self._boxes_path, self._video_path = paths_of(stem)
+        self._stem = stem
         self._file_options = file_options
         self._writers: list[TrackWriter | MotWriter] = []
         self._video: AnnotatedVideo | None = None
@@ -46,11 +46,14 @@ class SourceFiles:
     def add_frame(self, frame: Frame | None, people: People) -> None:
         """Add one frame's people to each file. `frame` is None if the source is a track file."""
         if self._file_options.tracks and not self._writers:
-            self._writers = [TrackWriter(self._tracks_path), MotWriter(self._boxes_path)]
+            tracks_path, boxes_path, _ = paths_of(self._stem)
+            self._writers = [TrackWriter(tracks_path), MotWriter(boxes_path)]
         for writer in self._writers:
             writer.add(people)
         if self._file_options.video:
-            self._video = self._video or AnnotatedVideo(self._video_path)
+            if self._video is None:
+                _, _, video_path = paths_of(self._stem)
+                self._video = AnnotatedVideo(video_path)
             self._video.add(frame, people)
 
     def add(self, record: Record) -> None:
