@@ -26,6 +26,7 @@ class FreezeSettings:
         imitates faint noise for good, by refining each key frame, so that counts only while key frames differ.
     noise_frames, noisy_share: noise is a sign of life while over this share of so many frames show it.
     lasting_noise: an encoder that starts on a frozen picture refines it, which looks like noise for less than this.
+    rest: after a plain sign of life, frames are not examined for this long, which saves most of the work.
     moving_frames: so many small changes within a second are movement. A clock makes one, or two at most.
     caption_interval: a small change within this time, with no movement, is taken for a caption's.
     repeated_areas: a key frame plainly repeats an earlier one if this share of its areas do.
@@ -44,6 +45,7 @@ class FreezeSettings:
     noise_frames: int = 2 * FPS
     noisy_share: float = 0.4
     lasting_noise: int = 5 * FPS
+    rest: int = FPS
     moving_frames: int = 3
     caption_interval: int = 2 * FPS
     repeated_areas: float = 0.3
@@ -71,7 +73,7 @@ class FreezeDetector:
         self._previous_tick: int | None = None
         self._previous_was_key = False
         self._shape: tuple[int, ...] = ()
-        self._now = self._alive_at = self._new_key_frame_at = 0
+        self._now = self._alive_at = self._new_key_frame_at = self._rest_until = 0
         self._noise, self._movement, self._key_frames = _Noise(), _Movement(), _KeyFrames(0)
 
     @property
@@ -92,6 +94,13 @@ class FreezeDetector:
         lone_key_frame = frame.keyframe and (after_outage or not self._previous_was_key)
         self._previous_tick, self._previous_was_key = frame.tick, frame.keyframe
 
+        if self._now < self._rest_until:
+            self._noise.skip(grey)
+            if lone_key_frame:
+                self._key_frames.remember(grey, self._now)
+                self._movement.forget()
+            return False
+
         self._look_for_life(grey, lone_key_frame)
         if lone_key_frame or (frame.keyframe and self._now - max(self._alive_at, self._key_frames.latest_at) >= FPS):
             self._compare_key_frame(grey)
@@ -105,11 +114,12 @@ class FreezeDetector:
 
     def _look_for_life(self, grey: Pixels, lone_key_frame: bool) -> None:
         self._noise.update(grey, self._now, lone_key_frame, trust_faint=not self._key_frames.repeating_under_caption)
-        if self._noise.lasting and self._noise.strong:
+        plainly_noisy = self._noise.lasting and self._noise.strong
+        if plainly_noisy:
             self._movement.forget()  # Looking for movement costs more, and could add nothing.
-            moved = False
-        else:
-            moved = self._movement.update(grey, self._now, lone_key_frame)
+        moved = not plainly_noisy and self._movement.update(grey, self._now, lone_key_frame)
+        if moved or plainly_noisy:
+            self._rest_until = self._now + SETTINGS.rest
         if moved or self._noise.lasting:
             self.frozen, self._proven = False, True
         elif self.frozen or not self._noise.present:
@@ -131,7 +141,7 @@ class _Noise:
     """This follows sensor noise from frame to frame.
 
     present: True while enough of the latest frames show it.
-    strong: True while enough of them show strong noise.
+    strong: True if the last frame showed strong noise, as enough of the others did.
     lasting: True once it has been present for longer than an encoder could imitate it.
     """
 
@@ -151,11 +161,16 @@ class _Noise:
         checksum = cv2.norm(grey, cv2.NORM_L2SQR)
         self._shares.append(0 if checksum in self._checksums else changes.noise_share(previous, grey))
         self._checksums.append(checksum)
-        self.strong = self._often_over(SETTINGS.strong_noise)
-        self.present = self.strong or (trust_faint and self._often_over(SETTINGS.faint_noise))
+        often_strong = self._often_over(SETTINGS.strong_noise)
+        self.strong = often_strong and self._shares[-1] > SETTINGS.strong_noise
+        self.present = often_strong or (trust_faint and self._often_over(SETTINGS.faint_noise))
         if not self.present:
             self._absent_at = now
         self.lasting = now - self._absent_at >= SETTINGS.lasting_noise
+
+    def skip(self, grey: Pixels) -> None:
+        """Take the next frame without examining it."""
+        self._previous = grey
 
     def _often_over(self, least: float) -> bool:
         return sum(share > least for share in self._shares) > SETTINGS.noisy_share * SETTINGS.noise_frames
@@ -229,12 +244,16 @@ class _KeyFrames:
         needed = SETTINGS.new_key_frames + (1 if frozen else 0)
         return self._run >= needed and now - self._run_began >= SETTINGS.frozen_after
 
+    def remember(self, grey: Pixels, now: int) -> None:
+        """Keep a key frame for later ones to be compared with."""
+        self._earlier.append(grey)
+        self.latest_at = now
+
     def is_new(self, grey: Pixels, now: int, has_caption: bool, frozen: bool) -> bool:
         """Take the next key frame, and return whether it differs from earlier ones as sensor noise would make it."""
         # A short clip that is played in a loop repeats its older key frames, so those count only with other cause.
         earlier = list(self._earlier) if has_caption or frozen else list(self._earlier)[-1:]
-        self._earlier.append(grey)
-        self.latest_at = now
+        self.remember(grey, now)
         if not earlier:
             return False
         repeated = changes.repetition(grey, earlier)
