@@ -170,7 +170,8 @@ class Network:
             folder = ensure_sealed(cache_folder() / COMPILED / f"{self.name}-{key}", export_into)
         except OSError:  # the cache is read-only, which only makes the start slower
             return compile_afresh()
-        self._mapped = ov.tensor_from_file(folder / "network.blob")
+        # Mapping reuses the pages that were just verified. OpenVINO shares only writable arrays, hence copy-on-write.
+        self._mapped = ov.Tensor(np.memmap(folder / "network.blob", np.uint8, mode="c"), shared_memory=True)
         with _compiling:
             return _core().import_model(self._mapped, "CPU", settings)
 
