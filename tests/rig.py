@@ -124,9 +124,9 @@ class Mosquitto:
         return [json.loads(body) | {"heard": at} for at, topic, body in list(self.heard) if topic.startswith(prefix)]
 
 
-def token_for(data, role):
+def token_for(data, role, name=None):
     with closing(Database(data)) as database, database.writing() as db:
-        return accounts.create_user(db, f"{role} program", role, token=True)
+        return accounts.create_user(db, name or f"{role} program", role, token=True)
 
 
 class Served(httpx.Client):

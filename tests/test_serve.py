@@ -52,7 +52,7 @@ def test_every_route_but_the_health_check_refuses_a_stranger(site, stranger):
 
 @pytest.mark.slow
 def test_a_flood_of_requests_is_refused_for_that_user_alone(site, stranger):
-    headers = {"Authorization": f"Bearer {token_for(site.data, 'robot')}"}
+    headers = {"Authorization": f"Bearer {token_for(site.data, 'robot', name='flooder')}"}
     answers = (stranger.get("api/nothing", headers=headers) for _ in range(4 * BURST))
     assert next(each for each in answers if each.status_code == 429).headers["Retry-After"] == "1"
     assert site.read("cameras")

@@ -122,7 +122,7 @@ def _site(request: Request) -> Site:
     return request.app.state.site
 
 
-# Routes take these as parameters. Each user type requires its right, and `VIEWING` serves a route that needs no user.
+# Routes take these as parameters, and each type of user requires its right. `VIEWING` requires the right alone.
 CurrentSite = Annotated[Site, Depends(_site)]
 Responder = Annotated[User, Depends(require_right("respond"))]
 Reporter = Annotated[User, Depends(require_right("report"))]
