@@ -31,6 +31,7 @@ def night_mode(pixels, ticks):
 SWITCHES = {
     "night mode": night_mode,
     "brighter": lambda pixels, _: levels(pixels, 1.4, 40),
+    "darker": lambda pixels, _: levels(pixels, 0.4),
     "purple": lambda pixels, _: levels(grey(pixels), [0.9, 0.6, 1], 30),
     "a second of black": lambda pixels, ticks: levels(pixels, 0.02) if ticks < 10 else levels(grey(pixels), 0.7, 50),
 }
@@ -52,9 +53,15 @@ def test_a_cough_across_the_switch_to_night_mode_is_one_event_by_one_person(data
     assert (event.person, event.label, event.start) == (1, "cough", pytest.approx(1.1, abs=0.3))
 
 
-@pytest.mark.parametrize("switch", ["night mode", "brighter", "purple"])
-def test_someone_too_small_for_a_pose_keeps_their_number(data, switch):
-    pictures = pictures_of(data, "S011_F_SNEE_STD_LFT")
+@pytest.mark.parametrize(
+    ("name", "switch"),
+    [
+        *(("S011_F_SNEE_STD_LFT", each) for each in ("night mode", "brighter", "purple")),
+        ("S012_M_SCRA_WLK_RGT", "darker"),
+    ],
+)
+def test_someone_too_small_for_a_pose_keeps_their_number(data, name, switch):
+    pictures = pictures_of(data, name)
     seen = switched([cv2.resize(each, None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA) for each in pictures], switch)
     assert {number for people in seen for number in people.ids} == {1}
     assert seen[-1].ids.tolist() == [1]

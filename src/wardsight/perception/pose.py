@@ -81,7 +81,7 @@ class PoseEstimator(Protocol):
 class BlazePoseSettings:
     """These numbers say when BlazePose's answer is believed.
 
-    `min_presence` and `region_scale` are MediaPipe's own. The rest were set by hand on training clips.
+    `min_presence` and `region_scale` are MediaPipe's own. The rest were set by hand.
 
     min_metre: pixels to a metre below which hands cannot be told from the face: an adult about 50 pixels tall.
     min_joints: how many joints must be seen.

@@ -68,7 +68,6 @@ class Tracker:
         self._numbers = itertools.count(1)
         self._shape: tuple[int, ...] = ()
         self._tick = 0
-        self._settling_until = -1  # the last tick at which the camera may be adjusting to a change of light
 
     def follow(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, People]]:
         """Yield each of a stretch of frames with its people. The result does not depend on the timing of threads."""
@@ -79,15 +78,17 @@ class Tracker:
             if self._must_restart(frame):
                 self._people, previous, pending = [], None, None
             self._shape, self._tick = frame.shape, frame.tick
-            relit = self._note_lighting(frame.tick, previous or thumbnail, thumbnail)
-            self._follow_people(frame, previous or thumbnail, thumbnail)
+            light_step = 0.0
+            if previous and self._people:
+                light_step = brightness_step(previous.brightness, thumbnail.brightness)
+                self._follow_people(frame, previous, thumbnail, light_step)
 
             if previous is None:
                 scheduler = DetectionScheduler(frame.tick, thumbnail, self._settings, self._live)
                 due = frame.tick
             else:
                 due = scheduler.next_run(frame, thumbnail, self._people)
-            if relit and not all(person.pose for person in self._people):
+            if light_step > self._settings.lighting.recovery_step and not all(person.pose for person in self._people):
                 due = frame.tick
             detections = None
             if pending and pending.tick == frame.tick:
@@ -113,16 +114,6 @@ class Tracker:
         long_gap = bool(self._people) and frame.tick - self._tick > self._settings.memory
         return frame.shape != self._shape or long_gap
 
-    def _note_lighting(self, tick: int, previous: Thumbnail, thumbnail: Thumbnail) -> bool:
-        """Note any jump in brightness, and tell whether it may be the end of a blackout or a flash."""
-        if not self._people:
-            return False
-        settings = self._settings.lighting
-        step = brightness_step(previous.brightness, thumbnail.brightness)
-        if step > settings.max_brightness_step:
-            self._settling_until = tick + settings.settling_ticks
-        return step > settings.recovery_step
-
     def _visible(self) -> list[Person]:
         return [person for person in self._people if not person.hidden]
 
@@ -136,14 +127,15 @@ class Tracker:
         np.fill_diagonal(overlaps, False)
         return {people[index] for index in np.argwhere(overlaps).ravel()}
 
-    def _follow_people(self, frame: Frame, previous: Thumbnail, thumbnail: Thumbnail) -> None:
-        """Move everyone in sight to their place in a new frame, without the detector."""
+    def _follow_people(self, frame: Frame, previous: Thumbnail, thumbnail: Thumbnail, light_step: float) -> None:
+        """Move everyone in sight to their place in a new frame, given the `brightness_step` between the two."""
+        light_changed = light_step > self._settings.lighting.max_brightness_step
         tick, visible = frame.tick, self._visible()
         passing = self._passing(tick)
         self._follow_poses(frame, [person for person in visible if person.pose], passing)
         for person in visible:
             # Optical flow would follow whoever is in front, and takes a change of brightness for movement.
-            coasting = not person.pose and (person in passing or tick <= self._settling_until)
+            coasting = not person.pose and (person in passing or light_changed)
             if person.pose:
                 box = person.pose.box
                 person.posed_at = tick

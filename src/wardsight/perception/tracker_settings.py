@@ -10,7 +10,7 @@ from wardsight.core.frame import FPS
 
 @dataclass(frozen=True)
 class MotionSettings:
-    """These numbers say which changes in a thumbnail count as movement. They were set by hand on training clips."""
+    """These numbers say which changes in a thumbnail count as movement. They were set by hand."""
 
     min_change: int = 14
     """Grey levels by which a blurred pixel must differ: above sensor noise and compression flicker."""
@@ -38,8 +38,6 @@ class LightingSettings:
     """The most that the picture's median Cr or Cb may change, in levels."""
     grey_saturation: float = 2.0
     """A picture is grey if no part's Cr or Cb lies this far from the median, and coloured from twice as far."""
-    settling_ticks: int = FPS // 2
-    """How long after a jump in brightness the camera may still be adjusting."""
     recovery_step: float = 0.7
     """A jump this large, a doubling, may end a blackout, so anyone without a pose is looked for at once."""
 
@@ -79,7 +77,7 @@ class ScheduleSettings:
 
 @dataclass(frozen=True)
 class PoseCacheSettings:
-    """These numbers say when a pose need not be read again. They were set by hand on training clips."""
+    """These numbers say when a pose need not be read again. They were set by hand."""
 
     max_age: int = FPS
     """How long a pose is kept while the picture of it does not change."""
@@ -160,7 +158,7 @@ class TrackerSettings:
     appearance_update: float = 0.3
     """The weight of each new detection in someone's appearance."""
     unknown_similarity: float = 0.8
-    """The similarity that is assumed across a change of lighting, so that place and size decide."""
+    """The similarity that is assumed across a change of lighting, so that place and size decide. Set by hand."""
 
     # Matching boxes to people who may have moved unseen, or fallen. Distances are in lengths of their box.
     min_return_score: float = 0.7
