@@ -43,7 +43,7 @@ def embed_people(pictures):
     for pixels in pictures:
         if len(found := detect(pixels, 0.7).xyxy):
             box = boxes.grown(max(found, key=boxes.area), ActivitySettings().crop_margin)
-            embeddings.append(embed_picture(pixels[boxes.part(box)]))
+            embeddings.append(embed_picture(pixels[boxes.crop_slices(box)]))
     return embeddings
 
 

@@ -88,7 +88,7 @@ class ActivityClassifier:
 
         pixels: (height, width, 3) RGB, the whole picture. box: the person's x1, y1, x2, y2 in its pixels.
         """
-        crop = pixels[boxes.part(boxes.grown(box, self.settings.crop_margin))]
+        crop = pixels[boxes.crop_slices(boxes.grown(box, self.settings.crop_margin))]
         return self.classify_embedding(siglip.embed_picture(crop)) if crop.size else None
 
     def classify_embedding(self, embedding: Floats) -> Activity | None:

@@ -73,7 +73,7 @@ def whole_body(frame: Frame, seen: Sighting, side: int) -> Pixels:
 
 def in_setting(frame: Frame, seen: Sighting) -> Pixels:
     """Return the person with what is around them, as a photographer would frame it, at most twice `SIDE` long."""
-    part = frame.pixels[boxes.part(boxes.grown(in_pixels(frame, seen.box), CROP_SETTINGS.setting_margin))]
+    part = frame.pixels[boxes.crop_slices(boxes.grown(in_pixels(frame, seen.box), CROP_SETTINGS.setting_margin))]
     part = part if part.size else frame.pixels
     zoom = min(1, 2 * SIDE / max(part.shape))
     size = max(round(part.shape[1] * zoom), 1), max(round(part.shape[0] * zoom), 1)

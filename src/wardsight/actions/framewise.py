@@ -10,7 +10,7 @@ from wardsight.actions.crop_buffer import CropBuffer
 from wardsight.actions.decisions import Classes
 from wardsight.actions.model import Model, while_present
 from wardsight.actions.selector_settings import SelectorSettings
-from wardsight.core.arrays import Floats, Ints, Tensors, under
+from wardsight.core.arrays import Floats, Ints, Tensors, add_prefix
 from wardsight.core.window import BRIDGED, Window
 
 
@@ -56,7 +56,7 @@ class FramewiseModel(Model):
 
     def tensors(self) -> Tensors:
         """Return the classifier's tensors."""
-        return under("classifier", self.classifier.tensors()) if self.classifier else {}
+        return add_prefix("classifier", self.classifier.tensors()) if self.classifier else {}
 
 
 def moving_statistics(features: Floats, ticks: Ints, moment: int, frames: Ints) -> Floats:

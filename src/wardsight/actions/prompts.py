@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wardsight.core.arrays import Floats, unit
+from wardsight.core.arrays import Floats, l2_normalise
 from wardsight.perception.siglip import DIMENSIONS, embed_sentences
 
 PHOTO = "this is a photo of {}."
@@ -43,7 +43,7 @@ SETTINGS = PromptSettings()
 def embed_labels(labels: Sequence[str], templates: Sequence[str] = TEMPLATES) -> Floats:
     """Return (labels, `DIMENSIONS`) unit vectors, each the mean of a label's sentences, one for each template."""
     vectors = embed_sentences([_sentence(template, label) for label in labels for template in templates])
-    return unit(vectors.reshape(len(labels), len(templates), DIMENSIONS).mean(1))
+    return l2_normalise(vectors.reshape(len(labels), len(templates), DIMENSIONS).mean(1))
 
 
 def embed_background(labels: Sequence[str]) -> Floats:

@@ -12,7 +12,7 @@ import typer
 
 from wardsight.cli.console import messages, plain, results, table, warn
 from wardsight.core.errors import InputError
-from wardsight.core.files import whole_file
+from wardsight.core.files import atomic_write
 
 if TYPE_CHECKING:
     from wardsight.site.store.database import Database
@@ -103,7 +103,7 @@ def export(file: Path, since: Time = None, until: Time = None, data: Data = DATA
     chosen = Selection(since=since and since.astimezone(), until=until and until.astimezone())
     with (
         _open_store(data, "exported events") as database,
-        whole_file(_require_new(file)) as scratch,
+        atomic_write(_require_new(file)) as scratch,
         scratch.open("w", encoding="utf-8", newline="") as sheet,
     ):
         scratch.chmod(0o600)
@@ -118,7 +118,7 @@ def reviews(folder: Path, data: Data = DATA) -> None:
     with (
         _open_store(data, "exported reviews") as database,
         database.reading() as db,
-        whole_file(_require_new(folder)) as scratch,
+        atomic_write(_require_new(folder)) as scratch,
     ):
         scratch.mkdir(0o700)
         count = 0

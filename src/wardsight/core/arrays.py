@@ -14,17 +14,17 @@ Tensors = dict[str, NDArray[Any]]
 """Tensors are arrays by name, as a safetensors file holds them."""
 
 
-def under(prefix: str, tensors: Tensors) -> Tensors:
+def add_prefix(prefix: str, tensors: Tensors) -> Tensors:
     """Return the tensors with `prefix.` before each name, so that several sets can share one file."""
     return {f"{prefix}.{name}": values for name, values in tensors.items()}
 
 
-def part_of(tensors: Tensors, prefix: str) -> Tensors:
+def strip_prefix(tensors: Tensors, prefix: str) -> Tensors:
     """Return the tensors whose names start with `prefix.`, with that prefix taken off."""
     start = f"{prefix}."
     return {name.removeprefix(start): values for name, values in tensors.items() if name.startswith(start)}
 
 
-def unit(vectors: Floats) -> Floats:
+def l2_normalise(vectors: Floats) -> Floats:
     """Return the vectors along the last axis scaled to length one. A zero vector stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)

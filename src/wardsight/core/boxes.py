@@ -33,7 +33,7 @@ def clipped(xyxy: Floats, shape: tuple[int, ...]) -> Floats:
     return np.minimum(np.maximum(xyxy, 0), [shape[1], shape[0]] * 2)
 
 
-def part(box: Floats, offset: float = 0) -> tuple[slice, slice]:
+def crop_slices(box: Floats, offset: float = 0) -> tuple[slice, slice]:
     """Return the slices of rows and columns that crop one box from a picture.
 
     offset: added to each coordinate before it is rounded down, so 0.5 rounds to the nearest pixel.

@@ -72,7 +72,7 @@ def brightness_step(before: Floats, after: Floats) -> float:
 def appearance_of(pixels: Pixels, box: Floats) -> Floats:
     """Return colour histograms of the upper and lower body in a box, as one unit vector."""
     inner = box[[0, 1, 0, 1]] + _TORSO_AND_LEGS * np.tile(boxes.extent(box), 2)
-    clothes = pixels[boxes.part(inner)]
+    clothes = pixels[boxes.crop_slices(inner)]
     if not clothes.size:
         return np.zeros(2 * np.prod(_BINS))
     patch = cv2.cvtColor(cv2.resize(clothes, (12, 32)), cv2.COLOR_RGB2YCrCb)

@@ -44,7 +44,7 @@ class Thumbnail:
 
     def part(self, box: Floats) -> tuple[slice, slice]:
         """Return the rows and columns that show a box of the picture."""
-        return boxes.part(box * self.zoom, 0.5)
+        return boxes.crop_slices(box * self.zoom, 0.5)
 
 
 class ChangeMask:

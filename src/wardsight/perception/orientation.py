@@ -13,7 +13,7 @@ import numpy as np
 from safetensors.numpy import load_file
 from scipy.special import log_softmax
 
-from wardsight.core.arrays import Floats, Pixels, unit
+from wardsight.core.arrays import Floats, Pixels, l2_normalise
 from wardsight.perception import xclip
 
 NETWORKS = (xclip.NETWORK,)
@@ -81,7 +81,7 @@ def choose_rotation(probabilities: Floats, settings: OrientationSettings = SETTI
 def embed_rotated(pixels: Pixels, rotations: tuple[int, ...]) -> Floats:
     """Return (rotations, `xclip.DIMENSIONS`) unit embeddings of the whole picture, rotated clockwise by each."""
     square = cv2.resize(pixels, (xclip.SIDE, xclip.SIDE), interpolation=cv2.INTER_AREA)
-    return unit(xclip.NETWORK(np.stack([np.rot90(square, -degrees // 90) for degrees in rotations]))[0])
+    return l2_normalise(xclip.NETWORK(np.stack([np.rot90(square, -degrees // 90) for degrees in rotations]))[0])
 
 
 @cache

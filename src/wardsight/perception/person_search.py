@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 
 from wardsight.core import boxes
-from wardsight.core.arrays import Bools, Floats, Pixels, unit
+from wardsight.core.arrays import Bools, Floats, Pixels, l2_normalise
 from wardsight.perception import siglip
 from wardsight.perception.detector import SURE, Detections, detect
 
@@ -138,10 +138,10 @@ def _parts() -> list[Floats]:
 
 
 def _shows_someone(pixels: Pixels, box: Floats) -> bool:
-    part = pixels[boxes.part(box)]
+    part = pixels[boxes.crop_slices(box)]
     return bool(part.size and siglip.embed_picture(part) @ _someone_direction() >= SETTINGS.someone)
 
 
 @cache
 def _someone_direction() -> Floats:
-    return unit(siglip.embed_sentences(SOMEONE).mean(0)) - unit(siglip.embed_sentences(NOBODY).mean(0))
+    return l2_normalise(siglip.embed_sentences(SOMEONE).mean(0)) - l2_normalise(siglip.embed_sentences(NOBODY).mean(0))

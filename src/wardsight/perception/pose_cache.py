@@ -52,7 +52,7 @@ class PoseCache:
 
 def _patch(frame: Frame, pose: Pose) -> Pixels:
     """Return a small grey picture of the place where a pose is."""
-    pixels = frame.pixels[boxes.part(boxes.grown(pose.box, 0.05))]
+    pixels = frame.pixels[boxes.crop_slices(boxes.grown(pose.box, 0.05))]
     step = max(max(pixels.shape) // 160, 1)
     grey = cv2.cvtColor(pixels[::step, ::step], cv2.COLOR_RGB2GRAY)
     return np.asarray(cv2.resize(grey, (24, 48), interpolation=cv2.INTER_AREA))

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from safetensors import safe_open
 
-from wardsight.core.arrays import Floats, Pixels, unit
+from wardsight.core.arrays import Floats, Pixels, l2_normalise
 from wardsight.runtime import array_cache
 from wardsight.runtime.engine import Network
 from wardsight.runtime.origins import Torch, pretrained
@@ -37,7 +37,7 @@ TEXT = Network(
 def embed_picture(pixels: Pixels) -> Floats:
     """Return the (`DIMENSIONS`,) embedding of an RGB picture of any size."""
     square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-    return unit(PICTURES(np.array(square)[None])[0][0])
+    return l2_normalise(PICTURES(np.array(square)[None])[0][0])
 
 
 def embed_sentences(sentences: Sequence[str]) -> Floats:
@@ -69,4 +69,4 @@ def _encode(sentences: Sequence[str]) -> Floats:
         table = weights.get_slice("text_model.embeddings.token_embedding.weight")
         vectors = np.concatenate([table[token : token + 1] for token in used.tolist()])
     batches = (vectors[places[first : first + BATCH_SIZE]] for first in range(0, len(ids), BATCH_SIZE))
-    return unit(np.concatenate([TEXT(batch)[0] for batch in batches]))
+    return l2_normalise(np.concatenate([TEXT(batch)[0] for batch in batches]))

@@ -107,5 +107,5 @@ class ActivitySampler:
 
 def _signature_within(frame: Frame, box: Floats) -> Floats:
     grey = frame.grey
-    part = grey[boxes.part(box * np.tile(grey.shape[::-1], 2))]
+    part = grey[boxes.crop_slices(box * np.tile(grey.shape[::-1], 2))]
     return signature_of(part if part.size else grey)

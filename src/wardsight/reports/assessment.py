@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from wardsight.core.files import whole_file
+from wardsight.core.files import atomic_write
 from wardsight.evaluation import embedding
 from wardsight.evaluation.comparison import Contender
 from wardsight.evaluation.evaluation import Evaluation
@@ -89,7 +89,7 @@ def write_comparison(contenders: Sequence[Contender], folder: Path) -> None:
 def _write_tables(
     figures: object, predictions: Sequence[dict[str, Any]], splits: Sequence[Split], folder: Path
 ) -> None:
-    with whole_file(folder / FIGURES) as path:
+    with atomic_write(folder / FIGURES) as path:
         path.write_text(json.dumps(figures, indent=2), encoding="utf-8")
     write_table(folder / PREDICTIONS, predictions)
     write_table(folder / SPLITS, list(_split_rows(splits)))

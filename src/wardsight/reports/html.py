@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from wardsight.core.files import whole_file
+from wardsight.core.files import atomic_write
 from wardsight.core.frame import clock
 from wardsight.reports.number_format import between, decimal, percent
 from wardsight.reports.stick_figures import animation
@@ -21,5 +21,5 @@ def write_page(folder: Path, template: str, **values: Any) -> None:
     )
     templates.filters |= {each.__name__: each for each in (clock, percent, decimal, between, animation)}
     page = templates.get_template(template).render(written=datetime.now(UTC), **values)
-    with whole_file(folder / NAME) as path:
+    with atomic_write(folder / NAME) as path:
         path.write_text(page, encoding="utf-8", errors="replace")

@@ -18,7 +18,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from wardsight.core.arrays import Floats
 from wardsight.core.errors import InputError
-from wardsight.core.files import whole_file
+from wardsight.core.files import atomic_write
 from wardsight.core.records import Event, Gap, Record, Summary, Visit
 from wardsight.sources.source import Source
 
@@ -68,7 +68,7 @@ class Journal:
     def begin(self, stems: dict[str, str]) -> None:
         """Write the plan of this run."""
         if self._resumable:
-            with whole_file(self._folder / "plan.json") as path:
+            with atomic_write(self._folder / "plan.json") as path:
                 path.write_text(Plan(options=self._options, stems=stems).model_dump_json(), encoding="utf-8")
 
     def records(self) -> Iterator[Record]:

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 
-from wardsight.core.files import whole_file
+from wardsight.core.files import atomic_write
 from wardsight.core.records import Event
 
 NAMES = ("events.jsonl", "events.csv")
@@ -42,7 +42,7 @@ class EventTables:
 def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     """Write the rows as a CSV file, with a column for each key that any of them has."""
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    with whole_file(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace", newline="") as sheet:
+    with atomic_write(path) as scratch, scratch.open("w", encoding="utf-8", errors="replace", newline="") as sheet:
         lines: Iterable[Sequence[object]] = chain([columns], ([row.get(name) for name in columns] for row in rows))
         sheet.writelines(csv_lines(lines))
 

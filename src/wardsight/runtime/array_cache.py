@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from wardsight.core.arrays import Tensors
 from wardsight.core.errors import InputError
-from wardsight.core.files import whole_file
+from wardsight.core.files import atomic_write
 from wardsight.runtime.cache import cache_folder
 
 VERSION = 4
@@ -85,7 +85,7 @@ def _write(path: Path, content: bytes) -> None:
             # Other runs may be writing too, so this one does not count on all the room that is left.
             _room[folder, limit] = min(limit - used, max(limit * HEADROOM, len(content)))
         _room[folder, limit] -= len(content)
-    with suppress(FileNotFoundError), whole_file(path) as scratch:  # another run's trimming may take the scratch file
+    with suppress(FileNotFoundError), atomic_write(path) as scratch:  # another run's trimming may take the scratch file
         scratch.write_bytes(content)
 
 

@@ -17,7 +17,7 @@ import xxhash
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from wardsight.core.files import whole_file
+from wardsight.core.files import atomic_write
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def ensure_sealed(folder: Path, write: Callable[[Path], object]) -> Path:
         if folder.exists():
             log.warning("%s is damaged, so it is being made again", folder)
             shutil.rmtree(folder)
-        with whole_file(folder) as scratch:
+        with atomic_write(folder) as scratch:
             scratch.mkdir()
             write(scratch)
             (scratch / CHECKSUMS).write_text(json.dumps(_checksums(scratch)))

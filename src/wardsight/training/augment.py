@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from wardsight.core import boxes, joints
-from wardsight.core.arrays import Floats, unit
+from wardsight.core.arrays import Floats, l2_normalise
 from wardsight.core.window import Window
 
 
@@ -127,7 +127,7 @@ def facing_direction(poses: Floats) -> Floats:
     """Return the (ticks, 3) level unit vectors in which the shoulders face."""
     across = poses[:, joints.SHOULDERS[0], :3] - poses[:, joints.SHOULDERS[1], :3]
     ahead = across[:, ::-1] * [1, 0, -1]
-    return unit(ahead)
+    return l2_normalise(ahead)
 
 
 def _sit(poses: Floats, metre: Floats) -> None:

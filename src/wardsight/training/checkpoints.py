@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from wardsight.core.arrays import Tensors, part_of, under
+from wardsight.core.arrays import Tensors, add_prefix, strip_prefix
 from wardsight.runtime import array_cache
 from wardsight.training.learner import Learner
 
@@ -37,7 +37,7 @@ class Checkpoint:
                 if not finished
             }
             rest = json.dumps([optimiser["param_groups"], learner.scheduler.state_dict(), learner.losses])
-            arrays |= under(str(index), {name: values.cpu().numpy() for name, values in tensors.items()})
+            arrays |= add_prefix(str(index), {name: values.cpu().numpy() for name, values in tensors.items()})
             arrays[f"{index}.rest"] = np.frombuffer(rest.encode(), np.uint8)
         array_cache.keep(self._name, arrays)
 
@@ -46,10 +46,10 @@ class Checkpoint:
         if not self._name or not (arrays := array_cache.recall(self._name)):
             return 0
         for index, learner in enumerate(self._learners):
-            own = part_of(arrays, str(index))
-            learner.network.load_state_dict({name: torch.tensor(v) for name, v in part_of(own, "network").items()})
+            own = strip_prefix(arrays, str(index))
+            learner.network.load_state_dict({name: torch.tensor(v) for name, v in strip_prefix(own, "network").items()})
             moments = defaultdict[int, dict[str, torch.Tensor]](dict)
-            for key, values in part_of(own, "moments").items():
+            for key, values in strip_prefix(own, "moments").items():
                 place, name = key.split(".")
                 moments[int(place)][name] = torch.tensor(values)
             groups, scheduler, learner.losses = json.loads(own["rest"].tobytes())

@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from wardsight.actions.model_folder import FINGERPRINT_DIGITS, MANIFEST, Manifest
 from wardsight.actions.recipe import Recipe
-from wardsight.core.files import whole_file
+from wardsight.core.files import atomic_write
 from wardsight.core.settings import Strict
 from wardsight.training.datasets.samples import Sample
 from wardsight.training.trainer import Fitted
@@ -37,9 +37,9 @@ def save_model(
         trained_on=" ".join(sorted(fingerprints)),
     )
     outdated = [path for path in folder.glob("weights-*.safetensors") if path.name != manifest.weights_file]
-    with whole_file(folder / manifest.weights_file) as path:
+    with atomic_write(folder / manifest.weights_file) as path:
         path.write_bytes(content)
-    with whole_file(folder / MANIFEST) as path:
+    with atomic_write(folder / MANIFEST) as path:
         path.write_bytes(f"{manifest.model_dump_json(indent=2)}\n".encode())
     for path in outdated:
         path.unlink()

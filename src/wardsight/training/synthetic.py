@@ -6,7 +6,7 @@ Lengths are in metres and angles in radians. Each range is one of a human body, 
 import numpy as np
 
 from wardsight.core import joints
-from wardsight.core.arrays import Bools, Floats, unit
+from wardsight.core.arrays import Bools, Floats, l2_normalise
 from wardsight.core.window import Window
 from wardsight.training.augment import facing_direction, rotation_matrix, smooth_noise
 
@@ -27,8 +27,8 @@ def busy_hands(window: Window, rng: np.random.Generator) -> Window:
         outwards = np.cross(ahead, _DOWN) * (1 - 2 * side)
         curves = smooth_noise(rng, ticks, 5, period) * rng.uniform(0.1, 0.8) + rng.uniform(-0.6, 0.6, 5)
         upper_ahead, upper_out, fore_down, fore_out, activity = curves.T[..., None]
-        upper = unit(_DOWN + ahead * (0.4 + 0.7 * upper_ahead) + outwards * (0.3 + 0.4 * upper_out))
-        fore = unit(ahead + _DOWN * (0.1 + 0.8 * fore_down) + outwards * (fore_out - 0.1))
+        upper = l2_normalise(_DOWN + ahead * (0.4 + 0.7 * upper_ahead) + outwards * (0.3 + 0.4 * upper_out))
+        fore = l2_normalise(ahead + _DOWN * (0.1 + 0.8 * fore_down) + outwards * (fore_out - 0.1))
         elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.26 * metre
         _place_forearm(poses, side, elbow, fore * metre, np.clip(activity * 3 + rng.uniform(0.5, 3), 0, 1))
     return window.with_poses(poses)
@@ -86,7 +86,7 @@ def into_elbow(window: Window) -> Window:
     side = int(away[window.posed].sum(0).argmin())
     share = np.clip((0.45 - away[:, side, None]) / 0.2, 0, 1)
     elbow = nose + (ahead * 0.08 + _DOWN * 0.09) * metre
-    fore = unit(poses[:, joints.SHOULDERS[1 - side], :3] - _DOWN * 0.05 * metre - elbow)
+    fore = l2_normalise(poses[:, joints.SHOULDERS[1 - side], :3] - _DOWN * 0.05 * metre - elbow)
     _place_forearm(poses, side, elbow, fore * metre, share)
     return window.with_poses(poses)
 
@@ -109,8 +109,8 @@ def uncovered(window: Window, acting: Bools, rng: np.random.Generator) -> Window
     for side in (0, 1):
         outwards = np.cross(ahead, _DOWN) * (1 - 2 * side)
         along = swing * (1 - 2 * side)
-        upper = unit(_DOWN + outwards * rng.uniform(0, 0.25) + ahead * (along + rng.uniform(-0.2, 0.1)))
-        fore = unit(_DOWN + outwards * rng.uniform(-0.2, 0.2) + ahead * (along + rng.uniform(0, 0.8)))
+        upper = l2_normalise(_DOWN + outwards * rng.uniform(0, 0.25) + ahead * (along + rng.uniform(-0.2, 0.1)))
+        fore = l2_normalise(_DOWN + outwards * rng.uniform(-0.2, 0.2) + ahead * (along + rng.uniform(0, 0.8)))
         elbow = poses[:, joints.SHOULDERS[side], :3] + upper * 0.25 * metre
         _place_forearm(poses, side, elbow, fore * metre, np.ones_like(metre))
         arm = [part[side] for part in (joints.ELBOWS, joints.WRISTS, joints.THUMBS, joints.PINKIES, joints.INDEXES)]

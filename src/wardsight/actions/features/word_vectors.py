@@ -4,7 +4,7 @@ import threading
 from functools import cache, lru_cache
 from typing import Any
 
-from wardsight.core.arrays import Floats, unit
+from wardsight.core.arrays import Floats, l2_normalise
 from wardsight.runtime.weights import MINILM
 
 DIMENSIONS = 384
@@ -18,7 +18,7 @@ def word_vector(phrase: str) -> Floats:
 
     with _lock, torch.no_grad(), torch.autocast("cpu", enabled=False):
         tokenizer, model = _model()
-        return unit(model(torch.tensor([tokenizer.encode(phrase).ids])).last_hidden_state[0].mean(0).numpy())
+        return l2_normalise(model(torch.tensor([tokenizer.encode(phrase).ids])).last_hidden_state[0].mean(0).numpy())
 
 
 @cache

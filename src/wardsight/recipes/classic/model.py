@@ -13,7 +13,7 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.features.handcrafted import FEATURES, HEIGHT, MIRRORED, WIDTH, describe_crops
 from wardsight.actions.framewise import FramewiseModel, moving_statistics
 from wardsight.core import boxes
-from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, under
+from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, add_prefix
 from wardsight.core.frame import Frame
 from wardsight.core.people import People
 from wardsight.core.window import Window
@@ -73,7 +73,7 @@ class ClassicModel(FramewiseModel):
 
     def tensors(self) -> Tensors:
         """Return both classifiers' tensors. A model folder calls the person classifier `sorter`."""
-        return super().tensors() | under("sorter", self._person_classifier.tensors())
+        return super().tensors() | add_prefix("sorter", self._person_classifier.tensors())
 
     def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
         """Return each stage of the segmentation at this tick, and the people that it found."""

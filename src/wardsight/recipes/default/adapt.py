@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from wardsight.actions.features.skeleton import skeleton_features
 from wardsight.actions.networks.tcn_settings import TcnSettings
-from wardsight.core.arrays import Bools, Floats, Tensors, part_of, under
+from wardsight.core.arrays import Bools, Floats, Tensors, add_prefix, strip_prefix
 from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS
 from wardsight.core.window import Window
@@ -66,7 +66,7 @@ class _Head:
     def __init__(self, base: DefaultModel, settings: TcnSettings) -> None:
         self._base = base
         self._settings = settings
-        self._tensors = part_of(base.tensors(), "skeleton")
+        self._tensors = strip_prefix(base.tensors(), "skeleton")
         self._names = [f"members.{member}.head.1" for member in range(settings.members)]
         self.weight = np.hstack([self._tensors[f"{name}.weight"] for name in self._names]).astype(np.float32)
         self.bias: Floats = np.array([self._tensors[f"{name}.bias"] for name in self._names], np.float32).mean(0)
@@ -117,7 +117,7 @@ def adapt(base: DefaultModel, settings: TcnSettings, samples: Sequence[Sample], 
     held_out = dict(zip(np.unique(folds).tolist(), map(head.skeleton_only, by_fold), strict=True))
     scored = tracked(zip(reviews, folds.tolist(), strict=True), len(reviews), "Scoring held-out reviews", run.progress)
     before, after = np.mean([[_is_right(m, review) for m in (unchanged, held_out[fold])] for review, fold in scored], 0)
-    model = DefaultModel.load(base.classes, settings, base.tensors() | under("skeleton", head.changed(change)))
+    model = DefaultModel.load(base.classes, settings, base.tensors() | add_prefix("skeleton", head.changed(change)))
     model.calibration = base.calibration
     return Adapted(model, len(reviews), float(before), float(after))
 

@@ -18,7 +18,7 @@ from wardsight.actions.features.skeleton import FEATURES, skeleton_features
 from wardsight.actions.model import Linear, Model, while_present
 from wardsight.actions.networks.tcn_settings import TcnSettings
 from wardsight.actions.networks.trained import TrainedNetwork
-from wardsight.core.arrays import Floats, Tensors, part_of, under
+from wardsight.core.arrays import Floats, Tensors, add_prefix, strip_prefix
 from wardsight.core.window import Window
 from wardsight.recipes.default.heads import ActionHeads, LazyFeatures
 from wardsight.runtime.engine import Network
@@ -79,7 +79,7 @@ class DefaultModel(Model):
 
     def tensors(self) -> Tensors:
         """Return the skeleton networks' and the heads' tensors."""
-        return under("skeleton", self._skeleton.tensors) | self.heads.tensors()
+        return add_prefix("skeleton", self._skeleton.tensors) | self.heads.tensors()
 
     @staticmethod
     def load(classes: Classes, settings: TcnSettings, tensors: Tensors) -> "DefaultModel":
@@ -87,7 +87,7 @@ class DefaultModel(Model):
         # The sizes are checked first, so that damaged settings cannot have a huge network built.
         for member, block in product(range(settings.members), range(len(settings.dilations))):
             tensors[f"skeleton.members.{member}.blocks.{block}.out.weight"].reshape(settings.width, settings.width)
-        skeleton = ensemble_of(classes, settings, part_of(tensors, "skeleton"))
+        skeleton = ensemble_of(classes, settings, strip_prefix(tensors, "skeleton"))
         return DefaultModel(classes, settings.reach, skeleton, ActionHeads.stored(classes, tensors))
 
 

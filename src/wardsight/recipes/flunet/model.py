@@ -16,7 +16,7 @@ from wardsight.actions.model import Model, while_present
 from wardsight.actions.networks.backbone_settings import stored_shape
 from wardsight.actions.networks.trained import TrainedNetwork
 from wardsight.actions.subjects import finder_for
-from wardsight.core.arrays import Floats, Pixels, Tensors, part_of, under
+from wardsight.core.arrays import Floats, Pixels, Tensors, add_prefix, strip_prefix
 from wardsight.core.frame import Frame
 from wardsight.core.people import People
 from wardsight.core.window import Window, sightings
@@ -63,10 +63,10 @@ class Streams:
     def tensors(self) -> Tensors:
         """Return the four networks' tensors. A model folder calls the 2-D stream `flat` and the 3-D one `output_3d`."""
         return {
-            **under("flat_trunk", self.trunk_2d.tensors),
-            **under("deep_trunk", self.trunk_3d.tensors),
-            **under("flat", self.head_2d.tensors),
-            **under("deep", self.head_3d.tensors),
+            **add_prefix("flat_trunk", self.trunk_2d.tensors),
+            **add_prefix("deep_trunk", self.trunk_3d.tensors),
+            **add_prefix("flat", self.head_2d.tensors),
+            **add_prefix("deep", self.head_3d.tensors),
             "flat_shape": np.array(self.head_2d.shape[1:]),
             "deep_shape": np.array(self.head_3d.shape[1:]),
         }
@@ -76,10 +76,10 @@ class Streams:
         """Rebuild the networks from `tensors`."""
         return Streams(
             architecture,
-            architecture.trunk_2d(part_of(tensors, "flat_trunk")),
-            architecture.trunk_3d(part_of(tensors, "deep_trunk")),
-            architecture.head(False, len(classes), stored_shape(tensors["flat_shape"]), part_of(tensors, "flat")),
-            architecture.head(True, len(classes), stored_shape(tensors["deep_shape"]), part_of(tensors, "deep")),
+            architecture.trunk_2d(strip_prefix(tensors, "flat_trunk")),
+            architecture.trunk_3d(strip_prefix(tensors, "deep_trunk")),
+            architecture.head(False, len(classes), stored_shape(tensors["flat_shape"]), strip_prefix(tensors, "flat")),
+            architecture.head(True, len(classes), stored_shape(tensors["deep_shape"]), strip_prefix(tensors, "deep")),
         )
 
 
@@ -141,7 +141,7 @@ class FluNetModel(Model):
 
     def tensors(self) -> Tensors:
         """Return the streams' and the perceptron's tensors."""
-        return self._streams.tensors() | under("perceptron", self.perceptron.tensors())
+        return self._streams.tensors() | add_prefix("perceptron", self.perceptron.tensors())
 
     def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
         """Return the motion image around this tick, and each stream's Grad-CAM map over it."""

@@ -5,7 +5,7 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.networks.backbone_settings import check_backbone_size
 from wardsight.actions.recipe import Recipe
 from wardsight.actions.subjects import pretrained_for
-from wardsight.core.arrays import Tensors, part_of
+from wardsight.core.arrays import Tensors, strip_prefix
 from wardsight.recipes.flunet.architecture import UNITS_2D, UNITS_3D
 from wardsight.recipes.flunet.model import FluNetModel, Streams
 from wardsight.recipes.flunet.settings import FluNetSettings
@@ -13,7 +13,7 @@ from wardsight.recipes.flunet.settings import FluNetSettings
 
 def _load(classes: Classes, settings: FluNetSettings, tensors: Tensors) -> FluNetModel:
     check_backbone_size(tensors, settings.backbone, settings.inflated)
-    perceptron = Classifier.stored(part_of(tensors, "perceptron"), UNITS_2D + UNITS_3D, len(classes))
+    perceptron = Classifier.stored(strip_prefix(tensors, "perceptron"), UNITS_2D + UNITS_3D, len(classes))
     return FluNetModel(classes, Streams.stored(settings.architecture, classes, tensors), perceptron, settings.fusion)
 
 

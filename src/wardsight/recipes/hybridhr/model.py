@@ -12,7 +12,7 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.framewise import FramewiseModel, moving_statistics
 from wardsight.actions.networks.trained import TrainedNetwork
 from wardsight.actions.subjects import Subject, cropper_for, finder_for
-from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, under
+from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, add_prefix
 from wardsight.core.window import Window
 from wardsight.runtime.engine import Network
 
@@ -98,5 +98,5 @@ class HybridModel(FramewiseModel):
 
     def tensors(self) -> Tensors:
         """Return the classifier's and both networks' tensors. A model folder calls the head `end`."""
-        networks = under("trunk", self._trunk.tensors) | under("end", self._head.tensors)
+        networks = add_prefix("trunk", self._trunk.tensors) | add_prefix("end", self._head.tensors)
         return super().tensors() | networks | {"shape": np.array(self._head.shape[1:])}

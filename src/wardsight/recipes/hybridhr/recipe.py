@@ -6,7 +6,7 @@ from wardsight.actions.framewise import statistics_width
 from wardsight.actions.networks.backbone_settings import check_backbone_size, stored_shape
 from wardsight.actions.recipe import Recipe
 from wardsight.actions.subjects import pretrained_for
-from wardsight.core.arrays import Tensors, part_of
+from wardsight.core.arrays import Tensors, strip_prefix
 from wardsight.recipes.hybridhr.model import HybridModel
 from wardsight.recipes.hybridhr.settings import HybridSettings
 
@@ -15,13 +15,13 @@ def _load(classes: Classes, settings: HybridSettings, tensors: Tensors) -> Hybri
     check_backbone_size(tensors, settings.backbone)
     architecture = settings.architecture
     shape = stored_shape(tensors["shape"])
-    head = part_of(tensors, "end")
+    head = strip_prefix(tensors, "end")
     classifier = Classifier.stored(
-        part_of(tensors, "classifier"),
+        strip_prefix(tensors, "classifier"),
         statistics_width(head["classifier.weight"].shape[-1], settings.moment),
         len(classes),
     )
-    networks = architecture.trunk(part_of(tensors, "trunk")), architecture.head(classes, shape, head)
+    networks = architecture.trunk(strip_prefix(tensors, "trunk")), architecture.head(classes, shape, head)
     return HybridModel(classes, architecture, settings.moment, *networks, classifier)
 
 

@@ -7,7 +7,7 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.features.skeleton import FEATURES, coco_features
 from wardsight.actions.model import Model, while_present
 from wardsight.actions.networks.trained import TrainedNetwork
-from wardsight.core.arrays import Floats, Tensors, under
+from wardsight.core.arrays import Floats, Tensors, add_prefix
 from wardsight.core.window import Window
 from wardsight.runtime.engine import Network
 
@@ -40,7 +40,7 @@ class ResTcnModel(Model):
 
     def tensors(self) -> Tensors:
         """Return the ensemble's tensors."""
-        return under("network", self._network.tensors)
+        return add_prefix("network", self._network.tensors)
 
 
 def network_of(classes: Classes, widths: list[int], tensors: Tensors, members: int = 2) -> TrainedNetwork:

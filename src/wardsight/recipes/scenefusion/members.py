@@ -14,7 +14,7 @@ from wardsight.actions.model import Linear
 from wardsight.actions.networks.backbones import PooledFeatures, backbone
 from wardsight.actions.networks.gat import Batch, Data, GraphNetwork, as_data
 from wardsight.actions.networks.trained import TrainedNetwork, stored_tensors
-from wardsight.core.arrays import Floats, Pixels, Tensors, part_of, under
+from wardsight.core.arrays import Floats, Pixels, Tensors, add_prefix, strip_prefix
 from wardsight.perception.picture import Picture, Reader
 from wardsight.runtime.engine import Network
 from wardsight.runtime.origins import Torch
@@ -84,13 +84,13 @@ class PixelMember:
 
     def tensors(self) -> Tensors:
         """Return the head's tensors, and the backbone's if it was tuned."""
-        return self.head.tensors("head") | under("tuned", self.encoder.tuned)
+        return self.head.tensors("head") | add_prefix("tuned", self.encoder.tuned)
 
     @staticmethod
     def load(name: str, classes: int, tensors: Tensors) -> "PixelMember":
         """Rebuild the member on the timm backbone `name` from its tensors."""
         return PixelMember(
-            BackboneEncoder.of(name, part_of(tensors, "tuned")), Linear.stored(tensors, "head", -1, classes)
+            BackboneEncoder.of(name, strip_prefix(tensors, "tuned")), Linear.stored(tensors, "head", -1, classes)
         )
 
 

@@ -9,7 +9,7 @@ from wardsight.actions.features.graph_drawing import draw_graph
 from wardsight.actions.features.relations import graph_of
 from wardsight.actions.model import Model
 from wardsight.actions.picture_model import PictureModel
-from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, part_of, under, unit
+from wardsight.core.arrays import Floats, Ints, Pixels, Tensors, add_prefix, l2_normalise, strip_prefix
 from wardsight.fusion.evidence import EvidenceFusion
 from wardsight.perception.picture import Picture
 from wardsight.recipes.scenefusion.members import GraphMember, PixelMember
@@ -58,7 +58,7 @@ class SceneFusionModel(PictureModel):
 
     def features(self, picture: Picture) -> Floats:
         """Return both backbones' features, each scaled to unit length."""
-        return np.concatenate([unit(member.encoder(picture)) for member in self._members[1:]])
+        return np.concatenate([l2_normalise(member.encoder(picture)) for member in self._members[1:]])
 
     def parts(self) -> dict[str, Model]:
         """Return a model for each member alone, and for each pair."""
@@ -80,9 +80,9 @@ class SceneFusionModel(PictureModel):
         """Return the members' and the fusers' tensors, with the classes that they have learnt."""
         tensors: Tensors = {"learnt": self._learned_classes}
         for place, name in enumerate(MEMBER_NAMES):
-            tensors |= under(name, self._members[place].tensors())
+            tensors |= add_prefix(name, self._members[place].tensors())
         for subset, fuser in self._fusers.items():
-            tensors |= under(_subset_name(subset), fuser.tensors())
+            tensors |= add_prefix(_subset_name(subset), fuser.tensors())
         return tensors
 
     @staticmethod
@@ -92,12 +92,12 @@ class SceneFusionModel(PictureModel):
         if count not in (len(classes), len(classes) - 1):
             raise ValueError
         members = (
-            GraphMember.load(count, part_of(tensors, "graph")),
-            PixelMember.load(settings.swin, count, part_of(tensors, "swin")),
-            PixelMember.load(settings.convnext, count, part_of(tensors, "convnext")),
+            GraphMember.load(count, strip_prefix(tensors, "graph")),
+            PixelMember.load(settings.swin, count, strip_prefix(tensors, "swin")),
+            PixelMember.load(settings.convnext, count, strip_prefix(tensors, "convnext")),
         )
         fusers = {
-            t: EvidenceFusion(belief=settings.belief).restored(part_of(tensors, _subset_name(t)), len(t), count)
+            t: EvidenceFusion(belief=settings.belief).restored(strip_prefix(tensors, _subset_name(t)), len(t), count)
             for t in FUSED_SUBSETS
         }
         return SceneFusionModel(classes, np.arange(len(classes))[-count:], members, fusers)

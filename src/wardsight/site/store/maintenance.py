@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from wardsight.core.errors import InputError, listed
-from wardsight.core.files import whole_file
+from wardsight.core.files import atomic_write
 from wardsight.reports.tables import csv_lines
 from wardsight.site.config import Retention
 from wardsight.site.store import alerts
@@ -93,7 +93,7 @@ def _delete(database: Database, table: str, where: str, values: list[float | str
 
 def back_up(database: Database, path: Path) -> None:
     """Write a whole and consistent copy of the database to `path`. The site may be running meanwhile."""
-    with whole_file(path) as scratch, database.reading() as db:
+    with atomic_write(path) as scratch, database.reading() as db:
         scratch.touch(0o600)
         db.execute("VACUUM INTO ?", (str(scratch),))
         with closing(sqlite3.connect(scratch)) as copy, copy:
