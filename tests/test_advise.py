@@ -76,3 +76,16 @@ def test_a_site_s_own_vocabulary(tmp_path):
     path.write_text('[activities]\nreading = "filthy"')
     with pytest.raises(InputError, match=r"own\.toml: activities\.reading: "):
         read_vocabulary(path)
+
+
+@pytest.mark.parametrize("name", ["fall-01", "fall-19"])
+def test_a_heap_that_the_detector_misses_in_a_grey_noisy_picture_defers(name, data, ffmpeg, tmp_path):
+    held = "reverse,trim=end_frame=1,loop=49:1,setpts=N/10/TB,format=gray,noise=alls=12:allf=t,format=yuv420p"
+    ffmpeg("-i", data / f"urfall/videos/{name}.mp4", "-vf", held, "-r", 10, "-preset", "ultrafast", tmp_path / "a.mp4")
+    [it] = wardsight.advise(tmp_path / "a.mp4")
+    assert (it.advice, "picture" in it.reason) == ("defer", False)
+
+
+def test_someone_under_a_mask_is_not_seen(clip):
+    seen, masked = (next(wardsight.advise(clip, masks=masks)) for masks in (None, [(0.4, 0.2, 0.75, 0.95)]))
+    assert (seen.people, masked.people) == (1, 0)

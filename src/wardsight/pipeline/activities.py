@@ -80,7 +80,7 @@ class ActivitySampler:
             return
         if self._task.can_start(seen.delay):
             waiting_longest = min(present, key=lambda person: self._last[person].tick if person in self._last else -1)
-            person = self._to_confirm if self._to_confirm in present else waiting_longest
+            person = next((person for person in present if person == self._to_confirm), waiting_longest)
             box = people.shares[present.index(person)]
             self._task.start(partial(self._take_sample, seen.frame, person, box, self._last.get(person)))
             self._to_confirm, self._due = None, people.tick + self._interval

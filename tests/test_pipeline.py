@@ -1,0 +1,112 @@
+"""Every command knows which time was watched, since all read one stream of observations."""
+
+import threading
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wardsight
+from wardsight.core.frame import Frame
+from wardsight.core.people import People
+from wardsight.pipeline.accounting import account_for_time
+from wardsight.pipeline.background import BackgroundTask
+from wardsight.pipeline.observations import Problem, Seen
+from wardsight.site.health import CameraHealth
+from wardsight.sources.trackfile import TrackWriter, read_tracks
+
+NOBODY = People.without_poses(Frame(np.zeros((9, 9, 3), np.uint8), 0, 1, (9, 9)), [], np.zeros((0, 4)))
+
+
+def test_a_dark_recording_is_not_watched_nor_are_its_saved_tracks(run, data, tmp_path):
+    done = run("watch", data / "field/fall-dark.mp4", "--out", tmp_path, "--save-tracks")
+    assert "not watched: the picture is too dark" in done.stderr
+    assert "too dark" in (tmp_path / "report.html").read_text()
+    gap, summary = wardsight.watch_records(tmp_path / "fall-dark.tracks")
+    assert (gap.start, gap.end, gap.reason) == (0, summary.seconds, "dark")
+
+
+def test_classify_and_advise_know_of_the_dark_too(data, caplog):
+    [result], [advice] = (call(data / "field/fall-dark.mp4") for call in (wardsight.classify, wardsight.advise))
+    assert (result.label, "too dark" in caplog.text) == ("other", True)
+    assert (advice.advice, advice.state, advice.reason) == ("defer", "unknown", "the picture is too dark")
+
+
+def test_a_dim_room_in_which_people_are_found_is_watched(data):
+    *_, summary = wardsight.watch_records(data / "urfall/videos/adl-13.mp4")
+    assert (summary.people, summary.unwatched) == (1, ())
+
+
+def test_a_still_picture_under_a_ticking_clock_is_frozen(data):
+    *_, summary = wardsight.watch_records(data / "field/frozen-with-clock.mp4")
+    assert dict(summary.unwatched)["frozen"] >= summary.seconds - 11
+
+
+def test_one_picture_every_three_seconds_is_one_gap(clip, ffmpeg, tmp_path):
+    ffmpeg("-stream_loop", 6, "-i", clip, "-vf", "fps=1/3", tmp_path / "slow.mp4")
+    *_, summary = wardsight.watch_records(tmp_path / "slow.mp4")
+    assert summary.unwatched[0][0] == "slow"
+    assert sum(seconds for _, seconds in summary.unwatched) > summary.seconds - 0.5
+
+
+@pytest.mark.parametrize("name", ["cough", "fall"])
+def test_a_turned_picture_gets_one_line_whose_rotation_gives_the_event(run, data, name):
+    path = data / f"field/{name}-sideways.mp4"
+    [line] = [line for line in run("watch", path).stderr.splitlines() if line.startswith("warning")]
+    degrees = line.partition("--rotate ")[2].partition(",")[0]
+    done = run("watch", path, "--rotate", degrees, "--json")
+    assert ([event["label"] for event in done.records], "warning" in done.stderr) == ([name], False)
+
+
+def test_tracks_from_live_sources_can_be_watched_together(tmp_path):
+    live = Path(__file__).with_name("released") / "tracks-1.tracks"
+    for name in "ab":
+        (tmp_path / f"{name}.tracks").write_bytes(live.read_bytes())
+    events = list(wardsight.watch([tmp_path / "a.tracks", tmp_path / "b.tracks"], out=tmp_path / "out"))
+    assert [event.start_utc.year for event in events] == [2027] * 4
+    assert (tmp_path / "out/events.csv").read_text().count("2027-01-04T") == 8
+
+
+def test_people_are_counted_whatever_the_order_of_their_numbers(sample, tmp_path):
+    with closing(TrackWriter(tmp_path / "reversed.tracks")) as writer:
+        for people in read_tracks(sample):
+            writer.add(replace(people, ids=2000 - people.ids * 300))
+    *_, summary = wardsight.watch_records(tmp_path / "reversed.tracks")
+    assert summary.people == 5
+
+
+@given(st.lists(st.tuples(st.sampled_from([1, 1, 1, 3, 5, 6, 40]), st.sampled_from([None, None, "dark", "frozen"]))))
+def test_gaps_hold_no_usable_frame_and_leave_no_long_time_without_one(steps):
+    ticks = np.cumsum([step for step, _ in steps]).tolist()
+    frames = [Seen(replace(NOBODY, tick=tick, fault=fault)) for tick, (_, fault) in zip(ticks, steps, strict=True)]
+    *stream, summary = account_for_time([*frames, wardsight.Summary("")], "")
+    usable, in_gap = np.zeros((2, round(summary.seconds * 10)), int)
+    usable[[seen.people.tick for seen in frames if not seen.people.fault]] = 1
+    for gap in (each for each in stream if isinstance(each, wardsight.Gap)):
+        in_gap[round(gap.start * 10) : round(gap.end * 10)] += 1
+    assert (usable + in_gap).max(initial=0) <= 1
+    assert "0" * 5 not in "".join(map(str, usable + in_gap))
+    assert sum(seconds for _, seconds in summary.unwatched) == pytest.approx(in_gap.sum() / 10)
+
+
+def test_a_suspended_machine_shows_as_an_outage_though_its_monotonic_clock_stood_still():
+    health, before = CameraHealth(), datetime.now(UTC) - timedelta(hours=1)
+    for tick, utc in ((0, before), (36_000, datetime.now(UTC))):
+        health.update(Seen(replace(NOBODY, tick=tick, utc=utc)))
+    assert (health.state, health.recent_outage.seconds) == ("online", pytest.approx(3600, abs=5))
+
+
+def test_a_failure_in_the_background_is_a_problem_until_a_call_works():
+    task, results = BackgroundTask("dividing"), []
+    task.live = True
+    for divisor in (0, 2):
+        task.start(lambda divisor=divisor: 4 / divisor)
+        while not task.can_start(0):
+            results += task.collect()
+            threading.Event().wait(0.01)
+    assert results == [Problem("dividing", "dividing is failing (ZeroDivisionError)"), Problem("dividing", None), 2]
