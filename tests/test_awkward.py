@@ -72,7 +72,7 @@ def test_a_bad_file_does_not_stop_the_others(run, data, clip, verb):
 
 @pytest.mark.slow
 def test_an_empty_road_holds_nobody(data):
-    [summary] = wardsight.watch_records(data / "scenes/cars.mp4")
+    *_, summary = wardsight.watch_records(data / "scenes/cars.mp4")
     assert (summary.people, summary.error) == (0, None)
     assert summary.seconds == pytest.approx(30.2, abs=0.2)
 

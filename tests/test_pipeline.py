@@ -110,3 +110,9 @@ def test_a_failure_in_the_background_is_a_problem_until_a_call_works():
             results += task.collect()
             threading.Event().wait(0.01)
     assert results == [Problem("dividing", "dividing is failing (ZeroDivisionError)"), Problem("dividing", None), 2]
+
+
+def test_evaluate_counts_false_alarms_only_over_the_time_that_was_watched(clip, data, tmp_path):
+    (tmp_path / "labels.csv").write_text(f"file,label,start,end\n{clip},cough,1,4\n{data}/field/fall-dark.mp4,fall,2,4")
+    events = wardsight.evaluate(tmp_path).events
+    assert (events.actions, events.usual.found, events.hours * 3600) == (2, 1, pytest.approx(5.1, abs=0.2))

@@ -74,6 +74,8 @@ def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: boo
     scored = np.zeros(ticks + 1, bool)
     for first, last in parts:
         scored[round(first * FPS) : round(last * FPS)] = True
+    for gap in reading.gaps:  # time that could not be judged is not time without false alarms
+        scored[round(gap.start * FPS) : round(gap.end * FPS)] = False
     candidates = [
         Candidate(decision[0], (verdict.bout.start / FPS, verdict.bout.stop / FPS), decision[1])
         for verdict in reading.verdicts

@@ -23,7 +23,7 @@ from wardsight.core.errors import InputError
 from wardsight.core.files import atomic_write
 from wardsight.runtime.cache import cache_folder
 
-VERSION = 4
+VERSION = 5
 """Raise this when a change to the code of frames, views, tracking or crops outdates cached features. New weights and
 settings need no such step, since they are part of each entry's name."""
 GIGABYTES = 10

@@ -17,6 +17,8 @@ from wardsight.core.people import People
 from wardsight.core.window import sightings
 from wardsight.perception.detector import Detections
 from wardsight.perception.finders import Finder
+from wardsight.pipeline.tracking import with_quality
+from wardsight.sources.quality import ImageQuality
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording
 from wardsight.training.datasets.samples import Span
@@ -57,7 +59,8 @@ class ClipExtractor:
             return Detections(xyxy, np.ones(len(xyxy)))
 
         follower = finder.guided(moved) if known and finder.guided else finder.start()
-        return [people for _, people in follower.follow(self.frames())]
+        checked = map(ImageQuality().checked, self.frames())
+        return [with_quality(frame, people, finder.personal) for frame, people in follower.follow(checked)]
 
     def encode_crops(self, encoder: CropEncoder, wanted: set[CropGroup], frames: Sequence[People]) -> Encodings:
         """Encode the wanted groups of crops. `frames` has the people that were found in each frame.

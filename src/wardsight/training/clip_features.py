@@ -11,7 +11,7 @@ from wardsight.actions.crop_buffer import CropEncoder, Encodings, key_of
 from wardsight.core import boxes, joints
 from wardsight.core.arrays import Tensors
 from wardsight.core.errors import InputError
-from wardsight.core.frame import FPS, Frame
+from wardsight.core.frame import FAULTS, FPS, Frame
 from wardsight.core.people import People
 from wardsight.core.window import Window, whole_tracks
 from wardsight.perception.finders import Finder
@@ -25,6 +25,7 @@ from wardsight.training.views import ALTERED_VIEWS, VIEWS, View, make_view
 
 MAX_PERSON_HOURS = 50
 """A labelled file's tracks are held whole in memory, at 20 MB for each hour of a person in view."""
+_FAULT_CODES = (None, *FAULTS)
 
 
 class ClipFeatures:
@@ -141,14 +142,16 @@ def _packed(frames: Sequence[People]) -> Tensors:
         name: np.concatenate([np.zeros((0, *shape), np.int16), *(getattr(people, name) for people in frames)])
         for name, shape in shapes.items()
     }
-    return arrays | {"frames": np.array([(p.tick, p.number, *p.size, len(p.ids)) for p in frames], int).reshape(-1, 5)}
+    rows = [(p.tick, p.number, *p.size, len(p.ids), _FAULT_CODES.index(p.fault)) for p in frames]
+    return arrays | {"frames": np.array(rows, int).reshape(-1, 6)}
 
 
 def _unpacked(arrays: Tensors) -> list[People]:
     ids, xyxy, poses, metre = (arrays[name] for name in ("ids", "xyxy", "poses", "metre"))
     frames, first = [], 0
-    for tick, number, width, height, count in arrays["frames"].tolist():
+    for tick, number, width, height, count, fault in arrays["frames"].tolist():
         rows = slice(first, first + count)
         first += count
-        frames.append(People(tick, number, (width, height), ids[rows], xyxy[rows], poses[rows], metre[rows]))
+        found = ids[rows], xyxy[rows], poses[rows], metre[rows]
+        frames.append(People(tick, number, (width, height), *found, fault=_FAULT_CODES[fault]))
     return frames

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wardsight.core.errors import InputError
 from wardsight.core.labels import clean_label
-from wardsight.sources.source import CLIP_SUFFIXES, PICTURE_SUFFIXES, files_in
+from wardsight.sources.source import CLIP_SUFFIXES, PICTURE_SUFFIXES, files_in, warn_of_skipped
 from wardsight.training.datasets import ntu
 from wardsight.training.datasets.action_pictures import read_published
 from wardsight.training.datasets.samples import Sample
@@ -65,6 +65,7 @@ def read_folder(folder: Path) -> list[Sample]:
         files = files_in(folder, PICTURE_SUFFIXES) or files
     if not files:
         raise InputError(f"{folder}: holds neither labels.csv nor a subfolder of clips or pictures for each class")
+    warn_of_skipped(folder, files)
     for layout in _NATIVE:
         native = [sample for file in files if (sample := layout(file, file.stem.lower()))]
         if len(native) == len(files):
