@@ -1,11 +1,9 @@
 """What `advise` says of pictures of people, of clips that end with someone in the room, and of an empty road."""
 
-import subprocess
 import sys
-import tempfile
 from collections import Counter
 
-from common import DATA, rows, wardsight
+from common import DATA, wardsight
 
 
 def count(title, *paths):
@@ -16,18 +14,8 @@ def count(title, *paths):
             print(f"  {record['source']}: {record['advice']}, {record['reason']}")
 
 
-def lying_still():
-    """The last picture of a fall is held for three minutes, with a sensor's noise."""
-    with tempfile.TemporaryDirectory() as folder:
-        fall = next(row["file"] for row in rows("urfall", "test") if row["label"] == "fall")
-        held = "fps=10,tpad=stop=1800:stop_mode=clone,noise=alls=4:allf=t"
-        subprocess.run(["ffmpeg", "-v", "error", "-i", fall, "-vf", held, f"{folder}/lying.mp4"], check=True)
-        count("lying still", folder)
-
-
 RUNS = {
     "cars": lambda: count("cars", DATA / "scenes/cars.mp4"),
-    "lying": lying_still,
     "urfall": lambda: count("urfall", DATA / "urfall/videos"),
     "stills": lambda: count("stills", DATA / "stills"),
 }

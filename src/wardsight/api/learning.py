@@ -26,7 +26,7 @@ Overview = Callable[[DatasetSummary], None]
 def recipe_for(name: str, data: Folder) -> Recipe[Any]:
     """Return the recipe with this name. What `default` means depends on whether the data are clips or pictures."""
     recipe = recipe_named(name)
-    if recipe.name == "default" and of_one_kind(_samples(data, None))[0].still:
+    if recipe.name == "default" and of_one_kind(_samples(data, None, warn=False))[0].still:
         return recipe_named(FOR_PICTURES)
     return recipe
 
@@ -64,7 +64,7 @@ def load_dataset(
     return found
 
 
-def _samples(data: Folder, classes: Sequence[str] | None) -> list[Sample]:
+def _samples(data: Folder, classes: Sequence[str] | None, warn: bool = True) -> list[Sample]:
     if (source := Source.at(data)).kind == "stream":
         raise InputError(f"{source.name}: labelled data is a folder or a table of files on this machine")
-    return read_samples(Path(data), names_in(classes or ()))
+    return read_samples(Path(data), names_in(classes or ()), warn)

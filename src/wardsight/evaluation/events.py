@@ -74,8 +74,6 @@ def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: boo
     scored = np.zeros(ticks + 1, bool)
     for first, last in parts:
         scored[round(first * FPS) : round(last * FPS)] = True
-    for gap in reading.gaps:  # time that could not be judged is not time without false alarms
-        scored[round(gap.start * FPS) : round(gap.end * FPS)] = False
     candidates = [
         Candidate(decision[0], (verdict.bout.start / FPS, verdict.bout.stop / FPS), decision[1])
         for verdict in reading.verdicts
@@ -83,6 +81,8 @@ def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: boo
         and (decision := reading.classes.decide(verdict.probabilities, threshold=0))
     ]
     actions = [(row.label, row.span or (0.0, length)) for row in rows if row.label != OTHER]
+    for gap in reading.gaps:  # time that could not be judged is not time without false alarms
+        scored[round(gap.start * FPS) : round(gap.end * FPS)] = False
     return TimedVideo(actions, candidates, float(scored[:ticks].sum()) / FPS)
 
 

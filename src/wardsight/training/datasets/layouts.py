@@ -56,8 +56,11 @@ def _ntu(file: Path, name: str) -> Sample | None:
 _NATIVE: tuple[Callable[[Path, str], Sample | None], ...] = (_biisc, _kth, _weizmann, _ntu)
 
 
-def read_folder(folder: Path) -> list[Sample]:
-    """Return the samples in a folder without a table. BIISC, KTH, Weizmann and NTU are known by their file names."""
+def read_folder(folder: Path, warn: bool = True) -> list[Sample]:
+    """Return the samples in a folder without a table. BIISC, KTH, Weizmann and NTU are known by their file names.
+
+    warn: True to count the files that are skipped, in one line.
+    """
     if published := read_published(folder):
         return published
     files = files_in(folder, CLIP_SUFFIXES)
@@ -65,7 +68,8 @@ def read_folder(folder: Path) -> list[Sample]:
         files = files_in(folder, PICTURE_SUFFIXES) or files
     if not files:
         raise InputError(f"{folder}: holds neither labels.csv nor a subfolder of clips or pictures for each class")
-    warn_of_skipped(folder, files)
+    if warn:
+        warn_of_skipped(folder, files)
     for layout in _NATIVE:
         native = [sample for file in files if (sample := layout(file, file.stem.lower()))]
         if len(native) == len(files):
