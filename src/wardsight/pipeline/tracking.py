@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from wardsight.actions.model import Model
@@ -14,6 +13,7 @@ from wardsight.core.people import People
 from wardsight.core.records import Disconnected, Summary
 from wardsight.pipeline.observations import Observation, Opened, Seen
 from wardsight.runtime.threads import read_ahead
+from wardsight.sources import clock
 from wardsight.sources.opening import check_file
 from wardsight.sources.source import TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_tracks
@@ -90,16 +90,16 @@ def _read_saved_tracks(
 
 def _replayed(path: Path, stop: threading.Event) -> Iterable[People]:
     """Yield saved tracks in real time, over and over. Each time round, they are other people."""
-    started, tick, highest = time.monotonic(), -1, 0
+    started, tick, highest = clock.now(), -1, 0
     while True:
         first_tick, last_person = tick + 1, highest
         for people in read_tracks(path, []):
             people, tick = _renumbered(people, last_person), first_tick + people.tick
             highest = int(people.ids.max(initial=highest))
             due = started + tick / FPS
-            if stop.wait(max(due - time.monotonic(), 0)):
+            if stop.wait(max(due - clock.now(), 0)):
                 return
-            yield replace(people, tick=tick, utc=datetime.fromtimestamp(time.time() + due - time.monotonic(), UTC))
+            yield replace(people, tick=tick, utc=clock.utc_at(due))
         if tick < first_tick:
             raise InputError(f"{path.name}: holds no frames")
 

@@ -3,17 +3,16 @@
 import logging
 import threading
 import time
-import traceback
 from collections import Counter
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from wardsight.actions.activity import Activity
 from wardsight.actions.model import Model
 from wardsight.core.arrays import Floats
+from wardsight.core.errors import describe_failure
 from wardsight.core.labels import FALL
 from wardsight.core.people import People
 from wardsight.core.records import Disconnected, Event, Summary
@@ -64,8 +63,7 @@ class CameraWorker:
             try:
                 cause = self._watch(stop)
             except Exception as error:  # noqa: BLE001 - shown as the cause of an offline camera, and tried again
-                place = traceback.extract_tb(error.__traceback__)[-1]  # its message might hold the address
-                cause = f"failed with {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
+                cause = describe_failure(error)
             if cause:
                 if cause != self.health.cause:
                     log.warning("%s: %s", self.camera.name, cause)

@@ -2,13 +2,11 @@
 
 import logging
 import threading
-import traceback
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from wardsight.core.errors import InputError
+from wardsight.core.errors import InputError, describe_failure
 from wardsight.core.frame import FPS, Frame
 from wardsight.core.records import Disconnected
 from wardsight.sources import clock
@@ -192,5 +190,4 @@ class LiveVideo:
                     available = max(self._origin + frame.tick / FPS, connection.arrival - SETTINGS.jitter_seconds)
                     backlog.put(replace(frame, utc=clock.utc_at(available)))
         except Exception as error:  # noqa: BLE001 - it becomes the cause that is logged and shown
-            place = traceback.extract_tb(error.__traceback__)[-1]  # its message might hold the address
-            connection.cause = f"failed with {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
+            connection.cause = describe_failure(error)
