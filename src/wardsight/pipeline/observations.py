@@ -3,13 +3,15 @@
 Each stage passes on what it is given, in order, and adds observations of its own.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from wardsight.actions.activity import Activity
 from wardsight.actions.recogniser import Scores, Verdict
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import Frame
 from wardsight.core.people import People
+from wardsight.core.positions import Position
 from wardsight.core.records import Disconnected, Record
 from wardsight.perception.person_search import SearchResult
 
@@ -33,11 +35,13 @@ class Seen:
     people: who is in it. `people.fault` says why the frame cannot be judged, if it cannot.
     frame: the picture, or None for saved tracks.
     delay: seconds since a live source delivered the picture.
+    positions: each person's body position, by their number.
     """
 
     people: People
     frame: Frame | None = None
     delay: float = 0.0
+    positions: Mapping[int, Position] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
