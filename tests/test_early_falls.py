@@ -9,6 +9,7 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.model import Model
 from wardsight.actions.model_folder import BUILTIN
 from wardsight.actions.recogniser import Recogniser, Verdict
+from wardsight.actions.thresholds import Thresholds
 from wardsight.core.people import People
 from wardsight.core.window import Window, whole_tracks
 from wardsight.perception.finders import POSES
@@ -30,13 +31,14 @@ def joined(*tracks):
 
 def events(model, frames, threshold, live):
     """Return each event as its person, label, first tick, end, and the tick at which it was reported."""
+    thresholds = Thresholds(threshold, (("fall", threshold),))
     recogniser = Recogniser(model, early_falls_from=threshold if live else None)
     results = [(people.tick, result) for people in frames for result in recogniser.add(None, people)]
     results += [(np.inf, result) for result in recogniser.finish()]
     return [
         (result.person, decision[0], result.bout.start, result.bout.stop, tick)
         for tick, result in results
-        if isinstance(result, Verdict) and (decision := model.classes.decide(result.probabilities, threshold))
+        if isinstance(result, Verdict) and (decision := model.classes.decide(result.probabilities, thresholds))
     ]
 
 

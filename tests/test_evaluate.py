@@ -78,7 +78,10 @@ def test_timed_labels_give_event_figures_and_a_threshold_for_watch(sample, table
     assert (it.events.actions, it.events.usual.found, it.events.usual.false_alarms) == (len(rows), len(events), 1)
     assert [it.predictions[row].right for row in (0, 1, -1)] == [True, True, False]
     assert any("may be optimistic" in note for note in it.notes)
-    assert unlabelled not in list(wardsight.watch(sample, threshold=min(1, unlabelled.confidence + 0.001)))
+    stricter = {unlabelled.label: min(1, unlabelled.confidence + 0.001)}
+    assert unlabelled not in list(wardsight.watch(sample, threshold=stricter))
+    given = wardsight.evaluate(tmp_path / "labels.csv", threshold=stricter).events.given
+    assert (given.false_alarms, given.found) == (0, len(list(wardsight.watch(sample, threshold=given.option))))
 
 
 def test_no_test_sample_reaches_fit(biisc, table, tmp_path, monkeypatch):

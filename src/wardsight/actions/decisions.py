@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from wardsight.actions.bouts import Bout
+from wardsight.actions.thresholds import DEFAULT_THRESHOLDS, Decision, Thresholds
 from wardsight.core.arrays import Floats, Ints
 from wardsight.core.labels import FALL, SYMPTOMS
-
-THRESHOLD = 0.5
-"""The probability from which a bout is an event, unless the user chooses another."""
 
 
 class Classes:
@@ -34,13 +32,17 @@ class Classes:
         """Return the probabilities for when there is nobody to judge."""
         return np.eye(len(self))[0]
 
-    def decide(self, probabilities: Floats, threshold: float = THRESHOLD) -> tuple[str, float] | None:
-        """Return the label and confidence of the event that a bout amounts to, if any."""
+    def options(self, probabilities: Floats) -> list[Decision]:
+        """Return each kind of event that a bout might be, as its likeliest label and its total, the highest first."""
         totals = np.bincount(self.kinds, probabilities)
-        kind = totals[1:].argmax() + 1
-        if totals[kind] < threshold:
-            return None
-        return self.names[np.where(self.kinds == kind, probabilities, -1).argmax()], float(totals[kind])
+        return [
+            (self.names[np.where(self.kinds == kind, probabilities, -1).argmax()], float(totals[kind]))
+            for kind in sorted(set(self.kinds[1:].tolist()), key=lambda kind: (-totals[kind], kind))
+        ]
+
+    def decide(self, probabilities: Floats, thresholds: Thresholds = DEFAULT_THRESHOLDS) -> Decision | None:
+        """Return the label and confidence of the event that a bout amounts to, if any."""
+        return thresholds.choose(self.options(probabilities))
 
     def label(self, probabilities: Floats) -> str:
         """Return a clip's label, which is `other` only if that is likelier than all the actions together."""

@@ -8,7 +8,6 @@ from wardsight.actions.crop_buffer import CropBuffer, Encodings
 from wardsight.actions.model import Model, while_present
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import FPS, Frame
-from wardsight.core.labels import FALL
 from wardsight.core.people import People
 from wardsight.core.window import BRIDGED, Sighting, Window, sightings
 
@@ -84,7 +83,7 @@ class Recogniser:
     """The recogniser scores each person hop by hop, and judges each bout in those scores.
 
     cached: crop encodings to use and to add to, as in `CropBuffer`.
-    early_falls_from: for a live source, the probability from which the caller takes a verdict for an event. A sure
+    early_falls_from: for a live source, the probability from which the caller takes a verdict for a fall. A sure
         fall is then reported a few seconds sooner, in place of its later verdict. None for a recording.
     """
 
@@ -199,8 +198,7 @@ class _PersonRecogniser:
         """Tell whether the caller of a live source will report this verdict as a fall."""
         if self._early_falls_from is None:
             return False
-        decision = self._model.classes.decide(verdict.probabilities, self._early_falls_from)
-        return decision is not None and decision[0] == FALL
+        return float(verdict.probabilities[self._model.classes.fall]) >= self._early_falls_from
 
     def _forget(self) -> None:
         """Drop whatever neither the next hop nor the open bout can need."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from wardsight.actions.model import Model
 from wardsight.actions.model_folder import FINGERPRINT_DIGITS, read_manifest
+from wardsight.actions.thresholds import GivenThresholds, thresholds_of
 from wardsight.api.inputs import Folder, check_writable, folder_of
 from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for
 from wardsight.core.errors import InputError
@@ -31,6 +32,7 @@ def evaluate(
     protocol: str | Protocol | None = None,
     classes: Sequence[str] | None = None,
     costs: Costs | None = None,
+    threshold: GivenThresholds | None = None,
     gamma: Sequence[float] = (),
     seed: int = 0,
     device: str = "cpu",
@@ -43,6 +45,7 @@ def evaluate(
 
     Files that cannot be read are left out, and named in the result's `errors`. `out` gets the report and the tables.
 
+    threshold: as in `watch`. The events of timed labels are then also scored at it.
     gamma: also test on the files made lighter (below 1) or darker (above 1) by each of these.
     """
     plan = protocol if isinstance(protocol, Protocol) else Protocol(protocol)
@@ -53,6 +56,7 @@ def evaluate(
     if not all(0.05 <= each <= 20 for each in gamma):
         raise InputError("gamma: give values from 0.05 to 20")
     gammas = sorted({1.0, *gamma}) if gamma else []
+    thresholds = None if threshold is None else thresholds_of(threshold)
     tested = (
         experiment_of(recipe_for(recipe, data), settings, seed, device, progress)
         if recipe
@@ -62,6 +66,9 @@ def evaluate(
         check_writable(Path(out), assessment.NAMES)
     with running_on(device), spread_over(ray):
         found = load_dataset(data, classes, progress, overview, testing=True)
+        if thresholds:
+            labels = sorted({sample.label for sample in found.samples})
+            thresholds.check_labels(tested.classes.names if isinstance(tested, Model) else labels)
         notes = list[str]()
         if gammas and (tracks_only := next((each for each in found.samples if not each.has_pixels), None)):
             raise InputError(f"gamma: {tracks_only.file} holds no pictures to show in other light")
@@ -83,7 +90,9 @@ def evaluate(
             predictions.extend(tested.run_splits(splits, found.samples, gammas=gammas))
             name = str(recipe).strip().lower()
             protocol_name = plan.name_for(found.samples)
-    evaluation = evaluation_of(name, protocol_name, splits, predictions, costs or Costs(), notes)
+    if thresholds and not any(video.actions for video in predictions.videos):
+        notes.append("The threshold was not used: it applies to events, which need labels with a start and an end.")
+    evaluation = evaluation_of(name, protocol_name, splits, predictions, costs or Costs(), notes, thresholds)
     if out:
         assessment.write(evaluation, Path(out))
     if not isinstance(tested, Model):

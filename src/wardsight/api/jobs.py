@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from wardsight.actions.model import Model
+from wardsight.actions.thresholds import Thresholds
 from wardsight.api.inputs import watcher_in
 from wardsight.core.frame import FPS
 from wardsight.core.records import Record, Summary
@@ -29,11 +30,11 @@ class WatchJob:
     A cluster's worker must find the model's folder and the files at the same paths.
 
     model: the model's folder, or None for the built-in one.
-    threshold: the confidence from which a bout is an event.
+    thresholds: the confidence from which a bout is an event, for each label.
     """
 
     model: Path | None
-    threshold: float
+    thresholds: Thresholds
     file_options: SourceFileOptions
 
     def run_locally(
@@ -45,7 +46,7 @@ class WatchJob:
         """
         length = None
         with closing(SourceFiles(stem, self.file_options)) as source_files:
-            for observation in observe(source, model, PipelineSettings(self.threshold), stop):
+            for observation in observe(source, model, PipelineSettings(self.thresholds), stop):
                 if isinstance(observation, Opened):
                     length = observation.seconds
                 elif isinstance(observation, Seen):

@@ -49,6 +49,7 @@ def serve(
     """
     settings = read_site(None if site is None else Path(site))
     model = watcher_in(settings.model)
+    settings.threshold.check_labels(model.classes.names)
     vocabulary = read_vocabulary(settings.advice.vocabulary)
     vocabulary.check_events(model.classes.names, settings.advice.vocabulary)
     screening = SiteScreening(flu_network(settings.flu or BAYESIAN, settings.model))

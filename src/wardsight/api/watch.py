@@ -7,8 +7,8 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
-from wardsight.actions.decisions import THRESHOLD
 from wardsight.actions.model_folder import read_manifest
+from wardsight.actions.thresholds import THRESHOLD, GivenThresholds, thresholds_of
 from wardsight.api.flu import BAYESIAN, flu_network
 from wardsight.api.inputs import (
     Folder,
@@ -46,7 +46,7 @@ def watch(
     out: Folder | None = None,
     save_tracks: bool = False,
     annotate: bool = False,
-    threshold: float = THRESHOLD,
+    threshold: GivenThresholds = THRESHOLD,
     flu: Folder = BAYESIAN,
     rotate: int | None = None,
     aspect: float | str | None = None,
@@ -66,7 +66,8 @@ def watch(
     out: a folder for `events.jsonl`, `events.csv` and `report.html`.
     save_tracks: also write each source's boxes and poses there.
     annotate: also write an annotated video there, which holds camera pictures.
-    threshold: the confidence from which a bout is an event.
+    threshold: the confidence from which a bout is an event, or one for each label, as in `{"cough": 0.8}`. The key
+        `default` stands for the other labels. Only the key `fall` raises the fall's threshold.
     flu: the report's network, as in `flu_support`.
     rotate: the clockwise degrees that make the picture upright.
     aspect: the picture's true shape.
@@ -110,7 +111,7 @@ def watch_records(
     out: Folder | None = None,
     save_tracks: bool = False,
     annotate: bool = False,
-    threshold: float = THRESHOLD,
+    threshold: GivenThresholds = THRESHOLD,
     flu: Folder = BAYESIAN,
     rotate: int | None = None,
     aspect: float | str | None = None,
@@ -129,8 +130,7 @@ def watch_records(
     """
     if out is None and (save_tracks or annotate):
         raise InputError("saved tracks and annotated video need an output folder: add --out DIR")
-    if not 0 < threshold <= 1:
-        raise InputError(f"threshold: {threshold} is not above 0 and at most 1")
+    thresholds = thresholds_of(threshold)
     corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
     # Streams go first and each adds a worker, since they never end and cannot wait.
     listed = sorted(sources_of(sources, CLIP_SUFFIXES, corrections), key=lambda source: source.kind == "file")
@@ -138,9 +138,10 @@ def watch_records(
     if streams and ray:
         raise InputError(f"{streams[0]}: --ray shares out files; give each machine its own cameras with `serve`")
     trained = watcher_in(model)
+    thresholds.check_labels(trained.classes.names)
     halt = stop or threading.Event()
     job = WatchJob(
-        None if model is None else Path(model).absolute(), threshold, SourceFileOptions(save_tracks, annotate)
+        None if model is None else Path(model).absolute(), thresholds, SourceFileOptions(save_tracks, annotate)
     )
     with ExitStack() as stack:
         if not (cluster := stack.enter_context(spread_over(ray, device))):
@@ -150,7 +151,7 @@ def watch_records(
         outputs = None
         if out is not None:
             report = WatchReport(trained.classes.names, RunScreening(flu_network(flu, model)), trained.finder.personal)
-            options = repr([read_manifest(folder_of(model)).sha256, threshold, save_tracks, annotate, corrections])
+            options = repr([read_manifest(folder_of(model)).sha256, thresholds, save_tracks, annotate, corrections])
             outputs = stack.enter_context(closing(OutputFolder(Path(out), listed, report, options)))
             listed = outputs.pending
 

@@ -18,6 +18,7 @@ from wardsight.cli.console import (
     table,
     warn,
 )
+from wardsight.cli.thresholds import Threshold
 from wardsight.reports.number_format import between, decimal, percent
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ def evaluate(
     without_test: learning.WithoutTest = False,
     miss_cost: Annotated[float, typer.Option(help="What a missed action costs.")] = 1,
     false_alarm_cost: Annotated[float, typer.Option(help="What a false one costs.")] = 1,
+    threshold: Threshold = None,
     gamma: Annotated[
         str | None, typer.Option(metavar="A,B,...", help="Also test in other light, such as 0.5,2.")
     ] = None,
@@ -61,7 +63,7 @@ def evaluate(
         evaluation = evaluate(
             data, model=model, recipe=recipe, settings=learning.settings_of(pairs), protocol=plan, classes=classes,
             costs=Costs(miss_cost, false_alarm_cost), seed=seed, device=device, ray=ray, out=out, progress=progress,
-            gamma=parse_numbers(gamma, "--gamma") if gamma else (), overview=overview,
+            gamma=parse_numbers(gamma, "--gamma") if gamma else (), overview=overview, threshold=threshold or None,
         )  # fmt: skip
     if as_json:
         print_json(evaluation.to_json())
@@ -83,9 +85,9 @@ def _show(evaluation: "Evaluation") -> None:
     if evaluation.cohorts:
         _show_cohorts(evaluation.cohorts)
     if events := evaluation.events:
-        for name, point in (("the default", events.usual), ("least risk", events.best)):
+        for name, point in events.described:
             results.print(
-                f"Events from {point.threshold} ({name}): recall {percent(point.recall)}, precision "
+                f"Events from {point.option} ({name}): recall {percent(point.recall)}, precision "
                 f"{percent(point.precision)}, {point.false_alarms_per_hour:.1f} false alarms an hour."
             )
     results.print(

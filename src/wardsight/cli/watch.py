@@ -22,6 +22,7 @@ from wardsight.cli.console import (
 from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
 from wardsight.cli.rows import StreamingTable
 from wardsight.cli.stopping import stop_on_signal
+from wardsight.cli.thresholds import Threshold
 
 if TYPE_CHECKING:
     from wardsight.core.records import Summary
@@ -44,7 +45,7 @@ def watch(
     annotate: Annotated[
         bool, typer.Option("--annotate", help="Also write an annotated video, which holds camera pictures.")
     ] = False,
-    threshold: Annotated[float, typer.Option(help="The confidence from which a bout is an event.")] = 0.5,
+    threshold: Threshold = None,
     flu: Annotated[
         str, typer.Option(metavar="FILE", help="The report's flu support: your own tables, or three-node.")
     ] = "bayesian",
@@ -79,7 +80,7 @@ def watch(
             out=out,
             save_tracks=save_tracks,
             annotate=annotate,
-            threshold=threshold,
+            threshold=threshold or (),
             flu=flu,
             rotate=rotate,
             aspect=aspect,

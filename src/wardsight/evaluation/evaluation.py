@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wardsight.actions.thresholds import Thresholds
 from wardsight.core.bayes import BayesianNetwork
 from wardsight.core.errors import InputError, listed
 from wardsight.evaluation import metrics
@@ -99,6 +100,7 @@ def evaluation_of(
     predictions: Predictions,
     costs: Costs,
     notes: Sequence[str] = (),
+    thresholds: Thresholds | None = None,
 ) -> Evaluation:
     """Compute every figure. `model` and `protocol` are names for the report. Raises `InputError` without rows."""
     if not (rows := predictions.rows):
@@ -150,7 +152,7 @@ def evaluation_of(
         by_gamma={f"{gamma:g}": figures_of(outcomes, labels=labels) for gamma, labels in relit.items()},
         cohorts=cohorts_of(outcomes, attributes, costs),
         influences=influences(network),
-        events=event_figures(predictions.videos, costs),
+        events=event_figures(predictions.videos, costs, thresholds),
         network=network,
         predictions=rows,
         splits=list(splits),

@@ -1,12 +1,12 @@
 """The events that `watch` would give are scored against labelled times."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.stats import chi2
 
-from wardsight.actions.decisions import THRESHOLD
+from wardsight.actions.thresholds import THRESHOLD, Decision, Thresholds
 from wardsight.core.frame import FPS
 from wardsight.core.labels import OTHER, SYMPTOMS
 from wardsight.evaluation.bootstrap import Interval
@@ -16,15 +16,26 @@ from wardsight.training.datasets.samples import Sample, Span
 
 TOLERANCE_SECONDS = 1.0
 """An event may miss its label's span by this much."""
+SWEEP = tuple(percent / 100 for percent in range(1, 100))
+"""These thresholds are tried."""
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A candidate is a bout, which is an event at any threshold up to its confidence."""
+    """A candidate is a bout with its likeliest label. Thresholds decide whether it is an event, and of which label.
+
+    others: the less likely kinds of event that it might be.
+    """
 
     label: str
     span: Span
     confidence: float
+    others: tuple[Decision, ...] = ()
+
+    def at(self, thresholds: Thresholds) -> "Candidate | None":
+        """Return the event that `watch` makes of this bout at these thresholds, if any."""
+        decision = thresholds.choose([(self.label, self.confidence), *self.others])
+        return Candidate(decision[0], self.span, decision[1]) if decision else None
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,11 @@ class TimedVideo:
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """These are the figures at one threshold. `risk` is the cost of misses and false alarms per labelled action."""
+    """These are the figures of the events that `watch --threshold OPTION` gives.
+
+    threshold: the number that was varied, or else the one for the labels that `option` does not name.
+    risk: the cost of misses and false alarms per labelled action.
+    """
 
     threshold: float
     found: int
@@ -48,6 +63,7 @@ class OperatingPoint:
     false_alarms_per_hour: float
     rate_interval: Interval
     risk: float
+    option: str
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,10 @@ class EventFigures:
     """These are the figures of events at every threshold.
 
     usual: at the default threshold. best: at the one of least risk, and of those the nearest to the default.
+    curve: at each bare number, which leaves the fall's threshold at the default when it is above that.
+    best_by_label: the point of least risk of each labelled class, counting only its own actions and events, with the
+        other thresholds at the default. Coughs and sneezes count together, under one of their names.
+    given: at the thresholds that the user gave, if any.
     """
 
     actions: int
@@ -62,6 +82,17 @@ class EventFigures:
     usual: OperatingPoint
     best: OperatingPoint
     curve: list[OperatingPoint]
+    best_by_label: dict[str, OperatingPoint] = field(default_factory=dict)
+    given: OperatingPoint | None = None
+
+    @property
+    def described(self) -> list[tuple[str, OperatingPoint]]:
+        """These are the points that a report shows, each after a few words that say what it is."""
+        points = [("the default", self.usual), *([("as given", self.given)] if self.given else [])]
+        points.append(("least risk", self.best))
+        for label, point in self.best_by_label.items():
+            points.append((f"least risk, counting only {' and '.join(_counted_with(label))}", point))
+        return points
 
 
 def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: bool) -> TimedVideo:
@@ -75,10 +106,10 @@ def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: boo
     for first, last in parts:
         scored[round(first * FPS) : round(last * FPS)] = True
     candidates = [
-        Candidate(decision[0], (verdict.bout.start / FPS, verdict.bout.stop / FPS), decision[1])
+        Candidate(options[0][0], (verdict.bout.start / FPS, verdict.bout.stop / FPS), options[0][1], tuple(options[1:]))
         for verdict in reading.verdicts
         if scored[verdict.bout.start : verdict.bout.stop].mean() >= 0.5
-        and (decision := reading.classes.decide(verdict.probabilities, threshold=0))
+        and (options := reading.classes.options(verdict.probabilities))
     ]
     actions = [(row.label, row.span or (0.0, length)) for row in rows if row.label != OTHER]
     for gap in reading.gaps:  # time that could not be judged is not time without false alarms
@@ -86,27 +117,41 @@ def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: boo
     return TimedVideo(actions, candidates, float(scored[:ticks].sum()) / FPS)
 
 
-def event_figures(videos: Sequence[TimedVideo], costs: Costs) -> EventFigures | None:
-    """Score the videos at each threshold, or return None if they have no labelled action."""
-    actions = sum(len(video.actions) for video in videos)
+def event_figures(videos: Sequence[TimedVideo], costs: Costs, given: Thresholds | None = None) -> EventFigures | None:
+    """Score the videos at each threshold, and at any that are `given`. Return None if they have no labelled action."""
+    labelled = [label for video in videos for label, _ in video.actions]
     hours = sum(video.seconds for video in videos) / 3600
-    if not actions or not hours:
+    if not labelled or not hours:
         return None
-    confidence, hit = np.array([pair for video in videos for pair in _matched(video)]).reshape(-1, 2).T
 
-    def at(threshold: float) -> OperatingPoint:
-        found = int(hit[confidence >= threshold].sum())
-        events = int((confidence >= threshold).sum())
-        false = events - found
-        precision = found / events if events else None
-        risk = (costs.miss * (actions - found) + costs.false_alarm * false) / actions
+    def at(thresholds: Thresholds, scored: Sequence[TimedVideo] = videos, only: str | None = None) -> OperatingPoint:
+        counted = _counted_with(only) if only else None
+        actions = sum(label in counted for label in labelled) if counted else len(labelled)
+        hits = [
+            hit for video in scored for label, hit in _matched(video, thresholds) if not counted or label in counted
+        ]
+        found, false = hits.count(True), hits.count(False)
         return OperatingPoint(
-            threshold, found, false, found / actions, precision, false / hours, poisson_interval(false, hours), risk
+            threshold=thresholds.of(only) if only else thresholds.default,
+            found=found,
+            false_alarms=false,
+            recall=found / actions,
+            precision=found / len(hits) if hits else None,
+            false_alarms_per_hour=false / hours,
+            rate_interval=poisson_interval(false, hours),
+            risk=(costs.miss * (actions - found) + costs.false_alarm * false) / actions,
+            option=str(thresholds),
         )
 
-    curve = [at(percent / 100) for percent in range(1, 100)]
-    best = min(curve, key=lambda point: (round(point.risk, 9), abs(point.threshold - THRESHOLD)))
-    return EventFigures(actions, hours, at(THRESHOLD), best, curve)
+    curve = [at(Thresholds(value)) for value in SWEEP]
+    one_of_each_kind = {_counted_with(label): label for label in sorted(set(labelled), reverse=True)}
+    by_label = {}
+    for label in sorted(one_of_each_kind.values()):
+        scored = [_narrowed_to(label, video) for video in videos]
+        by_label[label] = _least_risk([at(Thresholds(named=((label, value),)), scored, label) for value in SWEEP])
+    return EventFigures(
+        len(labelled), hours, at(Thresholds()), _least_risk(curve), curve, by_label, given and at(given)
+    )
 
 
 def poisson_interval(count: int, hours: float) -> Interval:
@@ -115,16 +160,33 @@ def poisson_interval(count: int, hours: float) -> Interval:
     return float(low / 2 / hours), float(chi2.ppf(0.975, 2 * count + 2) / 2 / hours)
 
 
-def _matched(video: TimedVideo) -> list[tuple[float, bool]]:
-    """Return each candidate's confidence, and whether it finds an action. The surest choose first; none is shared."""
+def _narrowed_to(label: str, video: TimedVideo) -> TimedVideo:
+    """Keep only the candidates that some threshold of the sweep makes an event of this label, to save time."""
+    lowest = Thresholds(named=((label, SWEEP[0]),))
+    kept = [each for each in video.candidates if (event := each.at(lowest)) and event.label in _counted_with(label)]
+    return replace(video, candidates=kept)
+
+
+def _least_risk(points: Sequence[OperatingPoint]) -> OperatingPoint:
+    return min(points, key=lambda point: (round(point.risk, 9), abs(point.threshold - THRESHOLD)))
+
+
+def _counted_with(label: str) -> tuple[str, ...]:
+    """Return the labels whose events find an action of this one."""
+    return SYMPTOMS if label in SYMPTOMS else (label,)
+
+
+def _matched(video: TimedVideo, thresholds: Thresholds) -> list[tuple[str, bool]]:
+    """Return each event's label, and whether it finds an action. The surest choose first; none is shared."""
     unfound, pairs = list(video.actions), []
-    for candidate in sorted(video.candidates, key=lambda candidate: -candidate.confidence):
+    events = [event for candidate in video.candidates if (event := candidate.at(thresholds))]
+    for event in sorted(events, key=lambda event: -event.confidence):
         overlaps = {
-            (label, span): min(span[1], candidate.span[1]) - max(span[0], candidate.span[0])
+            (label, span): min(span[1], event.span[1]) - max(span[0], event.span[0])
             for label, span in unfound
-            if label == candidate.label or (label in SYMPTOMS and candidate.label in SYMPTOMS)
+            if label in _counted_with(event.label)
         }
         if hit := max(overlaps.values(), default=-np.inf) > -TOLERANCE_SECONDS:
             unfound.remove(max(overlaps, key=overlaps.__getitem__))
-        pairs.append((candidate.confidence, bool(hit)))
+        pairs.append((event.label, bool(hit)))
     return pairs

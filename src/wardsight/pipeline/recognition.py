@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from wardsight.actions.crop_buffer import Encodings
-from wardsight.actions.decisions import THRESHOLD
 from wardsight.actions.model import Model
 from wardsight.actions.recogniser import Recogniser, Scores, Verdict
+from wardsight.actions.thresholds import DEFAULT_THRESHOLDS, Thresholds
 from wardsight.core.frame import FPS
+from wardsight.core.labels import FALL
 from wardsight.core.records import Disconnected, Event, Summary
 from wardsight.pipeline.observations import Observation, Opened, Seen
 
@@ -21,10 +22,10 @@ def recognise_actions(
     stream: Iterable[Observation],
     model: Model,
     source: str = "",
-    threshold: float = THRESHOLD,
+    thresholds: Thresholds = DEFAULT_THRESHOLDS,
     cached: Encodings | None = None,
 ) -> Iterator[Observation]:
-    """Add `Scores` for each person's ticks, a `Verdict` on each bout, and an `Event` for each that reaches `threshold`.
+    """Add `Scores` for each person's ticks, a `Verdict` on each bout, and an `Event` for each that reaches a threshold.
 
     source: the name that events carry.
     cached: the encoded crops of a clip that is read from the feature cache.
@@ -35,7 +36,7 @@ def recognise_actions(
     def with_events(results: Iterable[Verdict | Scores]) -> Iterator[Observation]:
         for result in results:
             yield result
-            if isinstance(result, Verdict) and (decision := model.classes.decide(result.probabilities, threshold)):
+            if isinstance(result, Verdict) and (decision := model.classes.decide(result.probabilities, thresholds)):
                 yield _event_of(result, *decision, model, source, origin)
 
     for observation in stream:
@@ -43,7 +44,7 @@ def recognise_actions(
             yield from with_events(recogniser.finish())
         yield observation
         if isinstance(observation, Opened) and observation.live:
-            recogniser = Recogniser(model, cached, early_falls_from=threshold)
+            recogniser = Recogniser(model, cached, early_falls_from=thresholds.of(FALL))
         elif isinstance(observation, Seen):
             people = observation.people
             if people.utc:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wardsight.actions.decisions import THRESHOLD
 from wardsight.actions.model import Model
+from wardsight.actions.thresholds import DEFAULT_THRESHOLDS, Thresholds
 from wardsight.core.errors import InputError
 from wardsight.core.frame import Frame
 from wardsight.core.people import People
@@ -29,14 +29,14 @@ from wardsight.sources.source import Source
 class PipelineSettings:
     """These settings say what the pipeline does beyond tracking people and recognising their actions.
 
-    threshold: the confidence from which a bout is an event.
+    thresholds: the confidence from which a bout is an event, for each label.
     search_for_people: True to search for people who keep still, without which no room is ever clear.
     activities: which activities to look for, if any.
     keep_trying: True to treat the source as a site's camera, which may be down at the start.
     last_person: the highest person number that has been given out, from which this run's go on.
     """
 
-    threshold: float = THRESHOLD
+    thresholds: Thresholds = DEFAULT_THRESHOLDS
     search_for_people: bool = False
     activities: ActivitySettings | None = None
     keep_trying: bool = False
@@ -51,7 +51,7 @@ def observe(source: Source, model: Model, settings: PipelineSettings, stop: thre
     stream = track_people(source, model, stop, settings.keep_trying, settings.last_person)
     if source.corrections.rotate is None:
         stream = check_orientation(stream, model, source.name)
-    stream = recognise_actions(stream, model, source.name, settings.threshold)
+    stream = recognise_actions(stream, model, source.name, settings.thresholds)
     # Other finders lose whoever keeps still without having seen them leave, so their rooms must never be clear.
     if settings.search_for_people and model.finder is POSES:
         stream = PresenceScanner().scan(stream)

@@ -15,13 +15,14 @@ from pydantic import (
     BeforeValidator,
     Field,
     IPvAnyNetwork,
+    PlainValidator,
     SecretStr,
     StringConstraints,
     ValidationInfo,
     model_validator,
 )
 
-from wardsight.actions.decisions import THRESHOLD
+from wardsight.actions.thresholds import DEFAULT_THRESHOLDS, Thresholds, parse_thresholds
 from wardsight.core.arrays import Floats
 from wardsight.core.labels import clean_label
 from wardsight.core.settings import Strict, read_settings
@@ -235,14 +236,14 @@ class SiteConfig(Strict):
 
     data: the folder that holds the store.
     model: a trained model's folder, in place of the built-in one.
-    threshold: the confidence from which a bout is an event.
+    threshold: the confidence from which a bout is an event, or a table with one for each label.
     flu: a file of the site's own tables for flu support.
     """
 
     name: Name = "wardsight"
     data: File = Field(default=Path("wardsight-data"), validate_default=True)
     model: File | None = None
-    threshold: float = Field(default=THRESHOLD, gt=0, le=1)
+    threshold: Annotated[Thresholds, PlainValidator(parse_thresholds)] = DEFAULT_THRESHOLDS
     flu: File | None = None
     cameras: list[Camera] = Field(min_length=1, max_length=MOST_CAMERAS)
     alerts: Alerts = Alerts()
