@@ -47,6 +47,7 @@ def test_thresholds_are_read_as_people_give_them(typed, cough_sneeze_fall_wave):
         ({"cough": 0.8, "COUGH": 0.7}, "given twice"),
         ("cough=0,8", "decimals with a point"),
         ("cough", "such as cough=0.8"),
+        ([0.3, 0.9], "not a list"),
         ("=0.8", "name the label"),
         ("coughs=0.8", "no event called coughs; it has .*cough"),
         ({"other": 0.8}, "no event called other"),

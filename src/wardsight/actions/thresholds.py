@@ -72,8 +72,11 @@ def parse_thresholds(given: Any) -> Thresholds:
         if len(values) < len(given):
             raise ValueError("a label is given twice, in different spellings")
     elif isinstance(given, str | list | tuple):
+        texts = [given] if isinstance(given, str) else given
+        if not all(isinstance(text, str) for text in texts):
+            raise ValueError("give one number, or a table with a number for each label, and not a list")
         # As with any option on a command line, the last one counts.
-        values = dict(pair for text in ([given] if isinstance(given, str) else given) for pair in _pairs_in(str(text)))
+        values = dict(pair for text in texts for pair in _pairs_in(text))
     else:
         values = {DEFAULT: given}
     numbers = {label: _probability(label, value) for label, value in values.items()}

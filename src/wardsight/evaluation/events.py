@@ -150,7 +150,7 @@ def event_figures(videos: Sequence[TimedVideo], costs: Costs, given: Thresholds 
         scored = [_narrowed_to(label, video) for video in videos]
         by_label[label] = _least_risk([at(Thresholds(named=((label, value),)), scored, label) for value in SWEEP])
     return EventFigures(
-        len(labelled), hours, at(Thresholds()), _least_risk(curve), curve, by_label, given and at(given)
+        len(labelled), hours, at(Thresholds()), _least_risk(curve), curve, by_label, at(given) if given else None
     )
 
 
