@@ -84,6 +84,7 @@ def test_settings_as_windows_saves_them_equal_the_clean_ones(tmp_path):
         (r'data = "C:\wardsight"', "backslashes in single quotes"),
         (r'data = "C:\temp"', "backslashes in single quotes"),
         ("data = \u201cstore\u201d", "straight quotes"),
+        ("threshold = {cough: 0.8}", "write = and not :"),
         ("data = store", "text in quotes"),
         ('Name = "again"', "given twice"),
     ],

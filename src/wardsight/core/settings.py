@@ -22,6 +22,8 @@ _HINTS = {
     r"[\u2018\u2019\u201c\u201d]": "use straight quotes",
     r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
     r"=\s*[^\s\d\"'\[{]": "put text in quotes",
+    r"=\s*\d[\d:.]*\s*([apAP][mM]|h)?\s*(-|\u2013|to)\s*\d": "put hours in quotes",
+    r"=\s*\{[^=]*:": "write = and not : between the braces",
 }
 
 
