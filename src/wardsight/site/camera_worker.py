@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter
 from dataclasses import replace
+from datetime import datetime, tzinfo
 from functools import partial
 
 import numpy as np
@@ -18,6 +19,7 @@ from wardsight.core.people import People
 from wardsight.core.records import Disconnected, Event, Summary
 from wardsight.pipeline.observations import ActivitySample, Observation, Seen
 from wardsight.pipeline.stream import PipelineSettings, observe
+from wardsight.room.bed_exit import BedExit, BedExitMonitor
 from wardsight.room.monitor import RoomChecked, RoomMemory, RoomMonitor, RoomStatus
 from wardsight.room.vocabulary import Vocabulary
 from wardsight.site.config import Camera
@@ -31,17 +33,31 @@ log = logging.getLogger(__name__)
 
 RESTART_PAUSE = 3.0
 """Seconds before a pipeline that has failed is started again. A camera that is merely down does not fail it."""
+BED_EXIT_TEXTS = {
+    "sitting": "Bed exit in {zone}: someone has sat up",
+    "upright": "Bed exit in {zone}: someone has got up",
+    "floor": "Bed exit in {zone}: someone is on the floor",
+}
+"""These word a bed exit's alert, by the position of whoever lay there."""
 
 
 class CameraWorker:
     """This watches one camera on a thread of its own. Nothing that goes wrong in it reaches another.
 
+    timezone: the site's, or None for the machine's.
     latest: the people in its last frame.
     events: how many it has found since the start, by label.
+    bed_exits: how many of those alerts it has raised since the start, by zone.
     """
 
     def __init__(
-        self, camera: Camera, model: Model, settings: PipelineSettings, vocabulary: Vocabulary, writer: StoreWriter
+        self,
+        camera: Camera,
+        model: Model,
+        settings: PipelineSettings,
+        vocabulary: Vocabulary,
+        writer: StoreWriter,
+        timezone: tzinfo | None = None,
     ) -> None:
         self.camera, self._model, self._settings = camera, model, settings
         self._vocabulary, self._writer = vocabulary, writer
@@ -51,10 +67,14 @@ class CameraWorker:
             time.monotonic, doors=camera.doors, beds=camera.beds, memory=RoomMemory(people, down)
         )
         self._monitor_lock = threading.Lock()  # puts the camera's and the users' inputs in one order
+        self._timezone = timezone
+        # It also runs outside the hours, since it must know who lay down before they began.
+        self._bed_monitor = BedExitMonitor(time.monotonic, camera.beds, camera.doors) if camera.bed_exit_hours else None
         self._time_counter = TimeCounter(camera)
         self.health = CameraHealth()
         self.latest: People | None = None
         self.events = Counter[str]()
+        self.bed_exits = Counter[str]()
 
     def run(self, stop: threading.Event, after: float = 0.0) -> None:
         """Watch the camera from `after` seconds on, until `stop` is set. What is still being judged then is stored."""
@@ -79,6 +99,11 @@ class CameraWorker:
         """Return the zones in which someone has been on the floor for at least this long."""
         with self._monitor_lock:
             return set(map(self.camera.zone_at, self._monitor.on_floor(seconds)))
+
+    def zones_alerting_bed_exits(self) -> list[str]:
+        """Return the zones whose hours for bed exits include this moment."""
+        now = datetime.now(self._timezone)
+        return list(dict.fromkeys(zone for zone, hours in self.camera.bed_exit_hours if now in hours))
 
     def report_checked(self) -> None:
         """Tell the room monitor that someone has looked in the room, and found nobody hidden."""
@@ -110,6 +135,8 @@ class CameraWorker:
         self.health.update(observation)
         with self._monitor_lock:
             self._monitor.update(observation)
+        for bed_exit in self._bed_monitor.update(observation) if self._bed_monitor else ():
+            self._alert_bed_exit(bed_exit)
         contamination = self._vocabulary.contamination_in(observation)
         if isinstance(observation, Seen):
             self.latest = people = observation.people
@@ -121,6 +148,13 @@ class CameraWorker:
         elif isinstance(observation, ActivitySample) and contamination:
             zone = self.camera.zone_at(observation.box)
             self._writer.put(partial(room_state.add_contamination, zone=zone, activity=contamination, time=time.time()))
+
+    def _alert_bed_exit(self, bed_exit: BedExit) -> None:
+        zone, hours = self.camera.bed_exit_at(bed_exit.box)
+        if datetime.now(self._timezone) in hours:
+            cause, text = alerts.Cause("bed_exit", self.camera.name, zone), BED_EXIT_TEXTS[bed_exit.position]
+            self.bed_exits[zone] += 1
+            self._writer.put(partial(alerts.raise_alert, cause=cause, text=text.format(zone=zone)))
 
     def _store_event(self, event: Event, contamination: Activity | None) -> None:
         assert self.latest and event.end_utc

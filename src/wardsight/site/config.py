@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 import httpx
 from pydantic import (
@@ -15,10 +16,12 @@ from pydantic import (
     BeforeValidator,
     Field,
     IPvAnyNetwork,
+    PlainSerializer,
     PlainValidator,
     SecretStr,
     StringConstraints,
     ValidationInfo,
+    WithJsonSchema,
     model_validator,
 )
 
@@ -27,6 +30,7 @@ from wardsight.core.arrays import Floats
 from wardsight.core.labels import clean_label
 from wardsight.core.settings import Strict, read_settings
 from wardsight.room.exits import contains
+from wardsight.site.hours import NEVER, Hours, parse_hours, parse_time_zone
 from wardsight.sources.corrections import Corrections, Polygon
 from wardsight.sources.source import KNOWN_SCHEMES, TRACKS_SUFFIX, Source
 
@@ -84,6 +88,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Secret = Annotated[SecretStr, BeforeValidator(_expand_variables)]
 File = Annotated[Path, AfterValidator(_resolve_path)]
 Port = Annotated[int, Field(ge=1, le=65535)]
+TypedHours = Annotated[Hours, PlainValidator(parse_hours), PlainSerializer(str), WithJsonSchema({"type": "string"})]
 
 
 class Zone(Strict):
@@ -91,20 +96,32 @@ class Zone(Strict):
 
     polygon: its corners, in shares of the picture's width and height.
     bed: true if lying there is not lying on the floor.
+    bed_exit: the hours in which getting up from this bed raises an alert. By default, they are its camera's.
     """
 
     name: Name
     polygon: Polygon
     bed: bool = False
+    bed_exit: TypedHours | None = None
+
+    @model_validator(mode="after")
+    def _only_a_bed_has_exits(self) -> Self:
+        if self.bed_exit and not self.bed:
+            raise ValueError("bed_exit is for a bed; add bed = true, or put bed_exit above the camera's zones")
+        return self
 
 
 class Camera(Corrections):
-    """These are one camera's settings. What lies in none of its zones is a zone with the camera's own name."""
+    """These are one camera's settings. What lies in none of its zones is a zone with the camera's own name.
+
+    bed_exit: the hours in which getting up from any bed in its picture raises an alert.
+    """
 
     name: Name
     source: Annotated[Source, BeforeValidator(_parse_source)]
     zones: list[Zone] = Field(default=[], max_length=MOST_ZONES)
     doors: list[Polygon] = []
+    bed_exit: TypedHours = NEVER
 
     @model_validator(mode="after")
     def _corrections_need_pictures(self) -> Self:
@@ -127,6 +144,19 @@ class Camera(Corrections):
     def beds(self) -> list[Polygon]:
         """These are the polygons of the zones that are beds."""
         return [zone.polygon for zone in self.zones if zone.bed]
+
+    @property
+    def bed_exit_hours(self) -> list[tuple[str, Hours]]:
+        """These are the names of the zones in which bed exits raise alerts, each with its hours."""
+        zones = [(zone.name, self.bed_exit if zone.bed_exit is None else zone.bed_exit) for zone in self.zones]
+        return [(name, hours) for name, hours in dict.fromkeys([(self.name, self.bed_exit), *zones]) if hours]
+
+    def bed_exit_at(self, box: Floats) -> tuple[str, Hours]:
+        """Return the zone of someone who lies in this box, and its hours. A bed comes before a zone around it."""
+        holding = [zone for zone in self.zones if contains(zone.polygon, box)]
+        if not (zone := max(holding, key=lambda zone: zone.bed, default=None)):
+            return self.name, self.bed_exit
+        return zone.name, self.bed_exit if zone.bed_exit is None else zone.bed_exit
 
     def zone_at(self, box: Floats) -> str:
         """Return the name of the first zone that holds the middle of a box, in shares of the picture."""
@@ -238,6 +268,7 @@ class SiteConfig(Strict):
     model: a trained model's folder, in place of the built-in one.
     threshold: the confidence from which a bout is an event, or a table with one for each label.
     flu: a file of the site's own tables for flu support.
+    timezone: the one whose clocks the hours of `bed_exit` go by. By default, it is the machine's.
     """
 
     name: Name = "wardsight"
@@ -245,6 +276,7 @@ class SiteConfig(Strict):
     model: File | None = None
     threshold: Annotated[Thresholds, PlainValidator(parse_thresholds)] = DEFAULT_THRESHOLDS
     flu: File | None = None
+    timezone: Annotated[ZoneInfo | None, PlainValidator(parse_time_zone)] = None
     cameras: list[Camera] = Field(min_length=1, max_length=MOST_CAMERAS)
     alerts: Alerts = Alerts()
     retention: Retention = Retention()
@@ -271,6 +303,11 @@ class SiteConfig(Strict):
     def has_video(self) -> bool:
         """The site has video if any camera gives pictures, and not saved tracks."""
         return any(camera.source.suffix != TRACKS_SUFFIX for camera in self.cameras)
+
+    @property
+    def bed_exit_zones(self) -> list[str]:
+        """These are the names of the zones in which bed exits raise alerts, each once."""
+        return list(dict.fromkeys(name for camera in self.cameras for name, _ in camera.bed_exit_hours))
 
     @property
     def zones(self) -> list[str]:

@@ -48,7 +48,9 @@ class Site:
             activities=vocabulary.activity_settings() if config.has_video and config.advice.activities else None,
             keep_trying=True,
         )
-        self.workers = [CameraWorker(camera, model, pipeline, vocabulary, self.writer) for camera in config.cameras]
+        self.workers = [
+            CameraWorker(camera, model, pipeline, vocabulary, self.writer, config.timezone) for camera in config.cameras
+        ]
         self._mqtt = MqttPublisher(config, config.mqtt, model.classes.names[1:]) if config.mqtt else None
         receivers: list[Receiver] = [*filter(None, [self._mqtt]), *map(WebhookSender, config.webhooks)]
         self.deliveries = [DeliveryWorker(receiver, database) for receiver in receivers]
@@ -135,10 +137,14 @@ class Site:
     def _publish_status(self) -> None:
         if self._mqtt:
             with self.database.reading() as db:
-                urgent = [a for a in alerts.open_alerts(db) if a.kind in alerts.URGENT and not a.acknowledged]
-                rising = alerts.rising_zones(db)
-            ids = [id_of(zone) for zone in self.config.zones if zone in rising]
-            site = {"faults": self.faults(), "unanswered": len(urgent), "rising": ids}
+                falls = [a for a in alerts.open_alerts(db) if a.kind in alerts.FALLS and not a.acknowledged]
+                rising, exits = alerts.rising_zones(db), alerts.unanswered_bed_exits(db)
+            site = {
+                "faults": self.faults(),
+                "unanswered": len(falls),
+                "bed_exits": [id_of(zone) for zone in self.config.zones if zone in exits],
+                "rising": [id_of(zone) for zone in self.config.zones if zone in rising],
+            }
             self._mqtt.publish_status(site, self.cameras(), self.advice())
 
 

@@ -23,6 +23,7 @@ class CameraStatus(BaseModel):
     """This is the state of one camera, and of its room.
 
     needs_check: True if the room may stay closed to robots until someone looks in it and reports it checked.
+    bed_exit_on: the names of its zones whose hours for bed-exit alerts include this moment.
     delay: seconds from a picture's arrival to its analysis.
     frames, dropped: the counts since the site started.
     """
@@ -35,6 +36,7 @@ class CameraStatus(BaseModel):
     people: int
     lost: int
     needs_check: bool
+    bed_exit_on: list[str]
     delay: float
     frames: int
     dropped: int
@@ -78,6 +80,7 @@ def camera_status(worker: CameraWorker) -> CameraStatus:
         people=room.people,
         lost=room.lost,
         needs_check=room.needs_check,
+        bed_exit_on=worker.zones_alerting_bed_exits(),
         delay=round(health.delay, 2),
         frames=health.frames,
         dropped=health.dropped,

@@ -46,6 +46,10 @@ def entities(site: SiteConfig, mqtt: Mqtt, labels: Sequence[str]) -> Iterator[tu
         yield entity("sensor", f"{key}_people", f"{name} people", f"cameras/{key}", "value_json.people")
         payload = "{'event_type': value_json.label, 'id': value_json.id, 'zone': value_json.zone} | tojson"
         yield entity("event", f"{key}_event", f"{name} event", f"events/{key}", payload, event_types=list(labels))
+    for zone in site.bed_exit_zones:
+        key = id_of(zone)
+        unanswered = f"'{key}' in value_json.bed_exits"
+        yield binary_sensor(f"{key}_bed_exit", f"{zone} unanswered bed exit", "site", unanswered, "safety")
     for zone in site.zones:
         key = id_of(zone)
         yield binary_sensor(

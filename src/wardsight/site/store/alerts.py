@@ -10,8 +10,10 @@ from pydantic import BaseModel
 
 from wardsight.site.store.database import Db, utc_datetime
 
-Kind = Literal["fall", "floor", "offline", "trend", "storage", "test"]
-URGENT = ("fall", "floor")
+Kind = Literal["fall", "floor", "bed_exit", "offline", "trend", "storage", "test"]
+FALLS = ("fall", "floor")
+"""These tell that someone is down, and come before all others."""
+URGENT = (*FALLS, "bed_exit")
 """These repeat, and stay on show until someone acknowledges them."""
 CONDITIONS = ("floor", "offline", "trend", "storage")
 """These tell of a condition, and are resolved when it ends."""
@@ -76,6 +78,11 @@ def rising_zones(db: Db) -> set[str | None]:
     return {cause.zone for cause in active_conditions(db) if cause.kind == "trend"}
 
 
+def unanswered_bed_exits(db: Db) -> set[str]:
+    """Return the zones that have a bed exit which nobody has acknowledged."""
+    return {zone for [zone] in db.execute("SELECT zone FROM alerts WHERE acknowledged IS NULL AND kind = 'bed_exit'")}
+
+
 def resolve(db: Db, number: int) -> None:
     """Record and announce that an alert's condition has ended."""
     _change_and_announce(db, "UPDATE alerts SET resolved = ? WHERE id = ?", (time.time(), number))
@@ -100,9 +107,9 @@ def get_alert(db: Db, number: int) -> Alert | None:
 
 
 def open_alerts(db: Db, limit: int = 100) -> list[Alert]:
-    """Return the unanswered alerts and active conditions: the urgent unanswered first, then the newest."""
+    """Return the unanswered alerts and active conditions: unanswered falls first, then bed exits, then the newest."""
     both = f"SELECT * FROM alerts WHERE {_UNANSWERED} UNION SELECT * FROM alerts WHERE {_ACTIVE}"
-    order = f"{WAITING} DESC, id DESC"
+    order = f"{WAITING} AND kind IN {FALLS} DESC, {WAITING} DESC, id DESC"
     return list(map(_alert_from_row, db.execute(f"SELECT * FROM ({both}) ORDER BY {order} LIMIT ?", (limit,))))
 
 

@@ -39,6 +39,10 @@ class _SiteCollector(Collector):
         for worker in site.workers:
             for label in site.model.classes.names[1:]:
                 events.add_metric([worker.camera.name, label], worker.events[label])
+        exits = CounterMetricFamily("wardsight_bed_exits", "Bed-exit alerts raised", labels=["camera", "zone"])
+        for worker in site.workers:
+            for zone in dict(worker.camera.bed_exit_hours):
+                exits.add_metric([worker.camera.name, zone], worker.bed_exits[zone])
         waiting = GaugeMetricFamily("wardsight_undelivered", "Messages that a receiver lacks", labels=["receiver"])
         rising = GaugeMetricFamily("wardsight_rising", "Whether coughs and sneezes are rising", labels=["zone"])
         with site.database.reading() as db:
@@ -49,6 +53,7 @@ class _SiteCollector(Collector):
                 waiting.add_metric([delivery.receiver.key], max(messages.last_message(db) - delivery.delivered, 0))
         yield from (
             events,
+            exits,
             waiting,
             rising,
             GaugeMetricFamily("wardsight_faults", "Faults on show", len(site.faults())),

@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse
 
 from wardsight.actions.model_folder import BUILTIN, read_manifest
 from wardsight.runtime.weights import PRETRAINED
-from wardsight.site.config import Zone
+from wardsight.site.config import TypedHours, Zone
 from wardsight.site.screening import Outside, Screened, add_evidence
 from wardsight.site.status import id_of
 from wardsight.site.store.accounts import Right
@@ -26,13 +26,14 @@ OWN_TERMS = "Its terms are those of its training data, and of any model that it 
 
 
 class Layout(BaseModel):
-    """A layout gives one camera's zones, doors and masks, in shares of its picture."""
+    """A layout gives one camera's zones, doors and masks, in shares of its picture, and its hours for bed exits."""
 
     id: str
     name: str
     zones: list[Zone]
     doors: list[Polygon]
     masks: list[Polygon]
+    bed_exit: TypedHours
 
 
 class ModelCard(BaseModel):

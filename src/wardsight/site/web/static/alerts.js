@@ -4,10 +4,10 @@ import { act, byId, make, redraw, when } from "./dom.js";
 
 let audio = null;
 
-export const unanswered = alert => ["fall", "floor"].includes(alert.kind) && !alert.acknowledged;
+export const unanswered = alert => ["fall", "floor", "bed_exit"].includes(alert.kind) && !alert.acknowledged;
 
 export function showAlerts({ alerts, faults }, rights) {
-  const row = alert => make("div", { class: unanswered(alert) ? "alert urgent" : "alert" },
+  const row = alert => make("div", { class: unanswered(alert) ? `alert urgent ${alert.kind}` : "alert" },
     make("b", {}, alert.text),
     make("span", {}, alert.acknowledged ? `Seen by ${alert.acknowledged_by}` : when(alert.raised)),
     !alert.acknowledged && rights.includes("respond") &&

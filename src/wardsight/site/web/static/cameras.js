@@ -16,11 +16,12 @@ export class CameraCard {
     this.draw(null);
   }
 
-  show({ id, name, state, cause, people, lost, needs_check, frames, dropped }) {
+  show({ id, name, state, cause, people, lost, needs_check, bed_exit_on, frames, dropped }) {
     this.state = state;
     redraw(this.head, state, () => [make("h3", {}, name), make("span", { class: `pill ${state}` }, state)]);
     const behind = dropped && `${(100 * dropped / (frames + dropped)).toFixed(1)}% of frames dropped`;
-    const facts = [cause ?? `${counted(people, "person", "people")} in view`, lost && `${lost} out of sight`, behind];
+    const beds = !cause && bed_exit_on.length && `Bed-exit alerts on: ${bed_exit_on.join(", ")}`;
+    const facts = [cause ?? `${counted(people, "person", "people")} in view`, lost && `${lost} out of sight`, beds, behind];
     const check = () => confirm(`Has someone looked, and found nobody hidden at ${name}?`) && act(`cameras/${id}/checked`);
     redraw(this.facts, [facts, needs_check], () => [
       facts.filter(Boolean).join(" · "), " ",
