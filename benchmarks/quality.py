@@ -207,7 +207,7 @@ def first_times(frames):
     for frame in map(quality.checked, frames):
         if frozen is None and frame.fault == "frozen":
             frozen = frame.tick / FPS
-        if live is None and frame.changing:
+        if live is None and frame.proof_age is not None:
             live = frame.tick / FPS
     return frozen, live
 

@@ -205,6 +205,29 @@ def test_a_live_room_that_freezes_under_its_clock_is_found_in_about_ten_seconds(
     assert (set(faults[: 17 * FPS]), set(faults[21 * FPS :])) == ({None}, {"frozen"})
 
 
+@pytest.mark.parametrize("life", ["crop=300:220:'min(t*4,19)':0", f"{noise(8)}:enable='lt(t,5)'"])
+@pytest.mark.parametrize(("options", "seconds"), [("-g 20", 19), ("-preset veryfast", 55)])
+def test_proof_of_life_lapses_soon_after_a_freeze_which_is_dated_to_the_last_sign(film, life, options, seconds):
+    frames = list(map(ImageQuality().checked, frames_of(film(life, options, seconds))))
+    assert frames[4 * FPS].proof_age <= FPS
+    assert {frame.proof_age for frame in frames[12 * FPS :]} == {None}
+    assert (frames[-1].fault, frames[-1].tick - frames[-1].frozen_for) == ("frozen", pytest.approx(50, abs=15))
+
+
+@pytest.mark.parametrize(
+    ("life", "settled"), [("crop=300:220:'min(t*4,19)':0", 12), (f"{noise(8)}:enable='lt(t,5)'", 40)]
+)
+def test_at_a_fixed_bit_rate_a_freeze_is_found_once_the_encoder_has_settled(film, life, settled):
+    frames = list(map(ImageQuality().checked, frames_of(film(life, "-g 20 -b:v 300k", settled + 7))))
+    assert ({frame.proof_age for frame in frames[settled * FPS :]}, frames[-1].fault) == ({None}, "frozen")
+
+
+def test_key_frames_that_differ_prove_life_only_since_the_first_of_them(film):
+    frames = list(map(ImageQuality().checked, frames_of(film(noise(2), "-g 150 -crf 30 -preset veryfast", 50))))
+    proven_after = [None if frame.proof_age is None else frame.tick - frame.proof_age for frame in frames]
+    assert proven_after == [None] * 300 + [0] * 150 + [150] * 50
+
+
 def test_a_bare_hall_with_a_clock_and_faint_noise_is_never_frozen(biisc, ffmpeg, tmp_path):
     [row] = biisc(subject="S001", label="call", pose="standing", view="front")
     still = f"trim=end_frame=1,format=yuv420p,loop=300:1,{noise(2)},{BOXED_CLOCK}"
@@ -214,8 +237,8 @@ def test_a_bare_hall_with_a_clock_and_faint_noise_is_never_frozen(biisc, ffmpeg,
 
 def test_the_frozen_recording_from_the_field_is_frozen_after_ten_seconds_and_never_shown_live(data):
     [frames] = open_recording(Source.at(data / "field/frozen-with-clock.mp4")).segments()
-    checked = [(frame.fault, frame.changing) for frame in frames]
-    assert checked == [(None, False)] * 10 * FPS + [("frozen", False)] * 60 * FPS
+    checked = [(frame.fault, frame.proof_age, frame.frozen_for) for frame in frames]
+    assert checked == [(None, None, 0)] * 10 * FPS + [("frozen", None, tick) for tick in range(10 * FPS, 70 * FPS)]
 
 
 def test_a_noisy_clip_in_a_loop_is_never_frozen(film):

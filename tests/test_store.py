@@ -4,10 +4,12 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import wardsight
 from wardsight import Event, InputError
+from wardsight.room.monitor import RoomMemory
 from wardsight.site.config import Retention
 from wardsight.site.store import accounts, alerts, counts, events, maintenance, messages, room_state, snippets
 from wardsight.site.store.database import DAY, HOUR, Database, utc_datetime
@@ -124,9 +126,17 @@ def test_a_store_of_version_1_opens_whole(tmp_path):
         cough, fall, alert = (each.body for each in messages.messages_after(db, messages.register_receiver(db, "mqtt")))
         assert (cough.reviewed_label, cough.start_utc, alert.event) == ("sneeze", utc_datetime(1799000000), fall.id)
         assert (alerts.open_alerts(db), len(snippets.get_snippet(db, fall.id))) == ([alert], 20)
-        assert (list(room_state.contaminated_zones(db)), room_state.load_room(db, "Hall")[2]) == (["Bed"], 7)
+        assert (list(room_state.contaminated_zones(db)), room_state.load_room(db, "Hall")[1]) == (["Bed"], 7)
         assert counts.hourly_counts(db, "Bed", 499722, 499723)[2] == [1]
         assert accounts.user_with_password(db, "kim", "only for this test").role == "reviewer"
+
+
+def test_a_room_is_loaded_as_it_was_saved(database):
+    people, down, lost = np.arange(12).reshape(3, 1, 4) / 12
+    with database.writing() as db:
+        room_state.save_room(db, "Hall", RoomMemory(people, down, lost), 7)
+        memory, last_person = room_state.load_room(db, "Hall")
+    assert (np.array_equal([memory.people, memory.down, memory.lost], [people, down, lost]), last_person) == (True, 7)
 
 
 def test_a_newer_or_damaged_store_is_refused_and_left_alone(database, tmp_path):

@@ -56,7 +56,9 @@ class Frame:
     dropped: pictures discarded just before this one because analysis was slower than a live source.
     keyframe: True if this picture, or one skipped since the last frame, was encoded whole and not as a difference.
     fault: why the picture cannot be judged, or None if it is usable.
-    changing: False until the source's pictures have given proof of being live, by movement or by sensor noise.
+    proof_age: movement or sensor noise proves that the source was live within so many ticks before this frame. It is
+        None before the first such proof, and once the next is overdue.
+    frozen_for: the ticks since a frozen picture's last sign of life. Earlier frames in that time had no fault set.
     """
 
     image: Pixels | Deferred
@@ -67,7 +69,8 @@ class Frame:
     dropped: int = 0
     keyframe: bool = False
     fault: Fault | None = None
-    changing: bool = True
+    proof_age: int | None = 0
+    frozen_for: int = 0
 
     @property
     def pixels(self) -> Pixels:

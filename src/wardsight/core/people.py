@@ -25,6 +25,7 @@ class People:
         confidence, and so has every joint of someone whose pose could not be read.
     metre: (n,) pixels to a metre at each person's distance; 0 for someone who cannot be judged.
     fault: why the frame as a whole cannot be judged, in which case its time is not watched.
+    frozen_for: as in `Frame`. That many earlier ticks were not watched either.
     """
 
     tick: int
@@ -37,6 +38,7 @@ class People:
     utc: datetime | None = None
     dropped: int = 0
     fault: Fault | None = None
+    frozen_for: int = 0
 
     @staticmethod
     def without_poses(frame: Frame, ids: Sequence[int], xyxy: Floats) -> "People":

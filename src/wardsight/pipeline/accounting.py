@@ -1,23 +1,29 @@
 """The last stage accounts for time: who was in view, who could not be judged, and when nothing was watched."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from wardsight.actions.bouts import SHORTEST
 from wardsight.core.frame import FPS
+from wardsight.core.labels import FALL
 from wardsight.core.people import People
-from wardsight.core.records import Gap, GapReason, Summary, Visit
+from wardsight.core.records import Event, Gap, GapReason, Summary, Visit
 from wardsight.core.window import BRIDGED
 from wardsight.pipeline.observations import Observation, Problem, Seen
 
 LONGEST_VISIT = 600 * FPS
 """A longer stay is reported in parts, so that nothing grows without end."""
 
+REMEMBERED_GAPS = 100
+"""So many of the latest gaps are kept, which reaches further back than any event that is still to be reported."""
+
 
 def account_for_time(stream: Iterable[Observation], source: str, personal: bool = True) -> Iterator[Observation]:
     """Add each `Visit` and `Gap`, and complete the `Summary`.
+
+    An event that lies mostly in gaps is left out, since it rests on pictures that cannot be judged. A fall never is.
 
     personal: False if the subjects are whole pictures, which are not counted as people.
     """
@@ -26,6 +32,8 @@ def account_for_time(stream: Iterable[Observation], source: str, personal: bool 
         if isinstance(observation, Summary):
             yield from account.finish(round(observation.seconds * FPS))
             yield account.completed(observation, [text for text in problems.values() if text])
+            continue
+        if isinstance(observation, Event) and observation.label != FALL and account.mostly_unwatched(observation):
             continue
         yield observation
         if isinstance(observation, Seen):
@@ -52,6 +60,7 @@ class TimeAccount:
         self._ticks = 0  # the length of the timeline
         self._accounted = 0  # the tick up to which time has been found watched, or reported as a gap
         self._reason: GapReason | None = None  # the fault of the frames since then, if any came
+        self._gaps = deque[tuple[int, int]](maxlen=REMEMBERED_GAPS)  # the start and stop of each, in ticks
         self._unwatched = Counter[GapReason]()
         self._frames = self._dropped = self._person_ticks = self._unreadable_ticks = 0
         self._numbers = defaultdict[int, int](int)  # a bit for each person number, so that months of them stay small
@@ -59,6 +68,8 @@ class TimeAccount:
 
     def add(self, people: People) -> Iterator[Visit | Gap]:
         """Take the next frame, and yield the gap and the visits that it shows to have ended."""
+        if people.frozen_for:
+            self._take_back(people.tick - people.frozen_for)
         if people.fault is None or self._reason not in (None, people.fault):
             yield from self._end_gap(people.tick)
         yield from self._end_visits(people.tick)
@@ -71,6 +82,12 @@ class TimeAccount:
         if people.fault is None:
             self._accounted = self._ticks
             self._extend_visits(people)
+
+    def mostly_unwatched(self, event: Event) -> bool:
+        """Return whether over half of an event lies in gaps, including one that has not yet ended."""
+        start, stop = round(event.start * FPS), round(event.end * FPS)
+        gaps = [*self._gaps, (self._accounted, self._ticks)]
+        return 2 * sum(max(min(stop, last) - max(start, first), 0) for first, last in gaps) > stop - start
 
     def finish(self, ticks: int = 0) -> Iterator[Visit | Gap]:
         """Yield what is still open. ticks: the length of a live timeline, which may go on after its last frame."""
@@ -98,10 +115,21 @@ class TimeAccount:
             notes=tuple(notes),
         )
 
+    def _take_back(self, tick: int) -> None:
+        """Count the time from this tick on as not watched after all, apart from the gaps that have been reported."""
+        self._accounted = min(self._accounted, max(tick, self._gaps[-1][1] if self._gaps else 0))
+        self._visits = {number: visit for number, visit in self._visits.items() if visit.start < self._accounted}
+        for visit in self._visits.values():
+            visit.stop = min(visit.stop, self._accounted)
+            visit.unreadable = [
+                [start, min(stop, visit.stop)] for start, stop in visit.unreadable if start < visit.stop
+            ]
+
     def _end_gap(self, tick: int) -> Iterator[Gap]:
         if tick - self._accounted > BRIDGED:
             reason = self._reason or "no pictures"
             self._unwatched[reason] += tick - self._accounted
+            self._gaps.append((self._accounted, tick))
             yield Gap(self._source, self._accounted / FPS, tick / FPS, reason)
             self._accounted = tick
 

@@ -50,7 +50,7 @@ def with_quality(frame: Frame, people: People, personal: bool) -> People:
     readable = personal and people.readable.any()
     if frame.fault is None or (readable and frame.fault in ("dark", "blank")):
         return people
-    return replace(people, fault=frame.fault)
+    return replace(people, fault=frame.fault, frozen_for=frame.frozen_for)
 
 
 def _track_video(

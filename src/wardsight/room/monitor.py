@@ -1,7 +1,7 @@
 """The room monitor says whether a room is occupied, unknown or clear, for `advise` and `serve` alike.
 
 Seeing nobody is not enough for `clear`. Everyone who was seen must have been seen to leave, the pictures must be
-usable and unbroken, and a search of a recent one must have shown the room to be empty.
+usable, unbroken and proven live, and a search of a recent one must have shown the room to be empty.
 """
 
 import math
@@ -31,24 +31,27 @@ class MonitorSettings:
     """These times, in seconds, say how much evidence a clear room needs. They are judgements, not measurements.
 
     empty_for: unbroken usable video with nobody in it.
-    empty_for_if_changed: the same if the room looks different after a time in which it could not be seen.
-    blind_spell: such a time, which is long enough for someone to come in and hide.
-    max_break: the longest time between frames that counts as unbroken.
+    empty_for_if_blind: the same after a blind spell.
+    empty_for_if_changed: the same if the room looks different after one.
+    max_break: the longest time without sight of the room that counts as unbroken. A longer one is a blind spell, in
+        which someone could come in. Breaks that are no further apart than this add up.
+    live_after_leaving: how long after the last person a sign of life must come, so that it is not their own movement.
     max_delay: how late the analysis of a frame may be.
     search_lasts: how long a search counts for.
     """
 
     empty_for: float = 30.0
+    empty_for_if_blind: float = 30.0
     empty_for_if_changed: float = 600.0
-    blind_spell: float = 5.0
     max_break: float = 1.5
+    live_after_leaving: float = 1.0
     max_delay: float = 3.0
     search_lasts: float = 60.0
 
 
 LIVE = MonitorSettings()
 RECORDED = MonitorSettings(empty_for=0.0)
-"""A recording has no more evidence to wait for, so the search of its last pictures decides."""
+"""An unbroken recording has no more evidence to wait for, so the search of its last pictures decides."""
 
 
 @dataclass(frozen=True)
@@ -64,12 +67,14 @@ class RoomStatus:
     lost: how many are out of sight, and were not seen to leave.
     doubt: why the pictures do not show the room to be empty, apart from those people.
     needs_check: True if a person's word that nobody is hidden would end a long wait.
+    fault: why the room cannot be seen, if it cannot. It is then the doubt too.
     """
 
     people: int = 0
     lost: int = 0
     doubt: str | None = None
     needs_check: bool = False
+    fault: str | None = None
 
     @property
     def state(self) -> RoomState:
@@ -81,10 +86,16 @@ class RoomStatus:
 
 @dataclass(frozen=True)
 class RoomMemory:
-    """This is what outlives a restart: the boxes of everyone in the room, and of those who have long been down."""
+    """This is what outlives a restart, as boxes in shares of the picture.
+
+    people: those who were in view when the room was last seen. They count as lost until they are seen again.
+    down: those who have long been on the floor.
+    lost: those who were already out of sight. Whoever turns up in their place may have come in during the restart.
+    """
 
     people: Sequence[Floats] = ()
     down: Sequence[Floats] = ()
+    lost: Sequence[Floats] = ()
 
 
 class RoomMonitor:
@@ -92,7 +103,7 @@ class RoomMonitor:
 
     clock: gives the time in seconds, and never goes back.
     doors, beds: polygons in shares of the picture. Nobody in a bed is on the floor.
-    memory: from an earlier run. Its people count as lost until they are seen again.
+    memory: from an earlier run.
     """
 
     def __init__(
@@ -105,16 +116,22 @@ class RoomMonitor:
     ) -> None:
         self._clock, self._settings, self._beds = clock, settings, beds
         memory = memory or RoomMemory()
-        self._occupancy = Occupancy(Exits(doors), memory.people)
+        self._occupancy = Occupancy(Exits(doors), memory.people, memory.lost)
         self._floor = FloorTimer(memory.down, clock())
         self._scale = np.ones(4)  # from shares of the picture to its pixels
         self._tick = -1
-        self._frame_time = self._usable_time = -math.inf
+        self._frame_time = self._sight_time = -math.inf  # of the last frame, and of the last that showed the room
+        self._break_seconds = 0.0  # the total of the latest run of short breaks
+        self._break_end = -math.inf
         self._picture_doubt: str | None = "no picture has come"
+        self._proof_tick: int | None = None  # the picture is proven to have been live at this tick or later
+        self._proof_needed_from = -math.inf
         self._empty_since, self._empty_since_tick = -math.inf, -1
         self._search: SearchResult | None = None
         self._search_tick = -1
-        self._was_blind = self._changed_unseen = False
+        self._was_blind = False  # True from a blind spell until a search has compared the room with what it was
+        self._unproven_since_blind = False  # True from a blind spell until the room has looked empty for long enough
+        self._changed_unseen = False
 
     def update(self, observation: Observation | RoomChecked) -> None:
         """Take the next observation of the room's camera, or a person's word that they have checked the room."""
@@ -129,7 +146,7 @@ class RoomMonitor:
             case Disconnected():
                 self._lose_sight("the camera is offline", now)
             case Summary() if observation.error or observation.notes:
-                self._picture_doubt = observation.error or observation.notes[0]
+                self._picture_doubt = observation.error or "; ".join(observation.notes)
             case RoomChecked():
                 self._on_checked()
 
@@ -139,7 +156,8 @@ class RoomMonitor:
         if not people and (search := self._current_search()):
             people = len(search.people)
             lost = max(lost - people, 0)
-        return RoomStatus(people, lost, self._doubt(self._clock()), needs_check=bool(lost) or self._changed_unseen)
+        needs_check = bool(lost) or self._changed_unseen
+        return RoomStatus(people, lost, self._doubt(self._clock()), needs_check, self._picture_doubt)
 
     def on_floor(self, seconds: float) -> list[Floats]:
         """Return the boxes, in shares of the picture, of those who have been on the floor for at least this long."""
@@ -147,12 +165,16 @@ class RoomMonitor:
 
     def memory(self, floor_seconds: float) -> RoomMemory:
         """Return what to keep for a restart. floor_seconds: how long someone must have been down to be kept as such."""
-        return RoomMemory([*self._occupancy.in_view, *self._occupancy.hidden], self.on_floor(floor_seconds))
+        return RoomMemory(self._occupancy.last_in_view, self.on_floor(floor_seconds), self._occupancy.long_hidden)
 
     def _on_frame(self, seen: Seen, now: float) -> None:
         people, settings = seen.people, self._settings
+        if self._tick < 0:  # the time before the first frame is no break
+            self._tick, self._frame_time, self._sight_time = people.tick - 1, now, now
+            self._start_waiting(now)
         # A suspended machine may show in the clock alone, and dropped frames in the ticks alone.
         pause = max(now - self._frame_time, (people.tick - self._tick) / FPS)
+        after_fault = self._sight_time < self._frame_time
         restarted, self._tick, self._frame_time = people.tick <= self._tick, people.tick, now
         self._scale = np.tile(people.size, 2)
         if restarted:
@@ -161,16 +183,23 @@ class RoomMonitor:
             self._lose_sight(None, now)
         if people.fault and people.fault != "slow":  # rare pictures still show who is there
             self._lose_sight(FAULTS[people.fault], now)
+            self._sight_time = min(self._sight_time, now - people.frozen_for / FPS)
             return
-        self._was_blind |= now - self._usable_time >= settings.blind_spell or pause >= settings.blind_spell
-        self._picture_doubt = self._doubt_about(seen)
-        if not people.fault:
-            self._usable_time = now
+        unseen = self._add_break(now) if after_fault else 0.0
+        if blind_spell := max(unseen, pause) > settings.max_break:
+            self._occupancy.note_blind_spell()
+        if blind_spell or people.fault:
+            self._was_blind = self._unproven_since_blind = True
+        self._sight_time, self._picture_doubt = now, self._doubt_about(seen)
+        proof_age = seen.frame.proof_age if seen.frame else None
+        self._proof_tick = None if proof_age is None else people.tick - proof_age
         in_view = [
             PersonInView(number, sighting.box / self._scale, bool(sighting.metre), is_down(sighting))
             for number, sighting in sightings(people).items()
         ]
         self._occupancy.see(in_view, now)
+        if in_view:
+            self._proof_needed_from = people.tick + settings.live_after_leaving * FPS
         if in_view or people.fault or people.dropped or seen.delay > settings.max_delay:
             self._start_waiting(now)
         self._floor.update(
@@ -180,14 +209,19 @@ class RoomMonitor:
             now=now,
         )
 
+    def _add_break(self, now: float) -> float:
+        """End a run of unusable frames, and return its seconds, with those of the runs that came closely before it."""
+        if self._sight_time - self._break_end > self._settings.max_break:
+            self._break_seconds = 0.0
+        self._break_seconds, self._break_end = self._break_seconds + now - self._sight_time, now
+        return self._break_seconds
+
     def _doubt_about(self, seen: Seen) -> str | None:
         if seen.people.fault:
             return FAULTS[seen.people.fault]
         if seen.frame is None:
             return "saved tracks hold no pictures to look at"
-        if seen.delay > self._settings.max_delay:
-            return "the pictures are late"
-        return None if seen.frame.changing else FAULTS["frozen"]
+        return "the pictures are late" if seen.delay > self._settings.max_delay else None
 
     def _on_search(self, searched: Searched, now: float) -> None:
         result, before = searched.result, self._current_search()
@@ -205,6 +239,8 @@ class RoomMonitor:
         elif self._current_search():
             self._changed_unseen |= self._was_blind and searched.rearranged
             self._was_blind = False
+            if now - self._empty_since >= self._settings.empty_for_if_blind:
+                self._unproven_since_blind = False
             if now - self._empty_since >= self._settings.empty_for_if_changed:
                 self._changed_unseen = False
 
@@ -226,7 +262,7 @@ class RoomMonitor:
 
     def _lose_sight(self, doubt: str | None, now: float) -> None:
         self._occupancy.lose_sight()
-        self._picture_doubt = doubt
+        self._picture_doubt, self._proof_needed_from = doubt, self._tick
         self._start_waiting(now)
 
     def _start_waiting(self, now: float) -> None:
@@ -248,6 +284,10 @@ class RoomMonitor:
         empty_for = self._frame_time - self._empty_since
         if self._changed_unseen and empty_for < settings.empty_for_if_changed:
             return "the room changed while it could not be seen, so someone may have come in"
-        if empty_for < settings.empty_for:
-            return f"it has looked empty for only {max(empty_for, 0):.0f} of {settings.empty_for:.0f} s"
+        needed = settings.empty_for_if_blind if self._unproven_since_blind else settings.empty_for
+        if empty_for < needed:
+            since = " since it could not be seen" if self._unproven_since_blind else ""
+            return f"it has looked empty for only {math.floor(max(empty_for, 0))} of {needed:.0f} s{since}"
+        if self._proof_tick is None or self._proof_tick < self._proof_needed_from:
+            return "no recent movement or sensor noise shows that the picture of the empty room is live"
         return None if search else "no recent search has shown it to be empty"

@@ -67,6 +67,9 @@ class _Track:
 
     identified: True once the track has been matched to a hidden person, or has lasted too long to be matched.
     others: the numbers of the tracks that have been shown to be other people.
+    lost_with_picture: True if they were in view when the room was last seen.
+    unmatchable: True if they were already hidden when a blind spell began. Whoever turns up in their place afterwards
+        may have come in meanwhile, so only their own number finds them again.
     fell: when they were last known to be down after a fall.
     """
 
@@ -80,6 +83,8 @@ class _Track:
     ever_readable: bool = False
     identified: bool = False
     others: set[int | None] = field(default_factory=set)
+    lost_with_picture: bool = False
+    unmatchable: bool = False
     down: bool = False
     fell: float = -math.inf
 
@@ -99,16 +104,24 @@ class _Track:
 class Occupancy:
     """This follows everyone from when they are first seen until they are seen to leave.
 
-    hidden: the boxes of those who are known to be in the room from the start.
+    last_in_view, long_hidden: the boxes of those who are in the room from the start, as an earlier run gave them.
     """
 
-    def __init__(self, exits: Exits, hidden: Iterable[Floats] = (), settings: OccupancySettings | None = None) -> None:
+    def __init__(
+        self,
+        exits: Exits,
+        last_in_view: Iterable[Floats] = (),
+        long_hidden: Iterable[Floats] = (),
+        settings: OccupancySettings | None = None,
+    ) -> None:
         self._exits, self._settings = exits, settings or OccupancySettings()
         self._in_view: dict[int, _Track] = {}
         self._hidden: list[_Track] = []
         self._departed: deque[_Track] = deque(maxlen=self._settings.max_hidden)
-        for box in hidden:
-            self._hide(_Track(None, box, -math.inf, -math.inf))
+        for box in last_in_view:
+            self._hide(_Track(None, box, -math.inf, -math.inf, lost_with_picture=True))
+        for box in long_hidden:  # a restart is a blind spell
+            self._hide(_Track(None, box, -math.inf, -math.inf, unmatchable=True))
 
     @property
     def in_view(self) -> list[Floats]:
@@ -120,8 +133,20 @@ class Occupancy:
         """The last boxes of those who are out of sight, and were not seen to leave."""
         return [track.box for track in self._hidden]
 
+    @property
+    def last_in_view(self) -> list[Floats]:
+        """The boxes of those who were in view when the room was last seen."""
+        return [*self.in_view, *(track.box for track in self._hidden if track.lost_with_picture)]
+
+    @property
+    def long_hidden(self) -> list[Floats]:
+        """The last boxes of those who were already out of sight when the room was last seen."""
+        return [track.box for track in self._hidden if not track.lost_with_picture]
+
     def see(self, people: Sequence[PersonInView], now: float) -> None:
         """Take the people in the next usable frame."""
+        for track in self._hidden:
+            track.lost_with_picture = False
         present = {person.number for person in people}
         vanished = [self._in_view.pop(number) for number in list(self._in_view) if number not in present]
         for person in people:
@@ -138,9 +163,18 @@ class Occupancy:
     def lose_sight(self) -> None:
         """Note that the room cannot be seen. Whoever was in view stays in it, wherever they were heading."""
         while self._in_view:
-            self._vanish(self._in_view.popitem()[1], watching=False)
+            _, track = self._in_view.popitem()
+            track.lost_with_picture = True
+            if not track.identified and track.ever_readable and (match := self._hidden_match(track)):
+                match[0].lost_with_picture = True  # they were about to be found again
+            self._vanish(track, watching=False)
         for track in self._hidden:  # whoever turns up nearby afterwards may have come in meanwhile
             track.last_seen = -math.inf
+
+    def note_blind_spell(self) -> None:
+        """Note, before the next usable frame, that the room has been out of sight for long enough to enter it."""
+        for track in self._hidden:
+            track.unmatchable |= not track.lost_with_picture
 
     def note_fall(self, number: int, now: float) -> None:
         """Note a fall, which is recognised seconds afterwards. Someone who fell out of the picture has not left it."""
@@ -240,6 +274,8 @@ class Occupancy:
         for hidden in candidates:
             if hidden.number == track.number:
                 return hidden, settings.found_here
+            if hidden.unmatchable:
+                continue
             if self._exits.at(first):
                 if min(boxes.iou(hidden.box, first), boxes.iou(hidden.box, track.box)) > settings.same_box:
                     return hidden, (math.inf, settings.found_at_exit)

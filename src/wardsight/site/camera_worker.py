@@ -20,7 +20,7 @@ from wardsight.core.records import Disconnected, Event, Summary
 from wardsight.pipeline.observations import ActivitySample, Observation, Seen
 from wardsight.pipeline.stream import PipelineSettings, observe
 from wardsight.room.bed_exit import BedExit, BedExitMonitor
-from wardsight.room.monitor import RoomChecked, RoomMemory, RoomMonitor, RoomStatus
+from wardsight.room.monitor import RoomChecked, RoomMonitor, RoomStatus
 from wardsight.room.vocabulary import Vocabulary
 from wardsight.site.config import Camera
 from wardsight.site.health import CameraHealth
@@ -62,10 +62,8 @@ class CameraWorker:
         self.camera, self._model, self._settings = camera, model, settings
         self._vocabulary, self._writer = vocabulary, writer
         with writer.database.reading() as db:
-            people, down, self._last_person = room_state.load_room(db, camera.name)
-        self._monitor = RoomMonitor(
-            time.monotonic, doors=camera.doors, beds=camera.beds, memory=RoomMemory(people, down)
-        )
+            memory, self._last_person = room_state.load_room(db, camera.name)
+        self._monitor = RoomMonitor(time.monotonic, doors=camera.doors, beds=camera.beds, memory=memory)
         self._monitor_lock = threading.Lock()  # puts the camera's and the users' inputs in one order
         self._timezone = timezone
         # It also runs outside the hours, since it must know who lay down before they began.
@@ -118,7 +116,7 @@ class CameraWorker:
 
         def store(db: Db) -> None:
             counts.add_time_counts(db, time_counts)
-            room_state.save_room(db, self.camera.name, memory.people, memory.down, self._last_person)
+            room_state.save_room(db, self.camera.name, memory, self._last_person)
 
         return store
 
@@ -141,8 +139,7 @@ class CameraWorker:
         if isinstance(observation, Seen):
             self.latest = people = observation.people
             self._last_person = int(people.ids.max(initial=self._last_person))
-            if not people.fault:
-                self._time_counter.add(people, [self.camera.zone_at(box) for box in people.shares])
+            self._time_counter.add(people, [self.camera.zone_at(box) for box in people.shares])
         elif isinstance(observation, Event):
             self._store_event(observation, contamination)
         elif isinstance(observation, ActivitySample) and contamination:

@@ -26,6 +26,7 @@ class FreezeSettings:
         imitates faint noise for good, by refining each key frame, so that counts only while key frames differ.
     noise_frames, noisy_share: noise is a sign of life while over this share of so many frames show it.
     lasting_noise: an encoder that starts on a frozen picture refines it, which looks like noise for less than this.
+    proof_lasts: how long movement or noise shows that the picture is still live.
     rest: after a plain sign of life, frames are not examined for this long, which saves most of the work.
     moving_frames: so many small changes within a second are movement. A clock makes one, or two at most.
     caption_interval: a small change within this time, with no movement, is taken for a caption's.
@@ -45,6 +46,7 @@ class FreezeSettings:
     noise_frames: int = 2 * FPS
     noisy_share: float = 0.4
     lasting_noise: int = 5 * FPS
+    proof_lasts: int = 5 * FPS
     rest: int = FPS
     moving_frames: int = 3
     caption_interval: int = 2 * FPS
@@ -62,24 +64,36 @@ class FreezeDetector:
 
     They are movement other than a caption's, sensor noise from frame to frame, and a run of key frames that differ.
     The last is all that a still room shows if its camera skips everything between key frames. Such a room and a frozen
-    picture look the same until a key frame comes, so the detector waits for one.
+    picture look the same until a key frame comes, so the detector waits for one. Meanwhile the picture is neither
+    frozen nor proven live.
 
     frozen: True from when the picture is known to be frozen until it gives proof of life.
     """
 
     def __init__(self) -> None:
         self.frozen = False
-        self._proven = False
         self._previous_tick: int | None = None
         self._previous_was_key = False
         self._shape: tuple[int, ...] = ()
-        self._now = self._alive_at = self._new_key_frame_at = self._rest_until = 0
+        self._now = self._alive_at = self._new_key_frame_at = self._noisy_at = self._rest_until = 0
+        self._changed_at: int | None = None  # the last movement or noise that was proof of life
         self._noise, self._movement, self._key_frames = _Noise(), _Movement(), _KeyFrames(0)
 
     @property
-    def shown_live(self) -> bool:
-        """This is True once the pictures have given proof of being live, or while they show noise, unless frozen."""
-        return not self.frozen and (self._proven or self._noise.present)
+    def frozen_for(self) -> int:
+        """This is the ticks since a frozen picture's last sign of life, and 0 for any other picture."""
+        return self._now - self._alive_at if self.frozen else 0
+
+    @property
+    def proof_age(self) -> int | None:
+        """The picture is proven to have been live within so many ticks. It is None if no proof still holds."""
+        if self.frozen:
+            return None
+        if self._changed_at is not None and self._now - self._changed_at <= SETTINGS.proof_lasts:
+            return self._now - self._changed_at
+        # Noise that stops is a sign of freezing, which only later key frames outweigh.
+        live_after = self._key_frames.live_after
+        return None if live_after is None or live_after < self._noisy_at else self._now - live_after
 
     def update(self, frame: Frame, grey: Pixels) -> bool:
         """Take the next frame with its `grey`, and return whether the picture is frozen."""
@@ -109,7 +123,7 @@ class FreezeDetector:
         repeating = still_for >= SETTINGS.frozen_after and self._key_frames.repeating
         overdue = min(still_for, self._now - self._new_key_frame_at) >= SETTINGS.longest_key_interval
         if repeating or overdue:
-            self.frozen, self._proven = True, False
+            self.frozen, self._changed_at = True, None
         return self.frozen
 
     def _look_for_life(self, grey: Pixels, lone_key_frame: bool) -> None:
@@ -120,33 +134,40 @@ class FreezeDetector:
         moved = not plainly_noisy and self._movement.update(grey, self._now, lone_key_frame)
         if moved or plainly_noisy:
             self._rest_until = self._now + SETTINGS.rest
-        if moved or self._noise.lasting:
-            self.frozen, self._proven = False, True
-        elif self.frozen or not self._noise.present:
+        lasting_noise = self._noise.in_last_frame and self._noise.lasting
+        if not (moved or lasting_noise or (self._noise.in_last_frame and not self.frozen)):
             return
-        self._alive_at = self._now
-        self._key_frames.forget_repeats()
+        if lasting_noise:
+            self._noisy_at = self._now
+        # Brief noise may be the refining of a key frame, so it proves life only at the start, or by renewing a proof.
+        if moved or lasting_noise or self._now - (self._changed_at or 0) <= SETTINGS.proof_lasts:
+            self._changed_at = self._now
+        self._note_life(self._now)
 
     def _compare_key_frame(self, grey: Pixels) -> None:
-        has_caption = self._movement.has_caption(self._now)
+        has_caption, previous_at = self._movement.has_caption(self._now), self._key_frames.latest_at
         if not self._key_frames.is_new(grey, self._now, has_caption, self.frozen):
             return
         self._new_key_frame_at = self._now
         if self._key_frames.run_is_proof(self._now, self.frozen):
-            self.frozen, self._proven, self._alive_at = False, True, self._now
-            self._key_frames.forget_repeats()
+            self._note_life(previous_at)  # It may have stopped at any time since the key frame that it differs from.
+
+    def _note_life(self, when: int) -> None:
+        self.frozen, self._alive_at = False, max(self._alive_at, when)
+        self._key_frames.forget_repeats()
 
 
 class _Noise:
     """This follows sensor noise from frame to frame.
 
     present: True while enough of the latest frames show it.
+    in_last_frame: True if it is present, and the last frame is among those that show it.
     strong: True if the last frame showed strong noise, as enough of the others did.
     lasting: True once it has been present for longer than an encoder could imitate it.
     """
 
     def __init__(self) -> None:
-        self.present = self.strong = self.lasting = False
+        self.present = self.in_last_frame = self.strong = self.lasting = False
         self._previous: Pixels | None = None
         self._shares: deque[float] = deque(maxlen=SETTINGS.noise_frames)
         self._checksums: deque[float] = deque(maxlen=FPS)
@@ -156,6 +177,7 @@ class _Noise:
         """Take the next frame."""
         previous, self._previous = self._previous, grey
         if previous is None or lone_key_frame:
+            self.in_last_frame = False
             return
         # An encoder that is fed one picture may go round a few renderings of it.
         checksum = cv2.norm(grey, cv2.NORM_L2SQR)
@@ -164,6 +186,7 @@ class _Noise:
         often_strong = self._often_over(SETTINGS.strong_noise)
         self.strong = often_strong and self._shares[-1] > SETTINGS.strong_noise
         self.present = often_strong or (trust_faint and self._often_over(SETTINGS.faint_noise))
+        self.in_last_frame = self.present and self._shares[-1] > SETTINGS.faint_noise
         if not self.present:
             self._absent_at = now
         self.lasting = now - self._absent_at >= SETTINGS.lasting_noise
@@ -223,7 +246,17 @@ class _KeyFrames:
     def __init__(self, now: int) -> None:
         self.latest_at = self._run_began = now
         self._earlier: deque[Pixels] = deque(maxlen=SETTINGS.remembered_key_frames)
+        self._times: deque[int] = deque(maxlen=SETTINGS.frozen_after + SETTINGS.new_key_frames)
         self._run = self._plain_repeats = self._obscured_repeats = self._captioned_repeats = 0
+
+    @property
+    def live_after(self) -> int | None:
+        """This is the last key frame's time since which enough new ones have come, with no repeat, to prove life."""
+        if self._run < SETTINGS.new_key_frames:
+            return None
+        earlier = list(self._times)[: -SETTINGS.new_key_frames]
+        latest = self.latest_at - SETTINGS.frozen_after
+        return max((time for time in earlier if self._run_began <= time <= latest), default=None)
 
     @property
     def repeating_under_caption(self) -> bool:
@@ -247,6 +280,7 @@ class _KeyFrames:
     def remember(self, grey: Pixels, now: int) -> None:
         """Keep a key frame for later ones to be compared with."""
         self._earlier.append(grey)
+        self._times.append(now)
         self.latest_at = now
 
     def is_new(self, grey: Pixels, now: int, has_caption: bool, frozen: bool) -> bool:

@@ -65,13 +65,14 @@ class ImageQuality:
 
     @property
     def shown_live(self) -> bool:
-        """This is True once the pictures have given proof of being live, by movement or by sensor noise."""
-        return self._freeze.shown_live
+        """This is True while a proof holds that the pictures are live, from movement or from sensor noise."""
+        return self._freeze.proof_age is not None
 
     def checked(self, frame: Frame) -> Frame:
-        """Take the next frame, and return it with `fault` and `changing` set."""
+        """Take the next frame, and return it with `fault`, `proof_age` and `frozen_for` set."""
         fault = self.update(frame)
-        return replace(frame, fault=fault, changing=self.shown_live)
+        frozen_for = self._freeze.frozen_for if fault == "frozen" else 0
+        return replace(frame, fault=fault, proof_age=self._freeze.proof_age, frozen_for=frozen_for)
 
     def update(self, frame: Frame) -> Fault | None:
         """Take the next frame, and return why it is not usable, or None if it is."""

@@ -45,6 +45,7 @@ class _Line(BaseModel):
     utc: datetime | None = None
     dropped: _Count = 0
     fault: Fault | None = None
+    frozen_for: _Count = 0
     people: list[_Person]
 
 
@@ -71,6 +72,7 @@ class TrackWriter:
             utc=people.utc,
             dropped=people.dropped,
             fault=people.fault,
+            frozen_for=people.frozen_for,
             people=found,
         )
         print(line.model_dump_json(exclude_defaults=True), file=self._file)
@@ -122,4 +124,5 @@ def _people_from_line(line: _Line) -> People:
     for row, person in enumerate(line.people):
         if person.pose and person.metre >= 1:
             poses[row], metre[row] = person.pose, person.metre
-    return People(line.tick, line.number, line.size, ids, xyxy, poses, metre, line.utc, line.dropped, line.fault)
+    found = ids, xyxy, poses, metre
+    return People(line.tick, line.number, line.size, *found, line.utc, line.dropped, line.fault, line.frozen_for)

@@ -143,15 +143,17 @@ def _packed(frames: Sequence[People]) -> Tensors:
         for name, shape in shapes.items()
     }
     rows = [(p.tick, p.number, *p.size, len(p.ids), _FAULT_CODES.index(p.fault)) for p in frames]
-    return arrays | {"frames": np.array(rows, int).reshape(-1, 6)}
+    frozen_for = np.array([people.frozen_for for people in frames], int)
+    return arrays | {"frames": np.array(rows, int).reshape(-1, 6), "frozen_for": frozen_for}
 
 
 def _unpacked(arrays: Tensors) -> list[People]:
     ids, xyxy, poses, metre = (arrays[name] for name in ("ids", "xyxy", "poses", "metre"))
     frames, first = [], 0
-    for tick, number, width, height, count, fault in arrays["frames"].tolist():
+    frozen_for = arrays.get("frozen_for", np.zeros(len(arrays["frames"]), int))  # an older cache lacks it
+    for tick, number, width, height, count, fault, frozen in np.c_[arrays["frames"], frozen_for].tolist():
         rows = slice(first, first + count)
         first += count
         found = ids[rows], xyxy[rows], poses[rows], metre[rows]
-        frames.append(People(tick, number, (width, height), *found, fault=_FAULT_CODES[fault]))
+        frames.append(People(tick, number, (width, height), *found, fault=_FAULT_CODES[fault], frozen_for=frozen))
     return frames

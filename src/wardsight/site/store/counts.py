@@ -25,13 +25,14 @@ class TimeCounts:
 
 
 def add_time_counts(db: Db, time_counts: TimeCounts) -> None:
-    """Add one camera's counts to the stored totals."""
+    """Add one camera's counts to the stored totals. Time that is taken back is negative."""
     spans = [(time_counts.camera, *span) for span in time_counts.watched.items()]
     db.executemany("INSERT OR REPLACE INTO watched VALUES (?, ?, ?)", spans)
     db.executemany(
-        "INSERT INTO hours VALUES (?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET watched = watched + excluded.watched,"
-        " person_seconds = person_seconds + excluded.person_seconds,"
-        " readable_seconds = readable_seconds + excluded.readable_seconds",
+        "INSERT INTO hours VALUES (?, ?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE"
+        " SET watched = max(watched + excluded.watched, 0),"
+        " person_seconds = max(person_seconds + excluded.person_seconds, 0),"
+        " readable_seconds = max(readable_seconds + excluded.readable_seconds, 0)",
         [(*key, time_counts.camera, *seconds.tolist()) for key, seconds in time_counts.hours.items()],
     )
     db.executemany(

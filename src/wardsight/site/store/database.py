@@ -10,7 +10,7 @@ from pathlib import Path
 
 from wardsight.core.errors import InputError, WardsightError
 
-VERSION = 1
+VERSION = 2
 """`N.sql` beside this file takes a database from version N - 1 to N."""
 OLDEST_SQLITE = (3, 35)
 """This is the first version with `RETURNING`."""

@@ -8,30 +8,27 @@ import numpy as np
 
 from wardsight.actions.activity import Activity
 from wardsight.core.arrays import Floats
+from wardsight.room.monitor import RoomMemory
 from wardsight.site.store.database import Db
 
 
-def save_room(db: Db, camera: str, people: Sequence[Floats], down: Sequence[Floats], last_person: int) -> None:
-    """Store the state of a camera's room.
-
-    people: the boxes of those who are in the room or were lost in it.
-    down: the boxes of those who have long been on the floor.
-    last_person: the highest person number given out.
-    """
-    row = camera, _boxes_to_json(people), _boxes_to_json(down), last_person
-    db.execute("INSERT OR REPLACE INTO rooms VALUES (?, ?, ?, ?)", row)
+def save_room(db: Db, camera: str, memory: RoomMemory, last_person: int) -> None:
+    """Store the state of a camera's room. last_person: the highest person number given out."""
+    row = camera, *map(_boxes_to_json, (memory.people, memory.down, memory.lost)), last_person
+    db.execute("INSERT OR REPLACE INTO rooms (camera, people, down, lost, numbered) VALUES (?, ?, ?, ?, ?)", row)
 
 
-def load_room(db: Db, camera: str) -> tuple[list[Floats], list[Floats], int]:
-    """Return `people`, `down` and `last_person` as they were last saved.
+def load_room(db: Db, camera: str) -> tuple[RoomMemory, int]:
+    """Return `memory` and `last_person` as they were last saved.
 
     Events may have been stored since then, so `last_person` is raised to the highest number among them.
     """
-    row = db.execute("SELECT people, down, numbered FROM rooms WHERE camera = ?", (camera,)).fetchone()
+    row = db.execute("SELECT people, down, lost, numbered FROM rooms WHERE camera = ?", (camera,)).fetchone()
     [[highest]] = db.execute("SELECT coalesce(max(person), 0) FROM events WHERE camera = ?", (camera,))
     if row is None:
-        return [], [], highest
-    return _boxes_from_json(row["people"]), _boxes_from_json(row["down"]), max(row["numbered"], highest)
+        return RoomMemory(), highest
+    people, down, lost = (_boxes_from_json(row[column]) for column in ("people", "down", "lost"))
+    return RoomMemory(people, down, lost), max(row["numbered"], highest)
 
 
 def _boxes_to_json(boxes: Sequence[Floats]) -> str:
