@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import wardsight
 from wardsight.core.frame import Frame
@@ -17,7 +18,11 @@ from wardsight.core.people import People
 from wardsight.pipeline.accounting import account_for_time
 from wardsight.pipeline.background import BackgroundTask
 from wardsight.pipeline.observations import Problem, Seen
+from wardsight.site.config import Camera
 from wardsight.site.health import CameraHealth
+from wardsight.site.store import counts
+from wardsight.site.store.database import Database
+from wardsight.site.time_counter import TimeCounter
 from wardsight.sources.trackfile import TrackWriter, read_tracks
 
 NOBODY = People.without_poses(Frame(np.zeros((9, 9, 3), np.uint8), 0, 1, (9, 9)), [], np.zeros((0, 4)))
@@ -31,9 +36,12 @@ def test_a_dark_recording_is_not_watched_nor_are_its_saved_tracks(run, data, tmp
     assert (gap.start, gap.end, gap.reason) == (0, summary.seconds, "dark")
 
 
-def test_classify_and_advise_know_of_the_dark_too(data, caplog):
-    [result], [advice] = (call(data / "field/fall-dark.mp4") for call in (wardsight.classify, wardsight.advise))
-    assert (result.label, "too dark" in caplog.text) == ("other", True)
+def test_classify_and_advise_know_of_the_dark_too(data, tmp_path):
+    Image.new("RGB", (320, 240)).save(tmp_path / "black.png")
+    for path in (data / "field/fall-dark.mp4", tmp_path / "black.png"):
+        with pytest.raises(wardsight.InputError, match=r"cannot be judged.*too dark"):
+            list(wardsight.classify(path))
+    [advice] = wardsight.advise(data / "field/fall-dark.mp4")
     assert (advice.advice, advice.state, advice.reason) == ("defer", "unknown", "the picture is too dark")
 
 
@@ -44,7 +52,40 @@ def test_a_dim_room_in_which_people_are_found_is_watched(data):
 
 def test_a_still_picture_under_a_ticking_clock_is_frozen(data):
     *_, summary = wardsight.watch_records(data / "field/frozen-with-clock.mp4")
-    assert dict(summary.unwatched)["frozen"] >= summary.seconds - 11
+    assert dict(summary.unwatched)["frozen"] == summary.seconds
+
+
+def test_a_gap_begins_when_the_picture_stopped_and_so_it_does_in_saved_tracks(clip, ffmpeg, tmp_path):
+    freezing = "trim=end=4,noise=alls=4:allf=t,tpad=stop_mode=clone:stop_duration=14"
+    ffmpeg("-i", clip, "-vf", freezing, "-g", 20, tmp_path / "a.mp4")
+    watched = list(wardsight.watch_records(tmp_path / "a.mp4", out=tmp_path / "out", save_tracks=True))
+    for records in (watched, list(wardsight.watch_records(tmp_path / "out/a.tracks"))):
+        [gap] = (each for each in records if isinstance(each, wardsight.Gap))
+        assert (gap.reason, gap.start, gap.end) == ("frozen", pytest.approx(4, abs=1.5), 18)
+        assert records[-1].person_seconds <= gap.start
+
+
+def test_a_site_takes_back_the_time_that_it_stored_before_it_knew_of_a_freeze(sample, tmp_path):
+    someone = next(people for people in read_tracks(sample) if people.readable.any())
+    counter, start = TimeCounter(Camera(name="ward", source="rtsp://127.0.0.1/ward")), datetime(2027, 1, 1, tzinfo=UTC)
+    with closing(Database(tmp_path)) as database, database.writing() as db:
+        for tick in range(200):
+            frozen = {"fault": "frozen", "frozen_for": tick - 50} if 150 <= tick < 160 else {}
+            people = replace(someone, tick=tick, utc=start + timedelta(seconds=tick / 10), **frozen)
+            counter.add(people, ["ward"] * len(people.ids))
+            counts.add_time_counts(db, counter.take())
+        stretches = np.array(counts.watched_since(db, "ward", 0)) - start.timestamp()
+        assert stretches == pytest.approx(np.array([[0, 5], [16, 19.9]]), abs=0.01)
+        assert db.execute("SELECT total(watched) FROM hours").fetchone()[0] == pytest.approx(9, abs=0.01)
+
+
+@pytest.mark.parametrize(("start", "kept"), [(0, ["cough", "fall"]), (6, ["fall"]), (16, ["fall"])])
+def test_a_gap_gives_no_event_but_a_fall(start, kept):
+    ticks = [*range(50), *range(50, 100, 10), *range(100, 150), *range(150, 200, 10)]
+    frames = [Seen(replace(NOBODY, tick=tick, fault="slow" if tick // 50 % 2 else None)) for tick in ticks]
+    events = [wardsight.Event("", 1, label, start, start + 2, 0.9, {}, (0, 0, 1, 1)) for label in ("cough", "fall")]
+    stream = account_for_time([*frames, *events, wardsight.Summary("")], "")
+    assert [each.label for each in stream if isinstance(each, wardsight.Event)] == kept
 
 
 def test_one_picture_every_three_seconds_is_one_gap(clip, ffmpeg, tmp_path):

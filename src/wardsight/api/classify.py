@@ -64,7 +64,7 @@ def classify(
 ) -> Generator[Classification, None, None]:
     """Yield one label for each clip, picture or track file, in order. A folder stands for the files in it.
 
-    A file that cannot be read does not stop the others: `InputError` is raised once they are done.
+    A file that cannot be read or judged does not stop the others: `InputError` is raised once they are done.
 
     labels: activities in words, in place of a trained model.
     explain: a folder for a sheet of each file: `flunet`'s attention maps, `classic`'s masks or `scenefusion`'s graph.
@@ -87,7 +87,7 @@ def classify(
 
     def run(source: Source) -> Classification:
         if source.suffix in PICTURE_SUFFIXES:
-            probabilities, notes = classify_picture(picture := Picture.at(source), trained)
+            probabilities, notes = classify_picture(source.name, picture := Picture.at(source), trained)
             shown = {} if explain is None else trained.pictured_still(picture)
         else:
             reading, notes = classify_clip(source, trained, stop)

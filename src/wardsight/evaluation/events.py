@@ -8,7 +8,7 @@ from scipy.stats import chi2
 
 from wardsight.actions.thresholds import THRESHOLD, Decision, Thresholds
 from wardsight.core.frame import FPS
-from wardsight.core.labels import OTHER, SYMPTOMS
+from wardsight.core.labels import FALL, OTHER, SYMPTOMS
 from wardsight.evaluation.bootstrap import Interval
 from wardsight.evaluation.risk import Costs
 from wardsight.pipeline.reading import Reading
@@ -105,16 +105,19 @@ def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: boo
     scored = np.zeros(ticks + 1, bool)
     for first, last in parts:
         scored[round(first * FPS) : round(last * FPS)] = True
-    candidates = [
-        Candidate(options[0][0], (verdict.bout.start / FPS, verdict.bout.stop / FPS), options[0][1], tuple(options[1:]))
-        for verdict in reading.verdicts
-        if scored[verdict.bout.start : verdict.bout.stop].mean() >= 0.5
-        and (options := reading.classes.options(verdict.probabilities))
-    ]
+    watched = np.ones(ticks + 1, bool)
+    for gap in reading.gaps:
+        watched[round(gap.start * FPS) : round(gap.end * FPS)] = False
+    candidates = []
+    for verdict in reading.verdicts:
+        start, stop, options = verdict.bout.start, verdict.bout.stop, reading.classes.options(verdict.probabilities)
+        if watched[start:stop].mean() < 0.5:  # `watch` reports nothing but a fall from such time
+            options = [(label, confidence) for label, confidence in options if label == FALL]
+        if options and scored[start:stop].mean() >= 0.5:
+            candidates.append(Candidate(options[0][0], (start / FPS, stop / FPS), options[0][1], tuple(options[1:])))
     actions = [(row.label, row.span or (0.0, length)) for row in rows if row.label != OTHER]
-    for gap in reading.gaps:  # time that could not be judged is not time without false alarms
-        scored[round(gap.start * FPS) : round(gap.end * FPS)] = False
-    return TimedVideo(actions, candidates, float(scored[:ticks].sum()) / FPS)
+    # Time that could not be judged is not time without false alarms.
+    return TimedVideo(actions, candidates, float((scored & watched)[:ticks].sum()) / FPS)
 
 
 def event_figures(videos: Sequence[TimedVideo], costs: Costs, given: Thresholds | None = None) -> EventFigures | None:

@@ -9,7 +9,7 @@ from wardsight.actions.picture_model import PictureModel
 from wardsight.core.arrays import Floats
 from wardsight.core.errors import InputError
 from wardsight.evaluation.events import TimedVideo, timed_video
-from wardsight.pipeline.classifying import classify_picture
+from wardsight.pipeline.classifying import picture_probabilities
 from wardsight.runtime.progress import Progress, in_parallel
 from wardsight.training.cached_reading import read_clip_features
 from wardsight.training.clip_features import relit_clip_features
@@ -119,9 +119,9 @@ class _Predictor:
     def of_picture(self, sample: Sample) -> Prediction:
         """Predict one picture."""
         picture = picture_of(sample)
-        probabilities = classify_picture(picture, self._model)[0]
-        by_part = [classify_picture(picture, part)[0] for part in self._parts.values()]
-        by_gamma = [classify_picture(picture_of(sample, gamma), self._model)[0] for gamma in self._gammas]
+        probabilities = picture_probabilities(picture, self._model)
+        by_part = [picture_probabilities(picture, part) for part in self._parts.values()]
+        by_gamma = [picture_probabilities(picture_of(sample, gamma), self._model) for gamma in self._gammas]
         features = self._model.features(picture) if isinstance(self._model, PictureModel) else None
         return replace(self._prediction(sample, probabilities, by_part, by_gamma), features=features)
 
