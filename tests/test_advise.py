@@ -51,9 +51,44 @@ def test_after_someone_has_left_it_matters_what_they_did(label, advice, biisc, f
     assert (it.advice, it.activity, it.people, it.basis) == (advice, label, 0, "video"), it.reason
 
 
+@pytest.mark.parametrize("seconds", [3, 40])
+def test_a_picture_that_freezes_as_someone_leaves_defers(seconds, biisc, ffmpeg, tmp_path):
+    [row] = biisc(subject="S001", label="wave", pose="standing", view="front")
+    leaving = "trim=end=3,tpad=stop=-1:stop_mode=clone,crop=200:ih:'max(170-max(t-3,0)*170,0)':0"
+    ffmpeg("-i", row["file"], "-vf", leaving, "-t", 4 + seconds, tmp_path / "clip.mp4")
+    [it] = wardsight.advise(tmp_path / "clip.mp4")
+    assert (it.advice, it.state, "is live" in it.reason) == ("defer", "unknown", True), it.reason
+
+
+@pytest.mark.parametrize(
+    "encoding", ["-preset ultrafast", "-g 20 -crf 30 -preset veryfast"], ids=["noisy", "key frames"]
+)
+def test_a_live_room_clears_after_someone_leaves_even_if_only_key_frames_show_life(encoding, biisc, ffmpeg, tmp_path):
+    [row] = biisc(subject="S001", label="wave", pose="standing", view="front")
+    leaving = "trim=end=3,tpad=stop=-1:stop_mode=clone,crop=200:ih:'max(170-max(t-3,0)*170,0)':0,noise=alls=2:allf=t"
+    ffmpeg("-i", row["file"], "-vf", leaving, "-t", 24, *encoding.split(), tmp_path / "clip.mp4")
+    [it] = wardsight.advise(tmp_path / "clip.mp4")
+    assert it.advice == "proceed", it.reason
+
+
+def test_a_turned_recording_names_the_rotation_to_try(data):
+    assert "try --rotate 270" in next(wardsight.advise(data / "field/cough-sideways.mp4")).reason
+
+
+def test_a_door_without_width_is_called_that(clip):
+    with pytest.raises(InputError, match="no width"):
+        next(wardsight.advise(clip, doors=[(0.2, 0.1, 0.2, 0.9)]))
+
+
+def test_proceed_says_how_much_of_the_picture_is_masked(data):
+    empty = next(open_recording(Source.at(data / "urfall/videos/adl-01.mp4")).frames()).pixels
+    [it] = wardsight.advise(empty, masks=[(0, 0, 0.5, 0.2), (0.25, 0, 0.75, 0.2)])
+    assert (it.advice, "15% of the picture is masked" in it.reason) == ("proceed", True)
+
+
 def test_someone_on_the_floor_and_a_frozen_picture_both_defer(data, ffmpeg, tmp_path):
     ffmpeg("-i", data / "urfall/videos/fall-01.mp4", "-vf", "fps=5,tpad=stop=100:stop_mode=clone", tmp_path / "a.mp4")
-    ffmpeg("-i", data / "urfall/videos/adl-01.mp4", "-vf", "trim=end_frame=1,loop=400:1", tmp_path / "b.mp4")
+    ffmpeg("-i", data / "urfall/videos/adl-01.mp4", "-vf", "trim=end_frame=1,loop=800:1", tmp_path / "b.mp4")
     lying, frozen = wardsight.advise(tmp_path)
     assert (lying.advice, lying.people) == ("defer", 1)
     assert (frozen.advice, frozen.reason) == ("defer", "the picture is frozen")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from wardsight.actions.activity import Activity
@@ -14,7 +14,7 @@ from wardsight.core.records import Disconnected, Event
 from wardsight.perception.person_search import SearchResult
 from wardsight.pipeline.observations import Searched, Seen
 from wardsight.room.advice import advice_for
-from wardsight.room.monitor import RoomChecked, RoomMemory, RoomMonitor, RoomStatus
+from wardsight.room.monitor import RECORDED, RoomChecked, RoomMemory, RoomMonitor, RoomStatus
 
 STANDING, LYING, AT_EDGE, IN_DOOR = np.array([[30, 20, 45, 85], [20, 70, 60, 85], [92, 20, 100, 85], [78, 20, 90, 85]])
 DOOR = [(0.72, 0), (0.96, 0), (0.96, 1), (0.72, 1)]
@@ -37,10 +37,10 @@ class Scene:
         self.tick, self.found, self.suspects, self.rearranged, self.searching = 0, [], [], False, True
         self.monitor = RoomMonitor(lambda: self.tick / 10, **options)
 
-    def show(self, people, unreadable=(), **frame_fields):
+    def show(self, people, unreadable=(), proof_age=0, **frame_fields):
         """Give one frame. people: a box for each person number."""
         self.tick += 1
-        frame = Frame(PIXELS, self.tick, self.tick, (100, 100))
+        frame = Frame(PIXELS, self.tick, self.tick, (100, 100), proof_age=proof_age)
         seen = People.without_poses(frame, list(people), np.reshape(list(people.values()), (-1, 4)))
         width, height = (seen.xyxy[:, 2:] - seen.xyxy[:, :2]).T
         # The pose of someone who lies is seldom read.
@@ -101,10 +101,78 @@ def test_a_room_whose_pictures_stop_is_unknown_at_once():
     assert scene.monitor.status().doubt == "the camera is offline"
 
 
-@pytest.mark.parametrize(("rearranged", "state"), [(False, "clear"), (True, "unknown")])
-def test_after_darkness_a_room_that_looks_different_may_hold_someone(rearranged, state):
+def test_the_wait_is_never_rounded_up_to_its_end():
     scene = Scene()
-    scene.play(40), scene.play(60, fault="dark")
+    scene.play(29.9)
+    assert scene.monitor.status().doubt == "it has looked empty for only 29 of 30 s"
+
+
+def test_a_clear_room_needs_a_sign_of_life_that_is_recent_and_came_after_it_emptied():
+    scene = Scene()
+    assert scene.play(40, proof_age=None) == "unknown"
+    assert "frozen" not in scene.monitor.status().doubt
+    assert [scene.play(1), scene.play(1, proof_age=None)] == ["clear", "unknown"]
+    scene.move(1, STANDING, AT_EDGE)
+    assert [scene.play(40, proof_age=400), scene.play(2, proof_age=400)] == ["unknown", "clear"]
+
+
+@pytest.mark.parametrize("spell", ["dark from the start", "dark", "slow", "no pictures"])
+def test_after_a_blind_spell_a_recording_waits_as_long_as_a_site(spell):
+    scene = Scene(settings=RECORDED)
+    if spell != "dark from the start":
+        assert scene.play(5) == "clear"
+    if spell == "no pictures":
+        scene.tick += 6000
+    else:
+        scene.play(5, fault=spell.split()[0])
+    assert [scene.play(29), scene.play(7)] == ["unknown", "clear"]
+    scene.move(1, STANDING, AT_EDGE)
+    assert scene.play(5) == "clear"
+
+
+@pytest.mark.parametrize(("hidden_before", "state"), [(True, "occupied"), (False, "clear")])
+def test_only_someone_who_was_in_view_when_it_went_dark_is_found_in_their_place_afterwards(hidden_before, state):
+    scene = Scene()
+    scene.play(3, {1: STANDING}), scene.play(2 * hidden_before), scene.play(3, fault="dark")
+    scene.play(2, {2: STANDING}), scene.move(2, STANDING, AT_EDGE)
+    assert scene.play(60) == state
+
+
+@pytest.mark.parametrize(("hidden_before", "state"), [(True, "occupied"), (False, "clear")])
+def test_only_someone_who_was_in_view_before_a_restart_is_found_in_their_place_afterwards(hidden_before, state):
+    before = Scene()
+    before.play(3, {1: STANDING}), before.play(2 * hidden_before), before.play(1, fault="dark")
+    scene = Scene(memory=Scene(memory=before.monitor.memory(30)).monitor.memory(30))
+    scene.play(2, {2: STANDING}), scene.move(2, STANDING, AT_EDGE)
+    assert scene.play(60) == state
+
+
+def test_someone_who_shows_only_briefly_between_two_blind_spells_is_still_found():
+    scene = Scene()
+    scene.play(3, {1: STANDING}), scene.play(3, fault="dark"), scene.play(0.1, {2: STANDING})
+    scene.play(3, fault="dark"), scene.play(2, {3: STANDING}), scene.move(3, STANDING, AT_EDGE)
+    assert scene.play(60) == "clear"
+
+
+@pytest.mark.parametrize(("light", "state"), [(0.2, "unknown"), (5, "clear")])
+def test_short_breaks_add_up_to_a_blind_spell_if_they_are_close_together(light, state):
+    scene = Scene(settings=RECORDED)
+    for _ in range(4):
+        scene.play(light), scene.play(1, fault="dark")
+    assert scene.play(10) == state
+
+
+def test_the_reason_for_someone_lost_leads_with_an_unusable_picture():
+    scene = Scene()
+    scene.move(1, STANDING, AT_EDGE), scene.play(5, fault="dark")
+    assert advice_for("", scene.monitor.status(), "video").reason.startswith("the picture is too dark; 1 person")
+
+
+@pytest.mark.parametrize("seconds", [2, 60])
+@pytest.mark.parametrize(("rearranged", "state"), [(False, "clear"), (True, "unknown")])
+def test_after_darkness_a_room_that_looks_different_may_hold_someone(rearranged, state, seconds):
+    scene = Scene()
+    scene.play(40), scene.play(seconds, fault="dark")
     scene.rearranged = rearranged
     assert (scene.play(120), scene.monitor.status().needs_check) == (state, rearranged)
     scene.monitor.update(RoomChecked())
@@ -242,12 +310,16 @@ def test_cleaning_waits_for_a_clear_room(status):
 
 @dataclass
 class Actor:
-    """number: the tracker's, or None while they are hidden. seen: the camera has shown them."""
+    """number: the tracker's, or None while they are hidden. seen: the camera has shown them.
+
+    hid_in_view: the camera was looking when they last went out of sight.
+    """
 
     spot: np.ndarray
     box: np.ndarray
     number: int | None
     seen: bool = False
+    hid_in_view: bool = False
 
 
 class Story:
@@ -267,6 +339,7 @@ class Story:
             self.scene.show(people | ({} if false_box is None else {0: false_box}), unreadable=[0])
             for actor in self.inside.values():
                 actor.seen |= bool(actor.number)
+                actor.hid_in_view = not actor.number
         if self.scene.monitor.status().state == "clear":
             assert not any(actor.seen for actor in self.inside.values())
             assert not self.blind or (self.blind == "gap" and self.scene.tick - self.blinded <= 16)
@@ -288,8 +361,10 @@ class Story:
             self.go_blind(verb)
         elif verb == "recover":
             self.recover(flag)
+        elif verb == "stand in":
+            self.stand_in(actor, seconds)
         elif not actor:
-            self.inside[who] = actor = Actor(shifted([6, 20, 18, 85], 20 * who), self.exit, next(self.numbers))
+            self.inside[who] = actor = Actor(shifted([12, 20, 24, 85], 20 * who), self.exit, next(self.numbers))
             self.walk(actor, actor.spot, 2)
         elif not actor.number:
             self.while_hidden(verb, actor, seconds)
@@ -316,6 +391,14 @@ class Story:
         self.blind = None
         self.wait(0.5)
 
+    def stand_in(self, hidden, seconds):
+        """A stranger comes in the dark, is seen where someone had hidden before it, and walks out."""
+        if hidden and not hidden.number and hidden.hid_in_view:
+            self.go_blind("dark"), self.recover(renumbered=True)
+            standing = np.array([hidden.box[0], 20, hidden.box[0] + 12, 85])
+            self.inside["stranger"] = Actor(standing, standing, next(self.numbers))
+            self.wait(min(seconds, 4)), self.act("leave", "stranger", 0, False)
+
     def while_hidden(self, verb, actor, seconds):
         if verb == "hide":  # the detector flickers on them
             self.tick(false_box=actor.box), self.tick()
@@ -340,8 +423,10 @@ def steps(*verbs):
 
 @settings(max_examples=150)
 @given(
-    st.booleans(), steps("wait", "hide", "fall", "leave", "leave", "dark", "frozen", "gap", "offline", *["recover"] * 3)
+    st.booleans(),
+    steps("wait", "fall", "dark", "frozen", "gap", "offline", *["hide", "leave", "stand in", "recover"] * 2),
 )
+@example(False, [(verb, 0, 2, False) for verb in ("enter", "hide", "stand in")])
 def test_a_room_is_never_clear_while_someone_whom_it_saw_is_inside_or_while_it_cannot_look(marked_door, story):
     played = Story(marked_door)
     for step in story:

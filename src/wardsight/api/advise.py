@@ -21,6 +21,7 @@ from wardsight.room.exits import Polygon
 from wardsight.room.monitor import RECORDED, RoomMonitor, RoomStatus
 from wardsight.room.vocabulary import Vocabulary, read_vocabulary
 from wardsight.runtime.devices import running_on
+from wardsight.sources.masking import masked_share
 from wardsight.sources.pictures import frame_of, read_picture
 from wardsight.sources.source import CLIP_SUFFIXES, PICTURE_SUFFIXES, Source
 
@@ -58,6 +59,7 @@ def advise(
     levels = read_vocabulary(None if vocabulary is None else Path(vocabulary))
     levels.check_events(trained.classes.names, vocabulary)
     activities, stop = levels.activity_settings(), threading.Event()
+    masked = masked_share(corrections.masks)
 
     def advise_on(source: Source) -> Advice:
         if _basis(source) == "picture":
@@ -65,7 +67,7 @@ def advise(
         else:
             settings = PipelineSettings(search_for_people=True, activities=activities)
             stream = observe_recording(source, trained, settings, stop)
-        return _advice_at_the_end(source.name, stream, _basis(source), levels, polygons)
+        return _advice_at_the_end(source.name, stream, _basis(source), levels, polygons, masked)
 
     def unreadable(source: Source) -> Advice:
         return advice_for(source.name, RoomStatus(doubt="it cannot be read"), _basis(source))
@@ -73,14 +75,19 @@ def advise(
     with running_on(device):
         if isinstance(paths, np.ndarray | Image.Image):
             stream = observe_picture(frame_of(_image_of(paths), corrections), activities)
-            yield _advice_at_the_end("picture", stream, "picture", levels)
+            yield _advice_at_the_end("picture", stream, "picture", levels, polygons, masked)
         else:
             sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES, corrections)
             yield from each_in_order(advise_on, sources, stop, progress, unreadable)
 
 
 def _advice_at_the_end(
-    name: str, stream: Iterable[Observation], basis: Basis, vocabulary: Vocabulary, doors: Sequence[Polygon] = ()
+    name: str,
+    stream: Iterable[Observation],
+    basis: Basis,
+    vocabulary: Vocabulary,
+    doors: Sequence[Polygon],
+    masked: float,
 ) -> Advice:
     """Run a room monitor over a whole stream, on the recording's own clock."""
     seconds = 0.0
@@ -100,7 +107,7 @@ def _advice_at_the_end(
         monitor.update(observation)
         if contamination := vocabulary.contamination_in(observation):
             soiled[contamination.label] = contamination
-    return advice_for(name, monitor.status(), basis, list(soiled.values()), last_activity)
+    return advice_for(name, monitor.status(), basis, list(soiled.values()), last_activity, masked)
 
 
 def _basis(source: Source) -> Basis:
@@ -116,7 +123,11 @@ def _image_of(picture: Pixels | Image.Image) -> Image.Image:
 
 
 def _polygon(door: Box) -> Polygon:
-    if np.shape(door) != (4,) or not (0 <= door[0] < door[2] <= 1 and 0 <= door[1] < door[3] <= 1):
+    if np.shape(door) != (4,) or not all(0 <= share <= 1 for share in door):
         raise InputError(f"door {door}: give each as x1, y1, x2, y2, in shares of the picture, from 0 to 1")
     x1, y1, x2, y2 = door
+    if x2 <= x1:
+        raise InputError(f"door {door}: it has no width; x2, its right side, must be greater than x1")
+    if y2 <= y1:
+        raise InputError(f"door {door}: it has no height; y2, its bottom, must be greater than y1")
     return [(x1, y1), (x2, y1), (x2, y2), (x1, y2)]

@@ -72,7 +72,10 @@ def _pause(suspected: int | None, rotation: int | None, people: People) -> int:
 
 
 def _advice(degrees: int) -> str:
-    return f"the picture seems to be turned: try --rotate {degrees}, or a camera's rotate = {degrees} (0 if it is not)"
+    return (
+        f"the picture seems to be turned: try --rotate {degrees}, or a camera's rotate = {degrees}."
+        " If it is upright as it is, a rotation of 0 turns this check off"
+    )
 
 
 def _someone_is_upright(people: People) -> bool:

@@ -38,9 +38,18 @@ class Advice:
 
 
 def advice_for(
-    source: str, room: RoomStatus, basis: Basis, soiled: Sequence[Activity] = (), last_activity: Activity | None = None
+    source: str,
+    room: RoomStatus,
+    basis: Basis,
+    soiled: Sequence[Activity] = (),
+    last_activity: Activity | None = None,
+    masked: float = 0.0,
 ) -> Advice:
-    """Return the advice for a room. soiled: the contaminating activities and events since it was last cleaned."""
+    """Return the advice for a room.
+
+    soiled: the contaminating activities and events since it was last cleaned.
+    masked: the share of the picture that is masked, where someone would not be seen.
+    """
     labels = ", ".join(dict.fromkeys(activity.label for activity in soiled))
     action: Action
     if room.state != "clear":
@@ -49,6 +58,8 @@ def advice_for(
         action, reason = "prioritise", f"nobody is in view, and this happened here: {labels}"
     else:
         action, reason = "proceed", "nobody is in view"
+    if masked and action != "defer":
+        reason += f"; {max(masked, 0.01):.0%} of the picture is masked"
     if basis == "picture":
         reason += " (from one picture)"
     named = max(soiled, key=lambda activity: activity.confidence, default=last_activity)
@@ -60,7 +71,8 @@ def _why_wait(room: RoomStatus) -> str:
     if room.people:
         return f"{_people_are(room.people)} present"
     if room.lost:
-        return f"{_people_are(room.lost)} out of sight, and not seen to leave"
+        lost = f"{_people_are(room.lost)} out of sight, and not seen to leave"
+        return f"{room.fault}; {lost}" if room.fault else lost
     assert room.doubt
     return room.doubt
 

@@ -14,6 +14,7 @@ from wardsight.room.monitor import RoomState, RoomStatus
 from wardsight.site.camera_worker import CameraWorker
 from wardsight.site.health import State
 from wardsight.site.store.database import utc_datetime
+from wardsight.sources.masking import masked_share
 
 ADVICE_LASTS = 5.0
 """Seconds after its last picture for which advice holds."""
@@ -101,8 +102,10 @@ def zone_advice(
         people=max(room.people for room in rooms),
         lost=max(room.lost for room in rooms),
         doubt=doubt or next((room.doubt for room in rooms if room.doubt), None),
+        fault=next((room.fault for room in rooms if room.fault), None),
     )
-    advice = advice_for(zone, joined, "video", soiled)
+    masked = max(masked_share(worker.camera.live_source.corrections.masks) for worker in own)
+    advice = advice_for(zone, joined, "video", soiled, masked=masked)
     observed = min(filter(None, times)) if all(times) else None
     expires = utc_datetime(
         (observed.timestamp() if observed and advice.advice != "defer" else time.time()) + ADVICE_LASTS

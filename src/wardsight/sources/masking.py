@@ -12,6 +12,19 @@ from wardsight.sources.corrections import Polygon
 MASK_GREY = 128
 
 
+def masked_share(polygons: list[Polygon]) -> float:
+    """Return the share of a picture that masks cover, to within about a hundredth."""
+    return float(_filled(polygons, 400, 400).mean()) if polygons else 0.0
+
+
+def _filled(polygons: list[Polygon], height: int, width: int) -> Pixels:
+    """Return a (height, width) picture that is 1 within the polygons, and 0 elsewhere."""
+    mask = np.zeros((height, width), np.uint8)
+    for polygon in polygons:  # one at a time, or where two overlap would be left open
+        cv2.fillPoly(mask, [(np.array(polygon) * (width, height)).round().astype(np.int32)], 1)
+    return mask
+
+
 class Masker:
     """A masker paints one source's polygons over its frames."""
 
@@ -33,11 +46,7 @@ class Masker:
 
     def _stencil(self, shape: tuple[int, ...]) -> tuple[Pixels, Pixels]:
         """Return a grey picture of this shape, and the mask through which it is copied."""
-        height, width = shape[:2]
-        mask = np.zeros((height, width), np.uint8)
-        for polygon in self._polygons:  # one at a time, or where two overlap would be left open
-            cv2.fillPoly(mask, [(np.array(polygon) * (width, height)).round().astype(np.int32)], 1)
-        return np.full(shape, MASK_GREY, np.uint8), mask
+        return np.full(shape, MASK_GREY, np.uint8), _filled(self._polygons, *shape[:2])
 
 
 class _MaskedPicture:
