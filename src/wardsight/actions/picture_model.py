@@ -15,7 +15,7 @@ from wardsight.core.frame import FPS
 from wardsight.core.window import Window
 from wardsight.perception.picture import Picture
 from wardsight.runtime.cache import digest_of
-from wardsight.runtime.weights import PRETRAINED
+from wardsight.runtime.weights import PRETRAINED_TAGS
 
 
 class PictureModel(Model):
@@ -37,7 +37,7 @@ class PictureModel(Model):
         """Return an encoder that gives its own log probabilities for each crop."""
         learnt = hashlib.sha256(b"".join(values.tobytes() for values in self.tensors().values())).hexdigest()[:16]
         # Its answers also rest on pretrained weights, which it does not save, and on the detector for scene graphs.
-        pretrained = [weights.tag for weights in PRETRAINED], [network.name for network in self.networks()]
+        pretrained = list(PRETRAINED_TAGS), [network.name for network in self.networks()]
         name = f"pictures-{learnt}-{digest_of(pretrained, self.finder.cache_key, CROP_SETTINGS)}"
         return CropEncoder(name, in_setting, self._log_probabilities, FPS)
 

@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 class Stored:
     """This record gives the state of one set of weights in the cache.
 
-    verified: True if every file is in `folder` and matches its checksum, and no network made from them is damaged.
+    verified: True if every needed file is in `folder` and matches its checksum, and no network made from the same
+        source is damaged.
     """
 
     weights: Weights

@@ -25,7 +25,8 @@ def models(
         weights = entry.weights
         if as_json:
             fields = {name: getattr(weights, name) for name in ("name", "role", "source", "revision", "licence")}
-            print_json(fields | {"folder": str(entry.folder), "verified": entry.verified})
+            part = weights.part.module if weights.part else None
+            print_json(fields | {"part": part, "folder": str(entry.folder), "verified": entry.verified})
         state = "[green]verified" if entry.verified else "[red]missing or damaged"
         table.add_row(weights.name, weights.role, weights.revision[:12], weights.licence, state)
     if not as_json:

@@ -18,7 +18,7 @@ from wardsight.pipeline.tracking import NEEDS_PIXELS
 from wardsight.recipes import fit_module
 from wardsight.runtime import array_cache
 from wardsight.runtime.run import Run
-from wardsight.runtime.weights import PRETRAINED
+from wardsight.runtime.weights import PRETRAINED_TAGS
 from wardsight.training.clips import check_counts
 from wardsight.training.datasets.samples import Sample, classes_of, noun_for
 from wardsight.training.trainer import Fitted, Trainer
@@ -54,7 +54,7 @@ class Experiment:
         settled = trainer.complete_settings(samples, self.settings)
         rows = [(sample.digest, sample.label, sample.subject, sample.span, sample.around) for sample in samples]
         settings = [(name, value) for name, value in settled if name not in trainer.after_networks]
-        pretrained = [POSES.cache_key, *(weights.tag for weights in PRETRAINED)]
+        pretrained = [POSES.cache_key, *PRETRAINED_TAGS]
         job = repr([version("wardsight"), pretrained, self.recipe.name, settings, self.run.seed, self.run.device, rows])
         self._keys.append(f"checkpoint-{hashlib.sha256(job.encode()).hexdigest()[:24]}")
         return trainer.fit(samples, settled, replace(self._staged(stage), key=self._keys[-1])), settled

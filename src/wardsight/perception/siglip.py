@@ -13,7 +13,7 @@ from wardsight.core.arrays import Floats, Pixels, l2_normalise
 from wardsight.runtime import array_cache
 from wardsight.runtime.engine import Network
 from wardsight.runtime.origins import Torch, pretrained
-from wardsight.runtime.weights import SIGLIP
+from wardsight.runtime.weights import SIGLIP_PICTURES, SIGLIP_TEXT, TENSORS
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +27,12 @@ BATCH_SIZE = 16
 """Sentences in one batch."""
 
 _PICTURE = (1, SIDE, SIDE, 3)
-PICTURES = Network(f"{SIGLIP.tag}-pictures-1", Torch(partial(pretrained, "PictureTower", SIGLIP), _PICTURE, _PICTURE))
+PICTURES = Network(
+    f"{SIGLIP_PICTURES.tag}-pictures-1", Torch(partial(pretrained, "PictureTower", SIGLIP_PICTURES), _PICTURE, _PICTURE)
+)
 TEXT = Network(
-    f"{SIGLIP.tag}-text-1",
-    Torch(partial(pretrained, "TextTower", SIGLIP), (-1, TOKENS, DIMENSIONS), (2, TOKENS, DIMENSIONS), "float32"),
+    f"{SIGLIP_TEXT.tag}-text-1",
+    Torch(partial(pretrained, "TextTower", SIGLIP_TEXT), (-1, TOKENS, DIMENSIONS), (2, TOKENS, DIMENSIONS), "float32"),
 )
 
 
@@ -59,13 +61,13 @@ def _encode(sentences: Sequence[str]) -> Floats:
     """Run the text network, and read only the rows of its large table of tokens that these sentences use."""
     from tokenizers import Tokenizer
 
-    folder = SIGLIP.fetch()
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    files = SIGLIP_TEXT.fetch_files()
+    tokenizer = Tokenizer.from_file(str(files["tokenizer.json"]))
     tokenizer.enable_truncation(TOKENS)
     tokenizer.enable_padding(length=TOKENS)
     ids = [each.ids for each in tokenizer.encode_batch([text.encode(errors="replace").decode() for text in sentences])]
     used, places = np.unique(ids, return_inverse=True)
-    with safe_open(folder / "model.safetensors", "numpy") as weights:
+    with safe_open(files[TENSORS], "numpy") as weights:
         table = weights.get_slice("text_model.embeddings.token_embedding.weight")
         vectors = np.concatenate([table[token : token + 1] for token in used.tolist()])
     batches = (vectors[places[first : first + BATCH_SIZE]] for first in range(0, len(ids), BATCH_SIZE))

@@ -7,7 +7,8 @@ import transformers
 from huggingface_hub.utils.tqdm import enable_progress_bars
 from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD, OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
-from wardsight.runtime.weights import Weights
+from wardsight.core.errors import WardsightError
+from wardsight.runtime.weights import TENSORS, Weights
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -18,6 +19,20 @@ def _normalised(pictures: torch.Tensor, mean: list[float], deviation: list[float
     """Turn (n, height, width, 3) bytes into (n, 3, height, width) standardised floats."""
     shift, spread = (torch.tensor(values, device=pictures.device) for values in (mean, deviation))
     return ((pictures.float() / 255 - shift) / spread).permute(0, 3, 1, 2)
+
+
+def _load(architecture: Any, weights: Weights, submodule: str = "") -> Any:
+    """Load a `transformers` model, or only its `submodule`, from the file of a part or from the whole file.
+
+    `transformers` fills the tensors that it does not find with random numbers. In what is returned, that is an error.
+    """
+    file = weights.fetch_files()[TENSORS]
+    variant = weights.part.module if weights.part and file.name == weights.part.file else None
+    with torch.random.fork_rng(devices=[]):  # so that a seeded run is the same with either file
+        model, report = architecture.from_pretrained(file.parent, variant=variant, output_loading_info=True)
+    if absent := sorted(name for name in report["missing_keys"] if name.startswith(submodule)):
+        raise WardsightError(f"{weights.name}: transformers {transformers.__version__} finds no {absent[0]} in {file}")
+    return model.get_submodule(submodule)
 
 
 class Detector(torch.nn.Module):
@@ -43,7 +58,7 @@ class FrameEncoder(torch.nn.Module):
 
     def __init__(self, weights: Weights) -> None:
         super().__init__()
-        self.model: Any = transformers.XCLIPModel.from_pretrained(weights.fetch()).vision_model
+        self.model: Any = _load(transformers.XCLIPModel, weights, "vision_model")
         layers: Any = self.model.encoder.layers
         for layer in layers:
             layer.num_frames = 1
@@ -58,7 +73,7 @@ class PictureTower(torch.nn.Module):
 
     def __init__(self, weights: Weights) -> None:
         super().__init__()
-        self.model: Any = transformers.SiglipVisionModel.from_pretrained(weights.fetch())
+        self.model: Any = _load(transformers.SiglipVisionModel, weights)
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         """Return one embedding for each of (n, height, width, 3) pictures."""
@@ -70,7 +85,7 @@ class TextTower(torch.nn.Module):
 
     def __init__(self, weights: Weights) -> None:
         super().__init__()
-        model: Any = transformers.SiglipTextModel.from_pretrained(weights.fetch())
+        model: Any = _load(transformers.SiglipTextModel, weights)
         self.places, self.encoder = model.embeddings.position_embedding, model.encoder
         self.norm, self.head = model.final_layer_norm, model.head
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -18,6 +18,28 @@ from wardsight.runtime.cache import cache_folder, digest_of
 
 log = logging.getLogger(__name__)
 
+TENSORS = "model.safetensors"
+"""The file in which a Hugging Face repository keeps its tensors."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """This record narrows a set of weights to one module of the network, so that the rest is not downloaded.
+
+    module: the tensors of `TENSORS` that are kept are those whose names begin with this and a dot.
+    sha256: that of the file which `download_tensors` makes of them.
+    unused: the other files of the source that this module does not need.
+    """
+
+    module: str
+    sha256: str
+    unused: tuple[str, ...] = ()
+
+    @property
+    def file(self) -> str:
+        """Return the name of its file, which is what `transformers` calls a variant of `TENSORS`."""
+        return f"model.{self.module}.safetensors"
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -27,6 +49,8 @@ class Weights:
     source: a Hugging Face repository at the commit `revision`, or a PyPI wheel at that version.
     files: the SHA-256 of each file, by its path in the source.
     wheel: True if the source is a wheel.
+    part: the only tensors that are needed. The whole file serves as well, if it is in the folder. The parts of one
+        source share its name, folder and tag, since a network is the same whichever file its tensors came from.
     """
 
     name: str
@@ -36,6 +60,7 @@ class Weights:
     licence: str
     files: Mapping[str, str]
     wheel: bool = False
+    part: Part | None = None
 
     @property
     def tag(self) -> str:
@@ -52,13 +77,19 @@ class Weights:
         return self.folder / Path(file).name
 
     def missing(self) -> list[str]:
-        """Return the files that are absent or do not match their checksums."""
-        return [file for file, digest in self.files.items() if _sha256(self.path(file)) != digest]
+        """Return the needed files that are absent or do not match their checksums."""
+        return self._lacking(self._found())
 
     def fetch(self) -> Path:
         """Return the folder of verified files, downloading those that it lacks."""
-        if not self.missing():  # a complete cache may be read-only, with no place for a lock
-            return self.folder
+        self.fetch_files()
+        return self.folder
+
+    def fetch_files(self) -> dict[str, Path]:
+        """Do as `fetch` does, and return where each needed file is. `TENSORS` may lead to the file of the part."""
+        found = self._found()
+        if not self._lacking(found):  # a complete cache may be read-only, with no place for a lock
+            return found
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{self.folder}.lock"):
             if files := self.missing():
@@ -72,14 +103,39 @@ class Weights:
                         f"`wardsight models` on a connected machine and copy its cache folder to {cache_folder()}, "
                         f"or put {' and '.join(files)} (revision {self.revision}) straight into {self.folder}"
                     ) from error
-                if files := self.missing():
-                    raise WardsightError(f"{self.name}: {files[0]} from {self.source} has the wrong checksum")
-        return self.folder
+            found = self._found()
+        if files := self._lacking(found):
+            raise WardsightError(f"{self.name}: {files[0]} from {self.source} has the wrong checksum")
+        return found
+
+    def _needed(self) -> list[str]:
+        return [file for file in self.files if not (self.part and file in self.part.unused)]
+
+    def _found(self) -> dict[str, Path]:
+        return {file: path for file in self._needed() if (path := self._verified(file))}
+
+    def _lacking(self, found: Mapping[str, Path]) -> list[str]:
+        return [file for file in self._needed() if file not in found]
+
+    def _verified(self, file: str) -> Path | None:
+        """Return where a file, or the needed part of it, is kept with the right checksum, or else None."""
+        if self.part and file == TENSORS and _sha256(self.path(self.part.file)) == self.part.sha256:
+            return self.path(self.part.file)
+        return self.path(file) if _sha256(self.path(file)) == self.files[file] else None
 
     def _from_hub(self, files: list[str]) -> None:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import hf_hub_download, hf_hub_url
+
+        from wardsight.runtime.partial_download import RangeIgnoredError, download_tensors
 
         for file in files:
+            if self.part and file == TENSORS:
+                url = hf_hub_url(self.source, file, revision=self.revision)
+                try:
+                    download_tensors(url, f"{self.part.module}.", self.path(self.part.file))
+                    continue
+                except RangeIgnoredError:
+                    log.warning("The server does not send parts of files, so all of %s is downloaded", self.name)
             self.path(file).unlink(missing_ok=True)
             hf_hub_download(self.source, file, revision=self.revision, local_dir=self.folder)
 
@@ -141,8 +197,8 @@ XCLIP = Weights(
         "config.json": "13bb919d1ef16f3b80b03cdf5c575d688dfafd21d12566849cc557b00e058ce3",
         "model.safetensors": "abf286e8cdd0612761c3e42d3a55eca998382dfa67a04a0f3fdcdfa4f150cdbb",
     },
+    part=Part("vision_model", "cca13de3dd5883d5846d0766ab867b13218255d28a9aa695e7134f568f85fddd"),
 )
-
 
 SIGLIP = Weights(
     name="siglip2-base-patch16-224",
@@ -156,6 +212,18 @@ SIGLIP = Weights(
         "tokenizer.json": "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
     },
 )
+"""The whole of SigLIP 2. Only its halves, below, are fetched."""
+SIGLIP_PICTURES = replace(
+    SIGLIP,
+    role="reads pictures",
+    part=Part("vision_model", "9c0ed2787f99ae29931262bb670c76f11cf6863d5d37448a27a0ed99a1185c39", ("tokenizer.json",)),
+)
+SIGLIP_TEXT = replace(
+    SIGLIP,
+    role="reads labels in words",
+    part=Part("text_model", "9bf68027d495e4f9a1a5f25a2b9b57ef6433e24d746f4e453ec0b6e8b435de91"),
+)
+
 MINILM = Weights(
     name="all-MiniLM-L6-v2",
     role="word vectors for scene graphs",
@@ -203,4 +271,6 @@ SWIN = _timm(
     "MIT",
 )
 BACKBONES = {weights.name: weights for weights in (RESNET, EFFICIENTNET, CONVNEXT, SWIN)}
-PRETRAINED = (DETR, BLAZEPOSE, XCLIP, SIGLIP, MINILM, *BACKBONES.values())
+PRETRAINED = (DETR, BLAZEPOSE, XCLIP, SIGLIP_PICTURES, SIGLIP_TEXT, MINILM, *BACKBONES.values())
+PRETRAINED_TAGS = tuple(dict.fromkeys(weights.tag for weights in PRETRAINED))
+"""Each tag once, for the cache keys of what may rest on any of the weights."""

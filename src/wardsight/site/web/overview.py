@@ -71,7 +71,8 @@ def model_card(folder: Path | None) -> ModelCard:
         (read_manifest(BUILTIN).trained_on or "").split()
     )
     terms = RESEARCH_TERMS if shares_builtin_data else OWN_TERMS
-    pretrained = [f"{each.name} ({each.licence})" for each in PRETRAINED if each.source in manifest.pretrained]
+    licences = {each.name: each.licence for each in PRETRAINED if each.source in manifest.pretrained}
+    pretrained = [f"{name} ({licence})" for name, licence in licences.items()]
     if pretrained:
         terms += f" It rests on {', '.join(pretrained)}."
     name = f"{folder.name if folder else 'built-in'} {manifest.sha256[:8]}"
