@@ -69,7 +69,7 @@ def test_one_picture_over_and_over_is_a_gap(rtsp, clip, caplog):
             stop.set()
             watcher.join()
     *_, gap = (record for record in records if isinstance(record, wardsight.Gap))
-    assert gap.start >= 9
+    assert gap.start <= 3  # from the last sign of life, and not from when that was noticed
     assert gap.end - gap.start >= 2
 
 
