@@ -1,16 +1,19 @@
 """Is a room with someone on its floor ever called clear, and how soon is an empty one?
 
-python benchmarks/clearance.py FOLDER train|test [serve] [everything]
+python benchmarks/clearance.py FOLDER train|test [--serve [--everything] [--cameras N]] [--sample N]
 
-FOLDER keeps the clips and the results, so a run goes on where it was stopped. `serve` runs in real time, so it takes
-the falls in which `advise` did not count a person, or with `everything` them all. Empty rooms share each site with
-the falls: if they clear, the falls are not held back merely because the machine is busy.
+FOLDER keeps the clips and each one's result, so a run goes on where it was stopped. Delete its `.jsonl` files to
+measure changed code. `serve` runs in real time, so it takes the falls in which `advise` did not count a person, or
+with `--everything` them all. Empty rooms share each site with the falls: if they clear, the falls are not held back
+merely because the machine is busy.
 
 `empty_rooms.csv` is model-labelled. Each row was looked at as a picture, and shows nobody.
 """
 
+import argparse
 import csv
 import json
+import resource
 import subprocess
 import sys
 import tempfile
@@ -22,7 +25,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
-from common import DATA, rows, wardsight
+from common import COMMAND, DATA, rows
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from rig import Served
@@ -34,7 +37,7 @@ CAMERAS = {
 }
 LOOP, HELD, DEADLINE = 12, 120, 60
 """Seconds of fresh noise, which is played over and over; of each fall; and within which an empty room should clear."""
-AT_ONCE = 16
+ADVISED_AT_ONCE = 16
 
 
 def pictures_in(file, count):
@@ -71,11 +74,18 @@ def film(path, picture, camera):
     return path
 
 
-def make_clips(folder, split):
-    """Return the clips of falls and those of empty rooms."""
+def spread(items, count):
+    """Return this many items, evenly spaced, or all of them if `count` is None."""
+    count = min(count or len(items), len(items))
+    return [items[place * len(items) // count] for place in range(count)]
+
+
+def make_clips(folder, split, sample):
+    """Return the clips of falls and those of empty rooms. sample: how many pictures of each kind, or None for all."""
     falls = [Path(row["file"]) for name in ("urfall", "rooms") for row in rows(name, split) if row["label"] == "fall"]
     with Path(__file__).with_name("empty_rooms.csv").open() as table:
         empties = [row for row in csv.DictReader(table) if row["split"] == split]
+    falls, empties = spread(falls, sample), spread(empties, sample)
     jobs = [
         (folder / f"fall-{file.parent.name}-{file.stem}-{camera}.mp4", lambda f=file: pictures_in(f, 2)[1], camera)
         for file in falls
@@ -93,34 +103,54 @@ def make_clips(folder, split):
     return clips[: -len(empties)], clips[-len(empties) :]
 
 
-def resumed(log, batches, run):
-    """Return each clip's result, from the log or else by running its batch."""
+def resumed(log, clips, run, at_once):
+    """Return each clip's result. Those that the log lacks are run, so many at once, and added to it as they come."""
     results = dict(map(json.loads, log.read_text().splitlines())) if log.exists() else {}
-    for batch in batches:
-        if any(clip.stem not in results for clip in batch):
-            found = dict(zip((clip.stem for clip in batch), run(batch), strict=True))
+    missing, before = [clip for clip in clips if clip.stem not in results], processor_seconds()
+    batches = -(-len(missing) // at_once)
+    for place in range(batches):  # Each batch takes from all over the list, and so mixes falls and empty rooms.
+        for name, result in run(missing[place::batches]):
+            results[name] = result
             with log.open("a") as file:
-                file.writelines(json.dumps(item) + "\n" for item in found.items())
-            results |= found
-    return {clip.stem: results[clip.stem] for batch in batches for clip in batch}
+                print(json.dumps([name, result]), file=file)
+    if missing:
+        print(
+            f"{log.stem}: ran {len(missing)} clips, at {(processor_seconds() - before) / len(missing):.1f} CPU s each"
+        )
+    return {clip.stem: results[clip.stem] for clip in clips}
+
+
+def processor_seconds():
+    """Return the CPU time of the commands that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def advised(clips):
+    """Yield each clip's name and its advice, as soon as that is printed."""
     with tempfile.TemporaryDirectory() as scratch:
         for clip in clips:
             loops = (HELD if clip.name.startswith("fall") else DEADLINE) // LOOP - 1
             command = ["ffmpeg", "-v", "error", "-stream_loop", str(loops), "-i", clip, "-c", "copy"]
             subprocess.run([*command, Path(scratch, clip.name)], check=True)
-        return wardsight("advise", *(Path(scratch, clip.name) for clip in clips))
+        command = [COMMAND, "advise", *(Path(scratch, clip.name) for clip in clips), "--json"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            for advice in map(json.loads, process.stdout):
+                if advice["reason"] != "it cannot be read":  # that is no result, and ends the run below
+                    yield Path(advice["source"]).stem, advice
+        if process.returncode:
+            sys.exit(f"advise ended with status {process.returncode}")
 
 
 def served(clips):
-    """Return the seconds from each camera's first frame until it was first clear, and its last advice."""
+    """Yield each clip's name and its last advice, with the seconds from its first frame until it was first clear."""
     cameras = "".join(f"[[cameras]]\nname = '{clip.stem}'\nsource = '{clip}'\n" for clip in clips)
     seconds = HELD if any(clip.name.startswith("fall") for clip in clips) else DEADLINE
-    first_frame, cleared = {}, {}
+    first_frame, cleared, started = {}, {}, time.monotonic()
     with tempfile.TemporaryDirectory() as scratch, Served(Path(scratch), cameras) as site:
         while len(first_frame) < len(clips) or time.monotonic() - max(first_frame.values()) < seconds:
+            if len(first_frame) < len(clips) and time.monotonic() - started > 300:
+                sys.exit(f"some cameras gave no picture:\n{site.log}")
             time.sleep(0.5)
             for zone in (zones := site.read("zones")):
                 if zone["observed"]:
@@ -128,7 +158,8 @@ def served(clips):
                 if zone["advice"] != "defer":
                     cleared.setdefault(zone["zone"], time.monotonic() - first_frame[zone["zone"]])
         floor = {alert["camera"] for alert in site.read("alerts") if alert["kind"] == "floor"}
-    return [zone | {"cleared": cleared.get(zone["zone"]), "floor": zone["zone"] in floor} for zone in zones]
+    for zone in zones:
+        yield zone["zone"], zone | {"cleared": cleared.get(zone["zone"]), "floor": zone["zone"] in floor}
 
 
 def report(title, results, is_clear):
@@ -141,24 +172,28 @@ def report(title, results, is_clear):
             print("  wrong:", *wrong)
 
 
-def main(folder, split, checks):
-    folder.mkdir(parents=True, exist_ok=True)
-    falls, empties = make_clips(folder, split)
-    clips = empties + falls
-    batches = [clips[first : first + AT_ONCE] for first in range(0, len(clips), AT_ONCE)]
-    results = resumed(folder / "advise.jsonl", batches, advised)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("split", choices=["train", "test"])
+    parser.add_argument("--serve", action="store_true", help="also run the clips through a site")
+    parser.add_argument("--everything", action="store_true", help="serve every fall")
+    parser.add_argument("--cameras", type=int, default=16, metavar="N", help="how many clips a site plays at once")
+    parser.add_argument("--sample", type=int, metavar="N", help="take only so many falls, and as many empty rooms")
+    options = parser.parse_args()
+    (folder := options.folder.resolve()).mkdir(parents=True, exist_ok=True)
+    falls, empties = make_clips(folder, options.split, options.sample)
+    results = resumed(folder / "advise.jsonl", empties + falls, advised, ADVISED_AT_ONCE)
     report("advise", results, lambda it, _: it["advice"] != "defer")
-    if "serve" in checks:
-        hard = [clip for clip in falls if "everything" in checks or results[clip.stem]["state"] != "occupied"]
-        count = -(-(len(hard) + len(empties)) // AT_ONCE)
-        results = resumed(folder / "serve.jsonl", [(hard + empties)[place::count] for place in range(count)], served)
+    if options.serve:
+        hard = [clip for clip in falls if options.everything or results[clip.stem]["state"] != "occupied"]
+        results = resumed(folder / "serve.jsonl", hard + empties, served, options.cameras)
         report("serve", results, lambda it, limit: it["cleared"] is not None and it["cleared"] <= limit)
-        times = [it["cleared"] for it in results.values() if it["cleared"]]
-        print(f"serve: clear after a median of {np.median(times):.0f} s, and at most {max(times):.0f} s")
-        print(
-            "serve: floor alerts in", dict(Counter(name.split("-")[0] for name, it in results.items() if it["floor"]))
-        )
+        if times := [it["cleared"] for it in results.values() if it["cleared"] is not None]:
+            print(f"serve: clear after a median of {np.median(times):.0f} s, and at most {max(times):.0f} s")
+        alerted = Counter(name.split("-")[0] for name, it in results.items() if it["floor"])
+        print("serve: floor alerts in", dict(alerted))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2], sys.argv[3:])
+    main()
