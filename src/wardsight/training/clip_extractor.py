@@ -94,6 +94,8 @@ class ClipExtractor:
 
     def _plain(self) -> Iterator[Frame]:
         for frame in open_recording(self.source).frames():
+            if self.view and frame.tick % self.view.every:
+                continue
             if not self.within or any(first * FPS - 1 <= frame.tick <= last * FPS + 1 for first, last in self.within):
                 yield relit(frame, self.gamma)
 

@@ -64,12 +64,17 @@ def on_both_sides(train: Sequence[Sample], test: Sequence[Sample]) -> list[str]:
     return sorted(map(str, shared))
 
 
+def content_digest(file: Path) -> str:
+    """Return the name of a file's content, by which its features are cached."""
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()[:32]
+
+
 def _digest_or_error(file: Path, opening: bool) -> str | InputError:
     """Return the file's digest, or the reason why it cannot be used."""
     try:
         source = Source.at(file)
-        with check_file(replace(source, location=str(file))).open("rb") as content:
-            digest = hashlib.file_digest(content, "sha256").hexdigest()[:32]
+        digest = content_digest(check_file(replace(source, location=str(file))))
         if opening and file.suffix.lower() == TRACKS_SUFFIX:
             next(read_tracks(file), None)
         elif opening and not array_cache.holds(f"{digest}-opens"):
