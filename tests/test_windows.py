@@ -93,5 +93,5 @@ def test_augmentation_invents_nobody(track, seed):
 
 @given(st.integers(0, 10**6))
 def test_a_staged_fall_ends_low(track, seed):
-    fallen = going_down(track, np.random.default_rng(seed), start=5, ticks=8, falling=True)
+    fallen = going_down(track, np.random.default_rng(seed), start=5, ticks=8)
     assert fallen.xyxy[-1, 1] - track.xyxy[0, 1] > boxes.extent(track.xyxy[0])[1] / 3

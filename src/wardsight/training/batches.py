@@ -26,7 +26,7 @@ Row = tuple[Example, Window, Ints]
 
 @dataclass(frozen=True)
 class SamplingSettings:
-    """These numbers shape a batch. The built-in model was trained and measured with them.
+    """These numbers shape a batch.
 
     Each `_weight` is the relative frequency of one kind of row. Kinds that the examples cannot supply are left out.
     """
@@ -38,9 +38,9 @@ class SamplingSettings:
     still_picture_weight: float = 0.03
     busy_hands_weight: float = 0.06
     held_pose_weight: float = 0.04
-    going_down_weight: float = 0.04
+    going_down_weight: float = 0.03
     stooping_weight: float = 0.025
-    slowed_fall_weight: float = 0.02
+    getting_up_weight: float = 0.01
     into_elbow_chance: float = 0.1
     restyled_chance: float = 0.3
     """This share of coughs and sneezes is restyled: into the elbow, or else uncovered."""
@@ -113,7 +113,7 @@ class BatchSampler:
             self._held_pose: SAMPLING.held_pose_weight * (synthetic and bool(self._brief)),
             self._going_down: SAMPLING.going_down_weight * (synthetic and bool(self._upright and self._falls)),
             self._stooping: SAMPLING.stooping_weight * (synthetic and bool(self._upright)),
-            self._slowed_fall: SAMPLING.slowed_fall_weight * (synthetic and bool(self._falls)),
+            self._getting_up: SAMPLING.getting_up_weight * (synthetic and bool(self._falls)),
         }
         self._kinds = list(kinds)
         self._shares = np.array(list(kinds.values())) / sum(kinds.values())
@@ -186,14 +186,11 @@ class BatchSampler:
 
     def _going_down(self) -> Row:
         example, window, _ = self._idling(self._upright)
-        falling = bool(self._rng.random() < 0.65)
-        start = int(self._rng.integers(3, 30))
-        ticks = int(self._rng.integers(*((6, 13) if falling else (24, 45))))
+        start, ticks = int(self._rng.integers(3, 30)), int(self._rng.integers(6, 20))
         targets = np.zeros(SAMPLING.ticks, int)
-        if falling and self._fall:
-            targets[start : start + ticks + 4] = IGNORED
-            targets[start + 2 : start + ticks + 2] = self._fall
-        return example, going_down(window, self._rng, start, ticks, falling), targets
+        targets[start : start + ticks + 4] = IGNORED
+        targets[start + 2 : start + ticks + 2] = self._fall
+        return example, going_down(window, self._rng, start, ticks), targets
 
     def _stooping(self) -> Row:
         example, window, targets = self._idling(self._upright)
@@ -203,10 +200,9 @@ class BatchSampler:
             targets,
         )
 
-    def _slowed_fall(self) -> Row:
-        """Draw a fall played slowly, which is lying down on purpose, or backwards, which is getting up."""
-        example = self._pick(self._falls)
-        speed = self._rng.uniform(0.2, 0.33) if self._rng.random() < 0.6 else -self._rng.uniform(0.3, 0.8)
+    def _getting_up(self) -> Row:
+        """Draw a fall played backwards. One played slowly is never taught as no fall, since real ones can be slow."""
+        example, speed = self._pick(self._falls), -self._rng.uniform(0.3, 0.8)
         _, window, targets = self._replay(example, np.flatnonzero(example.targets > 0).mean(), speed)
         return example, window, np.zeros_like(targets)
 

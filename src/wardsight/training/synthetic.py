@@ -34,10 +34,9 @@ def busy_hands(window: Window, rng: np.random.Generator) -> Window:
     return window.with_poses(poses)
 
 
-def going_down(window: Window, rng: np.random.Generator, start: int, ticks: int, falling: bool) -> Window:
-    """Make an upright person go to the floor over `ticks` ticks from `start`, and stay. If `falling`, they speed up."""
-    progress = np.clip((np.arange(len(window)) - start) / ticks, 0, 1)
-    progress = progress ** rng.uniform(1.4, 2.2) if falling else progress**2 * (3 - 2 * progress)
+def going_down(window: Window, rng: np.random.Generator, start: int, ticks: int) -> Window:
+    """Make an upright person fall ever faster over `ticks` ticks from `start`, and stay on the floor."""
+    progress = np.clip((np.arange(len(window)) - start) / ticks, 0, 1) ** rng.uniform(1.4, 2.2)
     still = window.at(
         np.minimum(np.arange(len(window)), start + ticks / 3) + smooth_noise(rng, len(window), 1, 6)[:, 0]
     )
