@@ -6,12 +6,9 @@ FOLDER keeps the clips and each one's result, so a run goes on where it was stop
 measure changed code. `serve` runs in real time, so it takes the falls in which `advise` did not count a person, or
 with `--everything` them all. Empty rooms share each site with the falls: if they clear, the falls are not held back
 merely because the machine is busy.
-
-`empty_rooms.csv` is model-labelled. Each row was looked at as a picture, and shows nobody.
 """
 
 import argparse
-import csv
 import json
 import resource
 import subprocess
@@ -22,10 +19,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import av
-import cv2
 import numpy as np
-from common import COMMAND, DATA, rows
+from common import COMMAND, rows
+from empty_rooms import empty_room, empty_rows, pictures_in
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from rig import Served
@@ -38,28 +34,6 @@ CAMERAS = {
 LOOP, HELD, DEADLINE = 12, 120, 60
 """Seconds of fresh noise, which is played over and over; of each fall; and within which an empty room should clear."""
 ADVISED_AT_ONCE = 16
-
-
-def pictures_in(file, count):
-    """Return this many pictures, spread from the first to the last."""
-    with av.open(file) as video:
-        frames = list(video.decode(video=0))
-    return [frames[place].to_ndarray(format="rgb24") for place in np.linspace(0, len(frames) - 1, count).astype(int)]
-
-
-def empty_room(row):
-    """Return a clip's first picture, its median, or its last with the person patched out from the first."""
-    files = [DATA / clip for clip in row["clips"].split()]
-    if row["method"] == "median":
-        return np.median([np.median(pictures_in(file, 15), axis=0) for file in files], axis=0).astype(np.uint8)
-    first, last = pictures_in(files[0], 2)
-    if row["method"] == "first":
-        return first
-    x1, y1, x2, y2 = np.maximum(np.array(row["patch"].split(), int), 0)
-    patch = np.zeros(last.shape, np.float32)
-    patch[y1:y2, x1:x2] = 1
-    patch = cv2.blur(patch, (7, 7))
-    return (last * (1 - patch) + first * patch).astype(np.uint8)
 
 
 def film(path, picture, camera):
@@ -83,9 +57,7 @@ def spread(items, count):
 def make_clips(folder, split, sample):
     """Return the clips of falls and those of empty rooms. sample: how many pictures of each kind, or None for all."""
     falls = [Path(row["file"]) for name in ("urfall", "rooms") for row in rows(name, split) if row["label"] == "fall"]
-    with Path(__file__).with_name("empty_rooms.csv").open() as table:
-        empties = [row for row in csv.DictReader(table) if row["split"] == split]
-    falls, empties = spread(falls, sample), spread(empties, sample)
+    falls, empties = spread(falls, sample), spread(empty_rows(split), sample)
     jobs = [
         (folder / f"fall-{file.parent.name}-{file.stem}-{camera}.mp4", lambda f=file: pictures_in(f, 2)[1], camera)
         for file in falls
