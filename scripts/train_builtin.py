@@ -29,4 +29,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         table = write_table(Path(scratch, "labels.csv"))
         command = [Path(sys.executable).with_name("wardsight"), "train", table, "--out", BUILTIN, "--replace"]
-        sys.exit(subprocess.call([*command, "--steps", "7000"]))
+        sys.exit(subprocess.call([*command, "--steps", "7000", "--set", "general_falls=true"]))

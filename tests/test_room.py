@@ -11,8 +11,10 @@ from wardsight.actions.activity import Activity
 from wardsight.core.frame import Frame
 from wardsight.core.people import People
 from wardsight.core.records import Disconnected, Event
+from wardsight.core.window import sightings
 from wardsight.perception.person_search import SearchResult
-from wardsight.pipeline.observations import Searched, Seen
+from wardsight.perception.posture import position_by_pose
+from wardsight.pipeline.observations import NeverAPerson, Searched, Seen
 from wardsight.room.advice import advice_for
 from wardsight.room.monitor import RECORDED, RoomChecked, RoomMemory, RoomMonitor, RoomStatus
 
@@ -35,6 +37,7 @@ class Scene:
 
     def __init__(self, **options):
         self.tick, self.found, self.suspects, self.rearranged, self.searching = 0, [], [], False, True
+        self.positions, self.lost_boxes = {}, {}  # by default, a position follows from the box
         self.monitor = RoomMonitor(lambda: self.tick / 10, **options)
 
     def show(self, people, unreadable=(), proof_age=0, **frame_fields):
@@ -45,10 +48,11 @@ class Scene:
         width, height = (seen.xyxy[:, 2:] - seen.xyxy[:, :2]).T
         # The pose of someone who lies is seldom read.
         seen = replace(seen, metre=seen.metre * (height > width) * ~np.isin(seen.ids, unreadable), **frame_fields)
-        self.monitor.update(Seen(seen, frame))
+        positions = {number: position_by_pose(each) for number, each in sightings(seen).items()} | self.positions
+        self.monitor.update(Seen(seen, frame, positions=positions, lost=self.lost_boxes))
         if self.searching and not people and not seen.fault and not self.tick % 50:
             found, suspects = (np.reshape(boxes, (-1, 4)) / 100 for boxes in (self.found, self.suspects))
-            result = SearchResult(found, np.ones(len(found), bool), suspects)
+            result = SearchResult(found, suspects, on_floor=found, in_bed=found[:0])
             self.monitor.update(Searched(self.tick, result, self.rearranged))
             self.rearranged = False
 
@@ -449,3 +453,35 @@ def test_a_room_is_clear_once_everyone_has_been_seen_to_leave(marked_door, story
         played.act("leave", who, 2, False)
     played.wait(36)
     assert played.scene.monitor.status().state == "clear"
+
+
+@pytest.mark.parametrize(("position", "down"), [("floor", True), ("lying", False), ("sitting", False)])
+def test_only_the_position_puts_someone_who_lies_on_the_floor(position, down):
+    scene = Scene()
+    scene.positions = {1: position}
+    scene.play(35, {1: LYING})
+    assert scene.down == down
+
+
+def test_someone_lost_on_the_floor_stays_there_while_a_nurse_stands_over_them():
+    scene = Scene()
+    scene.play(2, {1: STANDING})
+    scene.positions, scene.lost_boxes = {1: "floor"}, {1: LYING / 100}
+    scene.play(31)
+    scene.move(2, AT_EDGE, STANDING), scene.play(10, {2: STANDING})
+    assert scene.down
+
+
+def test_a_fall_by_someone_never_tracked_keeps_the_room_occupied_and_is_timed():
+    scene = Scene()
+    assert scene.play(40) == "clear"
+    scene.fall_event(None, LYING)
+    assert (scene.play(31), scene.down) == ("occupied", True)
+
+
+def test_a_thing_leaves_nobody_behind_unless_it_was_taken_for_someone_lost():
+    for lost_there, state in [(False, "clear"), (True, "occupied")]:
+        scene = Scene()
+        scene.play(5, {1: STANDING} if lost_there else {}), scene.play(1), scene.play(6, {2: STANDING})
+        scene.monitor.update(NeverAPerson(2))
+        assert scene.play(40) == state

@@ -32,6 +32,11 @@ class Classes:
         """Return the probabilities for when there is nobody to judge."""
         return np.eye(len(self))[0]
 
+    def without_fall(self, probabilities: Floats) -> Floats:
+        """Return the probabilities with that of a fall given to `other`."""
+        is_fall = np.arange(len(self)) == self.fall
+        return probabilities * ~is_fall + self.nothing * probabilities[is_fall].sum()
+
     def options(self, probabilities: Floats) -> list[Decision]:
         """Return each kind of event that a bout might be, as its likeliest label and its total, the highest first."""
         totals = np.bincount(self.kinds, probabilities)

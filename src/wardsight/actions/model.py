@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from wardsight.actions.bouts import Bout
 from wardsight.actions.crop_buffer import CropBuffer, CropEncoder
 from wardsight.actions.decisions import Classes
+from wardsight.actions.falls.detector import FallDetector
 from wardsight.core.arrays import Floats, Pixels, Tensors
 from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS, Frame
@@ -50,6 +51,7 @@ class Model(ABC):
 
     finder: how its subjects are found.
     crop_encoder: what it takes from their pictures, if anything.
+    fall_detector: finds its falls in video, in place of its own scores.
     needs_pixels: True if it cannot do without those, and so cannot judge saved tracks.
     reads_stills: True if it can judge a single picture.
     knows_other: True if it can answer that none of its classes is happening, without which it cannot watch.
@@ -59,6 +61,7 @@ class Model(ABC):
 
     finder: Finder = POSES
     crop_encoder: CropEncoder | None = None
+    fall_detector: FallDetector | None = None
     needs_pixels = False
     reads_stills = False
     knows_other = True
@@ -118,7 +121,8 @@ class Model(ABC):
     @property
     def picture_networks(self) -> tuple[Network, ...]:
         """Return the networks that run on video, and are not needed for saved tracks."""
-        return self.finder.networks + (self.crop_encoder.networks if self.crop_encoder else ())
+        readers = [reader for reader in (self.crop_encoder, self.fall_detector) if reader]
+        return (*self.finder.networks, *(network for reader in readers for network in reader.networks))
 
 
 def evidence_of(bout: Bout, window: Window) -> Floats:

@@ -19,7 +19,7 @@ from wardsight.core.errors import InputError
 from wardsight.core.labels import OTHER
 from wardsight.core.settings import first_problem, read_text
 
-VERSION = 3
+VERSION = 4
 BUILTIN = Path(__file__).parents[1] / "builtin" / "model"
 MANIFEST = "model.json"
 MAX_MANIFEST_BYTES = 16 << 20

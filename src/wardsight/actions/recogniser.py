@@ -46,6 +46,7 @@ EARLY_FALLS = EarlyFallSettings()
 class Verdict:
     """A verdict is the model's judgement of one bout by one person.
 
+    person: their number, or `UNTRACKED` for a fall by someone whom the tracker never had.
     probabilities: (classes,) calibrated.
     context: the person's track, as far around the bout as the model reaches.
     """
@@ -103,7 +104,10 @@ class Recogniser:
         for number, sighting in sightings(people).items():
             if number not in self._people:
                 crops = CropBuffer(model.crop_encoder, number, self._cached)
-                self._people[number] = _PersonRecogniser(model, number, people.tick, crops, self._early_falls_from)
+                # On video a fall detector takes over, and the model's own class only keeps falls from being coughs.
+                own_falls = frame is None or model.fall_detector is None
+                early_from = self._early_falls_from if own_falls else None
+                self._people[number] = _PersonRecogniser(model, number, people.tick, crops, own_falls, early_from)
             self._people[number].add(sighting, frame)
         for person in self._people.values():
             yield from person.score_until(people.tick + 1 - model.reach - model.hop)
@@ -118,7 +122,10 @@ class Recogniser:
 class _PersonRecogniser:
     """This class keeps enough of one person's past for their next window and for the bout that is open."""
 
-    def __init__(self, model: Model, number: int, tick: int, crops: CropBuffer, early_falls_from: float | None) -> None:
+    def __init__(
+        self, model: Model, number: int, tick: int, crops: CropBuffer, own_falls: bool, early_falls_from: float | None
+    ) -> None:
+        self._own_falls = own_falls
         self._model = model
         self._number = number
         self._crops = crops
@@ -215,7 +222,10 @@ class _PersonRecogniser:
     def _judge(self, bout: Bout) -> Verdict:
         reach = max(self._model.reach, MARGIN)
         context = self._window(bout.start - reach, bout.stop + reach)
-        return Verdict(self._number, bout, self._model.judge(bout, context, self._crops), context)
+        probabilities = self._model.judge(bout, context, self._crops)
+        if not self._own_falls:
+            probabilities = self._model.classes.without_fall(probabilities)
+        return Verdict(self._number, bout, probabilities, context)
 
 
 def _has_dropped(recent: Sequence[Sighting]) -> bool:

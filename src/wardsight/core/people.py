@@ -52,7 +52,11 @@ class People:
 
     def nobody(self) -> "People":
         """Return the same frame with no people in it."""
-        return replace(self, ids=self.ids[:0], xyxy=self.xyxy[:0], poses=self.poses[:0], metre=self.metre[:0])
+        return self.only(np.zeros(len(self.ids), bool))
+
+    def only(self, kept: Bools) -> "People":
+        """Return the same frame with only the people of an (n,) mask."""
+        return replace(self, ids=self.ids[kept], xyxy=self.xyxy[kept], poses=self.poses[kept], metre=self.metre[kept])
 
     @property
     def shares(self) -> Floats:

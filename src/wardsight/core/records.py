@@ -16,7 +16,7 @@ GapReason = Fault | Literal["no pictures"]
 class Event:
     """An Event is one bout of one action by one person.
 
-    person: None from a model that judges the picture as a whole.
+    person: None for a fall by someone who was never tracked, and from a model that judges the picture as a whole.
     confidence: the probability that the bout is a `label`; for a cough or sneeze, that it is either.
     scores: probability by class, highest first, without the negligible ones.
     box: x1, y1, x2, y2 in pixels of the upright picture as displayed.

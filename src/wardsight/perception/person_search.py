@@ -4,15 +4,18 @@ The detector alone misses one in eight people who lie in a grey, noisy picture. 
 which fails in other places, also takes the whole picture and each part of it for an empty room.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
+import cv2
 import numpy as np
 
 from wardsight.core import boxes
-from wardsight.core.arrays import Bools, Floats, Pixels, l2_normalise
-from wardsight.perception import siglip
+from wardsight.core.arrays import Floats, Pixels, l2_normalise
+from wardsight.core.positions import Position
+from wardsight.perception import position, siglip, things
 from wardsight.perception.detector import SURE, Detections, detect
 
 SOMEONE = (
@@ -44,7 +47,9 @@ class SearchSettings:
     tile, tile_lefts, tile_tops: the size of the parts that SigLIP reads, and their places, in shares of the picture.
     someone: the lead in cosine of `SOMEONE` over `NOBODY` from which a part is not empty. People whom the detector
         missed gave 0.026 or more, and 19 of 20 empty rooms less than 0.016.
-    lying: the width over height from which a box is of someone who lies.
+    same_thing: the overlap from which a box is of a thing that is known already.
+    max_boxes: how many of the surest boxes are looked at more closely, for their position and for being things.
+    max_rounds: how often the things that were found are painted over, and the picture searched again.
     max_gain, grey, min_gamma: a dim picture is made up to this much brighter, and its median lifted towards `grey`.
     """
 
@@ -54,7 +59,9 @@ class SearchSettings:
     tile_lefts: tuple[float, ...] = (0, 0.25, 0.5)
     tile_tops: tuple[float, ...] = (0.4, 0)
     someone: float = 0.016
-    lying: float = 1.2
+    same_thing: float = 0.5
+    max_boxes: int = 4
+    max_rounds: int = 2
     max_gain: float = 6.0
     grey: float = 0.45
     min_gamma: float = 0.5
@@ -67,13 +74,15 @@ SETTINGS = SearchSettings()
 class SearchResult:
     """This is what a search of one picture found. Boxes are (n, 4), in shares of the picture.
 
-    people: those who are surely there. lying: (n,) which of them lie.
+    people: those who are surely there.
     suspects: what may be a person, or the part of the picture in which one seems to be.
+    on_floor, in_bed: those of both that show someone on the floor, and someone lying on a bed or a sofa.
     """
 
     people: Floats
-    lying: Bools
     suspects: Floats
+    on_floor: Floats
+    in_bed: Floats
 
     @property
     def empty(self) -> bool:
@@ -85,11 +94,39 @@ def load() -> None:
     """Load the network and the sentences that the search needs beyond the detector."""
     siglip.PICTURES.load()
     _someone_direction()
+    things.sentences()
 
 
-def search_for_people(picture: Pixels | Floats) -> SearchResult:
-    """Search a (height, width, 3) RGB picture, with values from 0 to 255. It stops at the first sign of someone."""
+def search_for_people(picture: Pixels | Floats, known_things: Sequence[Floats] = ()) -> SearchResult:
+    """Search a (height, width, 3) RGB picture, with values from 0 to 255. It stops at the first sign of someone.
+
+    known_things: boxes, in shares of the picture, that have been shown not to be people.
+    """
     pixels = _brightened(picture)
+    size = np.tile(pixels.shape[1::-1], 2)
+    known = np.reshape(known_things, (-1, 4)) * size
+    found = _detect_any_way_up(pixels)
+    for _ in range(SETTINGS.max_rounds):
+        if not len(found.scores):
+            break
+        are_things = np.array([_is_thing(pixels, box, known) for box in found.xyxy[: SETTINGS.max_boxes]])
+        if not are_things.all():  # nothing is painted over while anyone may be near it
+            kept = np.delete(np.arange(len(found.scores)), np.flatnonzero(are_things))
+            found = Detections(found.xyxy[kept], found.scores[kept])
+            break
+        pixels = _painted_over(pixels, found.xyxy[: SETTINGS.max_boxes])
+        found = _detect_any_way_up(pixels)
+    sure = found.scores >= SURE
+    people, suspects = found.xyxy[sure] / size, found.xyxy[~sure] / size
+    if not len(found.scores):
+        part = next((part for part in _parts() if _shows_someone(pixels, part * size)), None)
+        suspects = suspects if part is None else part[None]
+    surest = np.vstack([people, suspects])[: SETTINGS.max_boxes]
+    positions = np.array([_position_in(pixels, box * size, outlined=bool(len(found.scores))) for box in surest], str)
+    return SearchResult(people, suspects, surest[positions == "floor"], surest[positions == "lying"])
+
+
+def _detect_any_way_up(pixels: Pixels) -> Detections:
     found = _detect_turned(pixels, 0)
     for turns in SETTINGS.turns:
         if found.scores.max(initial=0) >= SURE:
@@ -99,13 +136,29 @@ def search_for_people(picture: Pixels | Floats) -> SearchResult:
         if turned.scores.max(initial=0) > found.scores.max(initial=0):
             agreed = [_shows_someone(pixels, boxes.grown(box, 0.25)) for box in turned.xyxy]
             found = Detections(turned.xyxy[agreed], turned.scores[agreed]) if any(agreed) else found
-    size, sure = np.tile(pixels.shape[1::-1], 2), found.scores >= SURE
-    suspects = found.xyxy[~sure] / size
-    if not len(found.scores):
-        part = next((part for part in _parts() if _shows_someone(pixels, part * size)), None)
-        suspects = suspects if part is None else part[None]
-    width, height = boxes.extent(found.xyxy[sure]).T
-    return SearchResult(found.xyxy[sure] / size, width > SETTINGS.lying * height, suspects)
+    return found
+
+
+def _is_thing(pixels: Pixels, box: Floats, known: Floats) -> bool:
+    return bool((boxes.iou(box, known) > SETTINGS.same_thing).any()) or things.is_thing(pixels, box)
+
+
+def _painted_over(pixels: Pixels, xyxy: Floats) -> Pixels:
+    """Return the picture with these boxes filled in from around them, so that the rest of it can be searched."""
+    mask = np.zeros(pixels.shape[:2], np.uint8)
+    for box in boxes.grown(xyxy, 0.05):
+        mask[boxes.crop_slices(box)] = 1
+    return np.asarray(cv2.inpaint(pixels, mask, 3, cv2.INPAINT_TELEA))
+
+
+def _position_in(pixels: Pixels, box: Floats, outlined: bool) -> Position:
+    """outlined: True if the box is that of a body. Otherwise it is a part of the picture, and is also read alone."""
+    size, head = (pixels.shape[1], pixels.shape[0]), position.shipped_head()
+    embedding = position.embed_crop(pixels, size, position.surroundings(box, size))
+    if outlined:
+        return position.position_of(np.exp(head(embedding, position.body_cues(box, size))))
+    alone = siglip.embed_picture(pixels[boxes.crop_slices(box)])
+    return position.position_of(np.exp(head(np.array([embedding, alone]))).mean(0))
 
 
 def _brightened(picture: Pixels | Floats) -> Pixels:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from wardsight.core import boxes
 from wardsight.core.arrays import Floats, Pixels
 
 
@@ -32,6 +33,12 @@ def signature_of(grey: Pixels) -> Floats:
     cells = np.clip(np.array(grey.shape[::-1]) // SETTINGS.cell, 1, SETTINGS.max_cells)
     small = cv2.resize(grey.astype(np.float32), cells.tolist(), interpolation=cv2.INTER_AREA)
     return np.asarray(small / max(float(small.mean()), 1), np.float32)
+
+
+def signature_within(grey: Pixels, box: Floats) -> Floats:
+    """Return the signature of a box, in shares of a grey picture, or of the whole if the box is empty."""
+    part = grey[boxes.crop_slices(box * np.tile(grey.shape[::-1], 2))]
+    return signature_of(part if part.size else grey)
 
 
 def has_changed(before: Floats, after: Floats) -> bool:

@@ -7,10 +7,9 @@ from functools import partial
 import numpy as np
 
 from wardsight.actions.activity import Activity, ActivityClassifier
-from wardsight.core import boxes
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import FPS, Frame
-from wardsight.perception.scene_change import has_changed, signature_of
+from wardsight.perception.scene_change import has_changed, signature_within
 from wardsight.pipeline.background import BackgroundTask
 from wardsight.pipeline.observations import ActivitySample, Observation, Opened, Problem, Seen
 
@@ -87,9 +86,9 @@ class ActivitySampler:
 
     def _take_sample(self, frame: Frame, person: int, box: Floats, last: _Sample | None) -> _Sample:
         """Classify a person's activity, unless they look just as they did when it was last classified."""
-        if last and not has_changed(last.signature, _signature_within(frame, last.box)):
+        if last and not has_changed(last.signature, signature_within(frame.grey, last.box)):
             return _Sample(person, frame.tick, last.box, last.signature, last.activity)
-        return _Sample(person, frame.tick, box, _signature_within(frame, box), self._settings.classify(frame, box))
+        return _Sample(person, frame.tick, box, signature_within(frame.grey, box), self._settings.classify(frame, box))
 
     def _report(self, sample: _Sample) -> Iterator[ActivitySample]:
         last = self._last.get(sample.person)
@@ -103,9 +102,3 @@ class ActivitySampler:
     def _contaminating_label(self, sample: _Sample) -> str | None:
         activity = sample.activity
         return activity.label if activity and self._settings.is_contaminating(activity) else None
-
-
-def _signature_within(frame: Frame, box: Floats) -> Floats:
-    grey = frame.grey
-    part = grey[boxes.crop_slices(box * np.tile(grey.shape[::-1], 2))]
-    return signature_of(part if part.size else grey)

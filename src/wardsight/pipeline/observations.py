@@ -3,7 +3,7 @@
 Each stage passes on what it is given, in order, and adds observations of its own.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from wardsight.actions.activity import Activity
@@ -35,13 +35,17 @@ class Seen:
     people: who is in it. `people.fault` says why the frame cannot be judged, if it cannot.
     frame: the picture, or None for saved tracks.
     delay: seconds since a live source delivered the picture.
-    positions: each person's body position, by their number.
+    positions: each person's body position, by their number, if the pipeline reads positions.
+    lost: the last box, in shares of the picture, of those in `positions` whom the tracker no longer has.
+    things: the boxes, in shares too, of tracks that have been taken out of `people` as things.
     """
 
     people: People
     frame: Frame | None = None
     delay: float = 0.0
     positions: Mapping[int, Position] = field(default_factory=dict)
+    lost: Mapping[int, Floats] = field(default_factory=dict)
+    things: Sequence[Floats] = ()
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,13 @@ class Searched:
     tick: int
     result: SearchResult
     rearranged: bool = False
+
+
+@dataclass(frozen=True)
+class NeverAPerson:
+    """A track has turned out to be a thing that never moved, so nobody is lost when it vanishes from the stream."""
+
+    number: int
 
 
 @dataclass(frozen=True)
@@ -82,4 +93,6 @@ class Problem:
     text: str | None
 
 
-Observation = Opened | Seen | Searched | ActivitySample | Problem | Scores | Verdict | Disconnected | Record
+Observation = (
+    Opened | Seen | Searched | NeverAPerson | ActivitySample | Problem | Scores | Verdict | Disconnected | Record
+)

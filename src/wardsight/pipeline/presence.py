@@ -56,6 +56,7 @@ class PresenceScanner:
         self._last_search: _Search | None = None
         self._last_empty: Floats | None = None  # the signature of the last picture that was shown to be empty
         self._interrupted = -1  # the last tick with someone in view, or with a picture that could not be judged
+        self._things: Sequence[Floats] = ()
         self._due = 0
 
     def scan(self, stream: Iterable[Observation]) -> Iterator[Observation]:
@@ -80,7 +81,7 @@ class PresenceScanner:
             self._latest, self._interrupted, self._due = None, seen.people.tick, 0
             self._frames.clear()
             return
-        self._latest = frame
+        self._latest, self._things = frame, seen.things
         if self._frames and frame.tick - self._frames[-1].tick < SETTINGS.spacing:
             return
         self._frames.append(frame)
@@ -98,7 +99,7 @@ class PresenceScanner:
         self._due = frame.tick + SETTINGS.interval
 
     def _start(self, frames: Sequence[Frame]) -> None:
-        self._task.start(partial(_search, frames))
+        self._task.start(partial(_search, frames, self._things))
 
     def _collect(self) -> Iterator[Searched | Problem]:
         for search in self._task.collect():
@@ -121,7 +122,7 @@ class PresenceScanner:
             yield Searched(search.tick, search.result, rearranged)
 
 
-def _search(frames: Sequence[Frame]) -> _Search:
+def _search(frames: Sequence[Frame], things: Sequence[Floats]) -> _Search:
     """Search the mean of the last frame and of those like it. Averaging others would blur someone who moves."""
     last, signature = frames[-1], signature_of(frames[-1].grey)
     alike = [
@@ -130,4 +131,4 @@ def _search(frames: Sequence[Frame]) -> _Search:
     mean = np.zeros(last.shape, np.float32)
     for frame in alike:
         mean += frame.pixels / np.float32(len(alike))
-    return _Search(last.tick, signature, search_for_people(mean))
+    return _Search(last.tick, signature, search_for_people(mean, things))

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from wardsight.actions.crop_buffer import Encodings
+from wardsight.actions.fall_recogniser import FallRecogniser
+from wardsight.actions.falls.descents import UNTRACKED
 from wardsight.actions.model import Model
 from wardsight.actions.recogniser import Recogniser, Scores, Verdict
 from wardsight.actions.thresholds import DEFAULT_THRESHOLDS, Thresholds
@@ -30,7 +32,7 @@ def recognise_actions(
     source: the name that events carry.
     cached: the encoded crops of a clip that is read from the feature cache.
     """
-    recogniser = Recogniser(model, cached)
+    recognisers = _recognisers(model, thresholds, cached, live=False)
     origin: datetime | None = None  # the time of tick 0, if the source has times
 
     def with_events(results: Iterable[Verdict | Scores]) -> Iterator[Observation]:
@@ -41,17 +43,28 @@ def recognise_actions(
 
     for observation in stream:
         if isinstance(observation, Disconnected | Summary):
-            yield from with_events(recogniser.finish())
+            for recogniser in recognisers:
+                yield from with_events(recogniser.finish())
         yield observation
         if isinstance(observation, Opened) and observation.live:
-            recogniser = Recogniser(model, cached, early_falls_from=thresholds.of(FALL))
+            recognisers = _recognisers(model, thresholds, cached, live=True)
         elif isinstance(observation, Seen):
             people = observation.people
             if people.utc:
                 origin = people.utc - timedelta(seconds=people.tick / FPS)
             # A frozen picture of a raised hand is no action that goes on.
             frozen = people.fault == "frozen"
-            yield from with_events(recogniser.finish() if frozen else recogniser.add(observation.frame, people))
+            for recogniser in recognisers:
+                yield from with_events(recogniser.finish() if frozen else recogniser.add(observation.frame, people))
+
+
+def _recognisers(
+    model: Model, thresholds: Thresholds, cached: Encodings | None, live: bool
+) -> list[Recogniser | FallRecogniser]:
+    actions = Recogniser(model, cached, early_falls_from=thresholds.of(FALL) if live else None)
+    if model.fall_detector is None:
+        return [actions]
+    return [FallRecogniser(model.fall_detector, model.classes, thresholds.of(FALL), live), actions]
 
 
 def _event_of(
@@ -63,7 +76,7 @@ def _event_of(
     scores = model.classes.named(verdict.probabilities)
     return Event(
         source=source,
-        person=verdict.person if model.finder.personal else None,
+        person=verdict.person if model.finder.personal and verdict.person != UNTRACKED else None,
         label=label,
         start=start,
         end=end,

@@ -18,8 +18,10 @@ from wardsight.pipeline.accounting import account_for_time
 from wardsight.pipeline.activities import ActivitySampler, ActivitySettings
 from wardsight.pipeline.observations import Observation, Opened, Searched, Seen
 from wardsight.pipeline.orientation import check_orientation
+from wardsight.pipeline.positions import PositionReader
 from wardsight.pipeline.presence import PresenceScanner
 from wardsight.pipeline.recognition import recognise_actions
+from wardsight.pipeline.things import ThingFilter
 from wardsight.pipeline.tracking import track_people
 from wardsight.sources.quality import cut_short, fault_in
 from wardsight.sources.source import Source
@@ -30,7 +32,9 @@ class PipelineSettings:
     """These settings say what the pipeline does beyond tracking people and recognising their actions.
 
     thresholds: the confidence from which a bout is an event, for each label.
-    search_for_people: True to search for people who keep still, without which no room is ever clear.
+    search_for_people: True to search for people who keep still, and to tell things from people. No room is ever
+        clear without that.
+    positions: True to read each person's body position, without which nobody is ever on the floor.
     activities: which activities to look for, if any.
     keep_trying: True to treat the source as a site's camera, which may be down at the start.
     last_person: the highest person number that has been given out, from which this run's go on.
@@ -38,6 +42,7 @@ class PipelineSettings:
 
     thresholds: Thresholds = DEFAULT_THRESHOLDS
     search_for_people: bool = False
+    positions: bool = False
     activities: ActivitySettings | None = None
     keep_trying: bool = False
     last_person: int = 0
@@ -51,9 +56,14 @@ def observe(source: Source, model: Model, settings: PipelineSettings, stop: thre
     stream = track_people(source, model, stop, settings.keep_trying, settings.last_person)
     if source.corrections.rotate is None:
         stream = check_orientation(stream, model, source.name)
-    stream = recognise_actions(stream, model, source.name, settings.thresholds)
     # Other finders lose whoever keeps still without having seen them leave, so their rooms must never be clear.
-    if settings.search_for_people and model.finder is POSES:
+    searching = settings.search_for_people and model.finder is POSES
+    if searching:
+        stream = ThingFilter().filter(stream)
+    stream = recognise_actions(stream, model, source.name, settings.thresholds)
+    if settings.positions and model.finder.personal:
+        stream = PositionReader().read(stream)
+    if searching:
         stream = PresenceScanner().scan(stream)
     if settings.activities:
         stream = ActivitySampler(settings.activities).sample(stream)

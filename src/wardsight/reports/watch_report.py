@@ -1,5 +1,6 @@
 """The report of a `watch` run is one HTML file, with no script, no outside asset and no camera picture."""
 
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -86,6 +87,8 @@ class WatchReport:
         for card in sorted(self._cards, key=lambda card: card.event.start):
             lanes[card.event.source][card.event.person].cards.append(card)
             cards[card.event.source].append(card)
+        for source, own in lanes.items():  # by number, and last the falls of people who were never tracked
+            lanes[source] = defaultdict(_Lane, sorted(own.items(), key=lambda item: item[0] or math.inf))
         write_page(
             folder,
             "watch.html",

@@ -13,7 +13,7 @@ import numpy as np
 from wardsight.core import boxes
 from wardsight.core.arrays import Floats
 from wardsight.core.positions import Position
-from wardsight.pipeline.observations import Observation, Seen
+from wardsight.pipeline.observations import Observation, Searched, Seen
 from wardsight.room.exits import Polygon, contains
 
 UP: tuple[Position, ...] = ("sitting", "upright", "floor")
@@ -124,6 +124,9 @@ class BedExitMonitor:
 
     def update(self, observation: Observation) -> list[BedExit]:
         """Take the next observation, and return the exits that it confirms. Time not watched changes nothing."""
+        if isinstance(observation, Searched):
+            for box in observation.result.in_bed:
+                self._note_sleeper(box, self._clock())
         if not isinstance(observation, Seen) or observation.people.fault:
             return []
         now = self._clock()
@@ -139,6 +142,13 @@ class BedExitMonitor:
             if body.position == "lying" and body.lying_seconds >= SETTINGS.min_lying:
                 self._note_lying(body, step, now)
         return [found for place in list(self._places) if (found := self._judge(place, present, step, now))]
+
+    def _note_sleeper(self, box: Floats, now: float) -> None:
+        """Follow the place of someone whom a search has found in bed, and the tracker never has."""
+        if place := next((each for each in self._places if self._is_at(each, box, _overlap(each.box, box))), None):
+            place.confirmed = now
+        else:
+            self._places.append(_Place(box, now, now))
 
     def _follow(self, numbers: Sequence[int], shares: Floats, now: float) -> list[_Body]:
         """Return a body for each person in a frame: the earlier one that fits best, or a new one."""

@@ -6,52 +6,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wardsight.core import boxes, joints
+from wardsight.core import boxes
 from wardsight.core.arrays import Floats
-from wardsight.core.window import Sighting
-from wardsight.perception.posture import posture_of
 
 
 @dataclass(frozen=True)
 class FloorSettings:
-    """These numbers tell someone on the floor from someone who is up. They were chosen on UR Fall's training clips.
+    """These numbers say when a stay on the floor has ended. They are judgements, and err towards its going on.
 
-    lying_box, upright_box: without a pose, the least width over height of someone down, and its inverse when up.
-    low_hips: metres above the ankles below which the hips are on the floor. Bending over keeps them higher.
-    flat_box: with a pose, the height over width below which someone is down wherever their hips are.
-    risen: seconds for which someone must be seen upright, since a pose on the floor is often misread for a moment.
+    risen: seconds for which someone must be seen up, since a position can be misread for a moment.
     forgotten: seconds after which a place is forgotten if nobody has been found there, nor is hidden there.
     same_place: the share of the smaller of two boxes that must lie in the larger.
     """
 
-    lying_box: float = 1.4
-    upright_box: float = 1.8
-    low_hips: float = 0.2
-    flat_box: float = 0.6
     risen: float = 2.0
     forgotten: float = 40.0
     same_place: float = 0.3
 
 
 SETTINGS = FloorSettings()
-
-
-def is_down(seen: Sighting) -> bool | None:
-    """Return whether someone lies or sits on the floor, or None if that cannot be told."""
-    width, height = boxes.extent(seen.box)
-    if not seen.metre:
-        if width > SETTINGS.lying_box * height:
-            return True
-        return False if height > SETTINGS.upright_box * width else None
-    hips, ankles = seen.pose[joints.HIPS].mean(0), seen.pose[joints.ANKLES].mean(0)
-    lying = posture_of(seen.pose, seen.metre) == "lying"
-    if min(hips[3], ankles[3]) >= joints.SEEN:
-        down = ankles[1] - hips[1] < SETTINGS.low_hips * seen.metre or height < SETTINGS.flat_box * width
-    else:
-        down = lying and width > height
-    if down:
-        return True
-    return None if lying else False
 
 
 @dataclass

@@ -15,15 +15,19 @@ from wardsight.core import boxes
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import FAULTS, FPS
 from wardsight.core.labels import FALL
+from wardsight.core.positions import Position
 from wardsight.core.records import Disconnected, Event, Summary
 from wardsight.core.window import sightings
 from wardsight.perception.person_search import SearchResult
-from wardsight.pipeline.observations import Observation, Searched, Seen
+from wardsight.perception.posture import position_by_pose
+from wardsight.pipeline.observations import NeverAPerson, Observation, Searched, Seen
 from wardsight.room.exits import Exits, Polygon, contains
-from wardsight.room.floor import FloorTimer, is_down
+from wardsight.room.floor import FloorTimer
 from wardsight.room.occupancy import Occupancy, PersonInView
 
 RoomState = Literal["occupied", "unknown", "clear"]
+
+_IS_DOWN: dict[Position, bool] = {"floor": True, "upright": False, "sitting": False, "lying": False}
 
 
 @dataclass(frozen=True)
@@ -141,8 +145,10 @@ class RoomMonitor:
                 self._on_frame(observation, now)
             case Searched():
                 self._on_search(observation, now)
-            case Event(label=label, person=int(person)) if label == FALL:
+            case Event(label=label, person=person) if label == FALL:
                 self._on_fall(person, np.array(observation.box) / self._scale, now)
+            case NeverAPerson():
+                self._occupancy.forget(observation.number)
             case Disconnected():
                 self._lose_sight("the camera is offline", now)
             case Summary() if observation.error or observation.notes:
@@ -194,7 +200,9 @@ class RoomMonitor:
         proof_age = seen.frame.proof_age if seen.frame else None
         self._proof_tick = None if proof_age is None else people.tick - proof_age
         in_view = [
-            PersonInView(number, sighting.box / self._scale, bool(sighting.metre), is_down(sighting))
+            PersonInView(
+                number, sighting.box / self._scale, bool(sighting.metre), _IS_DOWN.get(position_by_pose(sighting))
+            )
             for number, sighting in sightings(people).items()
         ]
         self._occupancy.see(in_view, now)
@@ -202,10 +210,15 @@ class RoomMonitor:
             self._proof_needed_from = people.tick + settings.live_after_leaving * FPS
         if in_view or people.fault or people.dropped or seen.delay > settings.max_delay:
             self._start_waiting(now)
+        self._time_the_floor(seen, {person.number: person.box for person in in_view}, now)
+
+    def _time_the_floor(self, seen: Seen, in_view: dict[int, Floats], now: float) -> None:
+        """Someone who is lost can be on the floor, but only someone in view can be seen to be up."""
+        is_down = {number: _IS_DOWN.get(position) for number, position in seen.positions.items()}
         self._floor.update(
-            down=self._outside_beds([person.box for person in in_view if person.down]),
-            upright=[person.box for person in in_view if person.down is False],
-            unknown=[*self._occupancy.hidden, *(person.box for person in in_view if person.down is None)],
+            down=self._outside_beds([box for number, box in {**seen.lost, **in_view}.items() if is_down.get(number)]),
+            upright=[box for number, box in in_view.items() if is_down.get(number) is False],
+            unknown=[*self._occupancy.hidden, *(box for number, box in in_view.items() if is_down.get(number) is None)],
             now=now,
         )
 
@@ -226,7 +239,7 @@ class RoomMonitor:
     def _on_search(self, searched: Searched, now: float) -> None:
         result, before = searched.result, self._current_search()
         self._search, self._search_tick = result, searched.tick
-        down = list(result.people[result.lying])
+        down = list(result.on_floor)
         for box in (*result.people, *result.suspects):
             down += self._occupancy.note_suspect(box, now)
         # Something that passes may be taken for a person once, so only those found twice in a row are remembered.
@@ -244,8 +257,11 @@ class RoomMonitor:
             if now - self._empty_since >= self._settings.empty_for_if_changed:
                 self._changed_unseen = False
 
-    def _on_fall(self, person: int, box: Floats, now: float) -> None:
-        self._occupancy.note_fall(person, now)
+    def _on_fall(self, person: int | None, box: Floats, now: float) -> None:
+        if person is None:
+            self._occupancy.note_found(box)
+        else:
+            self._occupancy.note_fall(person, now)
         # Someone who vanished as they fell is on the floor, though they were never seen to lie there.
         hidden_there = [other for other in self._occupancy.hidden if boxes.shared_area(box, other) > 0]
         self._floor.update(self._outside_beds(hidden_there), [], [], now)

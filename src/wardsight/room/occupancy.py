@@ -7,7 +7,7 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -71,6 +71,7 @@ class _Track:
     unmatchable: True if they were already hidden when a blind spell began. Whoever turns up in their place afterwards
         may have come in meanwhile, so only their own number finds them again.
     fell: when they were last known to be down after a fall.
+    taken_for: the hidden person with another number whom this track, or an earlier part of it, was matched to.
     """
 
     number: int | None
@@ -87,6 +88,7 @@ class _Track:
     unmatchable: bool = False
     down: bool = False
     fell: float = -math.inf
+    taken_for: "_Track | None" = None
 
     @property
     def box(self) -> Floats:
@@ -204,6 +206,15 @@ class Occupancy:
         if not any(boxes.shared_area(box, other) for other in (*self.in_view, *self.hidden)):
             self._hide(_Track(None, box, -math.inf, -math.inf))
 
+    def forget(self, number: int) -> None:
+        """Note that a track never was a person. Whoever it was taken for is hidden again."""
+        tracks = [track for track in (*self._in_view.values(), *self._hidden) if track.number == number]
+        self._in_view.pop(number, None)
+        self._hidden = [track for track in self._hidden if track.number != number]
+        for track in tracks:
+            if track.taken_for:
+                self._hide(track.taken_for)
+
     def forget_hidden(self) -> None:
         """Note that someone has looked in the room, and found nobody hidden."""
         self._hidden.clear()
@@ -262,6 +273,7 @@ class Occupancy:
             if track.posed_seconds >= posed or track.age >= in_view:
                 self._hidden.remove(hidden)
                 track.identified, track.fell = True, max(track.fell, hidden.fell)
+                track.taken_for = hidden.taken_for if hidden.number == track.number else replace(hidden, taken_for=None)
                 track.trail.extendleft(reversed(hidden.trail))
         elif track.age > self._settings.duplicate:
             track.identified = True

@@ -45,6 +45,7 @@ class Site:
         pipeline = PipelineSettings(
             config.threshold,
             search_for_people=True,
+            positions=True,
             activities=vocabulary.activity_settings() if config.has_video and config.advice.activities else None,
             keep_trying=True,
         )

@@ -22,7 +22,7 @@ from wardsight.core.window import Window
 from wardsight.perception.finders import POSES
 from wardsight.pipeline.reading import Reading, read_tracked
 from wardsight.recipes.default.model import DefaultModel, ensemble_of
-from wardsight.recipes.default.settings import ADAPT
+from wardsight.recipes.default.settings import ADAPT, DefaultSettings
 from wardsight.recipes.default.walkers import WALKERS
 from wardsight.runtime.progress import in_parallel, tracked
 from wardsight.runtime.run import Run
@@ -96,7 +96,7 @@ class _Head:
         return self._base.skeleton_only(skeleton)
 
 
-def adapt(base: DefaultModel, settings: TcnSettings, samples: Sequence[Sample], run: Run) -> Adapted:
+def adapt(base: DefaultModel, settings: DefaultSettings, samples: Sequence[Sample], run: Run) -> Adapted:
     """Adapt a model to reviewed events, and measure the gain by cross-validation over them."""
     names = base.classes.names
     if unknown := sorted({sample.label for sample in samples} - set(names)):

@@ -49,6 +49,8 @@ def fit(samples: Sequence[Sample], settings: DefaultSettings, run: Run) -> Fitte
         for network in (*POSES.networks, *ENCODER.networks):  # a failed download should not come after the training
             network.prepare()
     classes, clips, errors = prepare_clips(samples, POSES, VIEWS, run, settings.members)
+    if settings.general_falls and not classes.fall:
+        raise InputError("general_falls: the model needs a class called fall, so give it a few clips of falls")
     steps = settings.steps or int(np.clip(FIT.steps_per_clip * len(clips), FIT.min_steps, FIT.max_steps))
     localiser_steps = min(FIT.max_localiser_steps, steps // 3)
     examples = localise_actions(
@@ -80,7 +82,8 @@ def fit(samples: Sequence[Sample], settings: DefaultSettings, run: Run) -> Fitte
         clips, classes, _scored_bouts(bouts, calibration, without_appearance)
     )
     skeleton = ensemble_of(classes, settings, stored_tensors(Ensemble(networks))).in_torch()
-    return Fitted(DefaultModel(classes, settings.reach, skeleton, heads, calibration), training, errors)
+    model = DefaultModel(classes, settings.reach, skeleton, heads, calibration, settings.general_falls)
+    return Fitted(model, training, errors)
 
 
 def _train(networks: Sequence[TCN], batch_at: Callable[[int], Batch], steps: int, stage: str, run: Run) -> None:

@@ -12,6 +12,7 @@ from wardsight.actions.bouts import Bout
 from wardsight.actions.crop_buffer import CropBuffer
 from wardsight.actions.crops import representative_ticks
 from wardsight.actions.decisions import Classes
+from wardsight.actions.falls.detector import shipped_detector
 from wardsight.actions.features import appearance
 from wardsight.actions.features.bout_summary import summarise_bout
 from wardsight.actions.features.skeleton import FEATURES, skeleton_features
@@ -21,6 +22,7 @@ from wardsight.actions.networks.trained import TrainedNetwork
 from wardsight.core.arrays import Floats, Tensors, add_prefix, strip_prefix
 from wardsight.core.window import Window
 from wardsight.recipes.default.heads import ActionHeads, LazyFeatures
+from wardsight.recipes.default.settings import DefaultSettings
 from wardsight.runtime.engine import Network
 
 if TYPE_CHECKING:
@@ -42,8 +44,10 @@ class DefaultModel(Model):
         skeleton: TrainedNetwork,
         heads: ActionHeads,
         calibration: Linear | None = None,
+        general_falls: bool = False,
     ) -> None:
         super().__init__(classes, calibration)
+        self.fall_detector = shipped_detector() if general_falls and classes.fall else None
         self.reach = reach
         self._skeleton = skeleton
         self.heads = heads
@@ -67,7 +71,10 @@ class DefaultModel(Model):
     def skeleton_only(self, skeleton: TrainedNetwork | None = None) -> "DefaultModel":
         """Return this model without its appearance head, and with another skeleton network if one is given."""
         heads = replace(self.heads, by_appearance=None)
-        return DefaultModel(self.classes, self.reach, skeleton or self._skeleton, heads, self.calibration)
+        general_falls = self.fall_detector is not None
+        return DefaultModel(
+            self.classes, self.reach, skeleton or self._skeleton, heads, self.calibration, general_falls
+        )
 
     def parts(self) -> dict[str, Model]:
         """Return the model without appearance, if it has an appearance head."""
@@ -82,13 +89,14 @@ class DefaultModel(Model):
         return add_prefix("skeleton", self._skeleton.tensors) | self.heads.tensors()
 
     @staticmethod
-    def load(classes: Classes, settings: TcnSettings, tensors: Tensors) -> "DefaultModel":
+    def load(classes: Classes, settings: DefaultSettings, tensors: Tensors) -> "DefaultModel":
         """Rebuild a model from its tensors. Raises `KeyError` or `ValueError` if they do not fit the settings."""
         # The sizes are checked first, so that damaged settings cannot have a huge network built.
         for member, block in product(range(settings.members), range(len(settings.dilations))):
             tensors[f"skeleton.members.{member}.blocks.{block}.out.weight"].reshape(settings.width, settings.width)
         skeleton = ensemble_of(classes, settings, strip_prefix(tensors, "skeleton"))
-        return DefaultModel(classes, settings.reach, skeleton, ActionHeads.stored(classes, tensors))
+        heads = ActionHeads.stored(classes, tensors)
+        return DefaultModel(classes, settings.reach, skeleton, heads, general_falls=settings.general_falls)
 
 
 def _embedder(crops: CropBuffer, ticks: list[int]) -> LazyFeatures | None:

@@ -12,6 +12,8 @@ class DefaultSettings(TcnSettings):
 
     steps: int | None = Field(default=None, ge=20)
     """Batches that the skeleton network learns from. By default 5 for each clip, from 600 to 5,000."""
+    general_falls: bool = False
+    """True to find falls in video with the built-in fall detector, and not by what the clips teach."""
 
 
 @dataclass(frozen=True)
