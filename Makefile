@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 SAMPLE := src/wardsight/builtin/sample.tracks
 OUT ?= runs/$(shell date +%Y-%m-%d-%H%M%S)
@@ -30,10 +30,10 @@ model: .venv/installed
 
 lock:
 	rm -rf .venv && $(PYTHON) -m venv .venv
-	$(BIN)/pip install -e '.[dev]' torch==2.14.1 torchvision==0.29.1
+	$(BIN)/pip install -e '.[dev]'
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --no-compile -c constraints.txt -e '.[dev]'
 	touch $@

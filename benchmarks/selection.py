@@ -64,7 +64,7 @@ def main():
             kept = select(X[:ROWS], truths[:ROWS], people[:ROWS], seed)
             seconds, judge = (
                 time.perf_counter() - started,
-                LogisticRegression(C=0.05).fit(X[:ROWS, kept], truths[:ROWS]),
+                LogisticRegression(alpha=20).fit(X[:ROWS, kept], truths[:ROWS]),
             )
             figures.append((seconds, kept.sum(), judge.score(X[ROWS:, kept], truths[ROWS:])))
         print("| {} | {:.3f} | {:.0f} | {:.1%} |".format(name, *np.mean(figures, 0)), flush=True)

@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 from falls.cached_views import CachedView
@@ -33,11 +32,8 @@ from wardsight.perception.position import CLASSES, HEAD_FILE, NOBODY, POSTER, Po
 from wardsight.runtime.threads import FILES_AT_ONCE
 from wardsight.training.views import WORSE_CAMERAS
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def each[T, R](work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Return the result for each item, working on several at a time."""
     with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
         return list(pool.map(work, items))

@@ -95,7 +95,7 @@ def fit(embeddings: Floats) -> OrientationHead:
     mean = samples.mean(0)
     variances, directions = np.linalg.eigh(np.cov(samples.T))
     whitening = directions / np.sqrt((variances + variances.mean()) * len(variances))
-    model = LogisticRegression(C=C, max_iter=1000).fit((samples - mean) @ whitening, needed)
+    model = LogisticRegression(alpha=1 / C, max_iter=1000).fit((samples - mean) @ whitening, needed)
     weight = whitening @ model.coef_.T
     bias = model.intercept_ - mean @ weight
     return OrientationHead(np.ascontiguousarray(weight, np.float32), bias.astype(np.float32))

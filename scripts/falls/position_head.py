@@ -60,7 +60,7 @@ class Examples:
     folds: np.ndarray
 
     @staticmethod
-    def of(views: Sequence[CachedView]) -> "Examples":
+    def of(views: Sequence[CachedView]) -> Examples:
         """Return the examples in these views."""
         pairs = [(view, example) for view in views for example in examples_in(view)]
         return Examples(
@@ -72,11 +72,11 @@ class Examples:
         )
 
     @staticmethod
-    def joined(parts: Sequence["Examples"]) -> "Examples":
+    def joined(parts: Sequence[Examples]) -> Examples:
         """Return several sets of examples as one."""
         return Examples(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def rows(self, mask: Bools) -> "Examples":
+    def rows(self, mask: Bools) -> Examples:
         """Return some of the examples."""
         return Examples(*(values[mask] for values in vars(self).values()))
 

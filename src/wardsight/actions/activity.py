@@ -81,7 +81,7 @@ class ActivityClassifier:
         self._neutral_vectors = prompts.embed_labels(phrases, TEMPLATES)
         self._background_vectors = prompts.embed_background(self.labels)
         similarities = self._neutral_vectors @ self._label_vectors.T
-        self._neutral_classes = np.array(list(map(self._class_of, phrases, similarities)))
+        self._neutral_classes = np.array(list(map(self._class_of, phrases, similarities, strict=True)))
 
     def classify(self, pixels: Pixels, box: Floats) -> Activity | None:
         """Return the person's likeliest activity, or None if it is none of the labels. It costs one pass of SigLIP.

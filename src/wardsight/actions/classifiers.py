@@ -139,7 +139,7 @@ class Classifier:
         return own | {f"{type(self.form).__name__}.{name}": values for name, values in vars(self.form).items()}
 
     @staticmethod
-    def stored(tensors: Tensors, features: int, classes: int) -> "Classifier":
+    def stored(tensors: Tensors, features: int, classes: int) -> Classifier:
         """Rebuild a classifier. Raises `KeyError` or `ValueError` if the tensors do not make one of this size."""
         [kind] = (kind for kind in get_args(Form) if f"{kind.__name__}.{fields(kind)[0].name}" in tensors)
         form = kind(*(tensors[f"{kind.__name__}.{field.name}"] for field in fields(kind)))

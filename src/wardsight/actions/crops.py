@@ -61,7 +61,7 @@ def upper_body(
     if seen.pose[:, 3].any():
         centre, half = seen.pose[[joints.NOSE, *joints.SHOULDERS], :2].mean(0), seen.metre * metres / 2
     else:
-        centre, half = boxes.centre(seen.box), boxes.extent(seen.box).max() / 2
+        centre, half = boxes.centre(seen.box), float(boxes.extent(seen.box).max()) / 2
     zoom = frame.pixels.shape[1] / frame.size[0]
     return Region(centre * zoom, np.array([0, -half * zoom])).cut(frame.pixels, side, border)[0]
 
@@ -87,7 +87,7 @@ def in_pixels(frame: Frame, xyxy: Floats) -> Floats:
 
 def around(pixels: Pixels, box: Floats, side: int) -> Pixels:
     """Return a square crop a little larger than the box. Past the picture's edge, that edge goes on."""
-    half = max(CROP_SETTINGS.whole_body_scale * boxes.extent(box).max(), 1)
+    half = max(CROP_SETTINGS.whole_body_scale * float(boxes.extent(box).max()), 1)
     finer = int(np.clip(2 * half / side, 1, 4))  # a warp alone would skip pixels
     crop = Region(boxes.centre(box), np.array([0, -half])).cut(pixels, side * finer)[0]
     return np.asarray(cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA))

@@ -102,7 +102,7 @@ class Model(ABC):
     def tensors(self) -> Tensors:
         """Return all that was learnt, but for the calibration."""
 
-    def parts(self) -> dict[str, "Model"]:
+    def parts(self) -> dict[str, Model]:
         """Return its heads, streams or members, each as a model that `evaluate` scores beside the whole."""
         return {}
 

@@ -66,7 +66,7 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest.model_validate(_from_version_1(stored) if version == 1 else stored)
     except ValidationError as error:
         raise InputError(f"{path}: damaged at {first_problem(error, 'no such field')}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(f"{path}: not valid JSON") from None
 
 
@@ -96,7 +96,7 @@ def read_model(folder: Path, recipe_named: Callable[[str], Recipe[Any]]) -> Mode
         model = recipe.load(classes, settings, tensors)
         if not recipe.pictures:
             model.calibration = Linear.stored(tensors, "calibration", len(classes) + CUES, len(classes))
-    except (LookupError, TypeError, ValueError, safetensors.SafetensorError):
+    except LookupError, TypeError, ValueError, safetensors.SafetensorError:
         raise InputError(f"{path}: does not fit the classes and settings in {MANIFEST}") from None
     return model
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -13,11 +13,9 @@ from wardsight.core.errors import InputError
 from wardsight.core.settings import Strict, first_problem
 from wardsight.runtime.weights import Weights
 
-S = TypeVar("S", bound=Strict)
-
 
 @dataclass(frozen=True)
-class Recipe(Generic[S]):
+class Recipe[S: Strict]:
     """A recipe is all that running a method's models needs. Its `Trainer` holds what only training needs.
 
     name: the name that users type, which is also its folder's.

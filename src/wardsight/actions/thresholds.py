@@ -106,7 +106,7 @@ def _probability(label: str, value: Any) -> float:
     shown = shown if label == DEFAULT else f"{label}={shown}"
     try:
         number = None if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         number = None
     if number is None:
         raise ValueError(f"{shown or 'it is empty'}: give a number such as 0.8, or a label with one, such as cough=0.8")

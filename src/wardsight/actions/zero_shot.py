@@ -52,7 +52,7 @@ class ZeroShotClassifier:
     margin: float = SETTINGS.background_margin
 
     @staticmethod
-    def of(classes: Classes) -> "ZeroShotClassifier":
+    def of(classes: Classes) -> ZeroShotClassifier:
         """Return the classifier whose labels are the names of these classes."""
         labels = classes.names[1:]
         check_label_count(labels)

@@ -40,7 +40,7 @@ def advise(
     masks: Iterable[Mask] | None = None,
     device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
-) -> Generator[Advice, None, None]:
+) -> Generator[Advice]:
     """Yield a disinfection robot's advice for each picture or clip, in order. It is no safety interlock.
 
     A file that cannot be read gets `defer`, and `InputError` is raised once the others are done.

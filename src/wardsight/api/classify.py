@@ -61,7 +61,7 @@ def classify(
     masks: Sequence[Mask] | None = None,
     device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
-) -> Generator[Classification, None, None]:
+) -> Generator[Classification]:
     """Yield one label for each clip, picture or track file, in order. A folder stands for the files in it.
 
     A file that cannot be read or judged does not stop the others: `InputError` is raised once they are done.

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from pydantic import ValidationError
@@ -21,8 +20,6 @@ from wardsight.recipes import load_model
 from wardsight.runtime.threads import FILES_AT_ONCE
 from wardsight.sources.corrections import Corrections
 from wardsight.sources.source import Location, Source, find_sources
-
-T = TypeVar("T")
 
 Folder = str | os.PathLike[str]
 Locations = Location | Iterable[Location]
@@ -51,7 +48,7 @@ def _polygon_of(mask: Mask) -> list[list[float]]:
     """Return the corners of a mask, of which two stand for a box."""
     try:
         corners = np.array(mask.split(",") if isinstance(mask, str) else mask, float).reshape(-1, 2).tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         corners = []
     if len(corners) < 2:
         raise InputError("mask: give each as a box x1,y1,x2,y2, or as the x,y of three or more corners")
@@ -105,7 +102,7 @@ def names_in(names: Sequence[str]) -> list[str]:
     return [name.strip() for name in (re.split("[,;]", names) if isinstance(names, str) else names) if name.strip()]
 
 
-def each_in_order(
+def each_in_order[T](
     work: Callable[[Source], T],
     sources: Sequence[Source],
     stop: threading.Event,

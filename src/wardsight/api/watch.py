@@ -55,7 +55,7 @@ def watch(
     device: str = "cpu",
     ray: str | None = None,
     stop: threading.Event | None = None,
-) -> Generator[Event, None, None]:
+) -> Generator[Event]:
     """Yield the events in one or more videos, folders, streams, webcams or track files, as they happen.
 
     A source that cannot be read does not stop the others: `InputError` is raised once they are done. Setting `stop`
@@ -121,7 +121,7 @@ def watch_records(
     ray: str | None = None,
     stop: threading.Event | None = None,
     progress: Progress | None = None,
-) -> Generator[Record, None, None]:
+) -> Generator[Record]:
     """Watch as `watch` does, but also yield each `Visit` and `Gap`, and end each source with a `Summary`.
 
     A source that cannot be read raises nothing here: its `Summary` holds the error.

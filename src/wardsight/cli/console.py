@@ -32,7 +32,7 @@ def plain(text: str, style: str = "") -> Text:
     return Text("".join(letter if letter.isprintable() else "?" for letter in text), style)
 
 
-def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> "Table":
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
     """Return a table whose first column holds names, and whose others hold right-aligned figures."""
     from rich import box
     from rich.table import Column, Table

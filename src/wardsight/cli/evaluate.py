@@ -76,7 +76,7 @@ def evaluate(
     overview.exit(evaluation.errors)
 
 
-def _show(evaluation: "Evaluation") -> None:
+def _show(evaluation: Evaluation) -> None:
     _show_classes(evaluation)
     _show_accuracies("Part", evaluation.parts)
     _show_accuracies("Gamma", evaluation.by_gamma)
@@ -101,7 +101,7 @@ def _show(evaluation: "Evaluation") -> None:
         results.print(f"If the model may not answer other, its accuracy is {percent(evaluation.forced_accuracy)}.")
 
 
-def _show_classes(evaluation: "Evaluation") -> None:
+def _show_classes(evaluation: Evaluation) -> None:
     rows = []
     for name, figures in evaluation.classes.items():
         shares = map(percent, (figures.sensitivity, figures.specificity, figures.precision))
@@ -109,13 +109,13 @@ def _show_classes(evaluation: "Evaluation") -> None:
     results.print(table(("Class", "Rows", "Sensitivity", "Specificity", "Precision", "F1", "AUC"), rows))
 
 
-def _show_accuracies(heading: str, by_name: "dict[str, Figures]") -> None:
+def _show_accuracies(heading: str, by_name: dict[str, Figures]) -> None:
     rows = [(name, str(each.n), percent(each.accuracy), between(each.interval)) for name, each in by_name.items()]
     if rows:
         results.print(table((heading, "Rows", "Accuracy", "95% interval"), rows))
 
 
-def _show_cohorts(cohorts: "list[Cohort]") -> None:
+def _show_cohorts(cohorts: list[Cohort]) -> None:
     rows = []
     for cohort in cohorts:
         name = f"{cohort.attribute}: {cohort.value}"
@@ -125,5 +125,5 @@ def _show_cohorts(cohorts: "list[Cohort]") -> None:
     results.print("Positive is better. A ~ marks a change whose interval includes zero.\n")
 
 
-def _change(change: "Change") -> str:
+def _change(change: Change) -> str:
     return decimal(change.value, signed=True) + (" " if change.clear else "~")

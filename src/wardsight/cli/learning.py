@@ -69,7 +69,7 @@ class Overview:
     def __init__(self) -> None:
         self._reported: list[str] = []
 
-    def __call__(self, found: "DatasetSummary") -> None:
+    def __call__(self, found: DatasetSummary) -> None:
         classes = [(name, str(train), str(test)) for name, (train, test) in found.counts("label").items()]
         messages.print(table(("Class", "Train", "Test"), classes))
         if people := found.counts("subject"):

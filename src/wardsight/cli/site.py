@@ -29,7 +29,7 @@ DATA = Path("wardsight-data")
 
 
 @contextmanager
-def _open_store(folder: Path, action: str = "") -> "Iterator[Database]":
+def _open_store(folder: Path, action: str = "") -> Iterator[Database]:
     """Open an existing store, and add `action` to its audit log if the block succeeds."""
     from wardsight.site.store.database import NAME, Database, audit
 

@@ -40,14 +40,14 @@ def train(
     overview.exit(trained.errors)
 
 
-def _show_adapted(training: "TrainingRecord") -> None:
+def _show_adapted(training: TrainingRecord) -> None:
     count, before, after = (training.facts[f"reviews{name}"] for name in ("", "_right_before", "_right_after"))
     results.print(f"Right on {count:.0f} held-out reviews: {before:.1%} before, {after:.1%} after.")
     if after <= before:
         warn("adapting has not helped on these reviews; keep the model that you have")
 
 
-def _show(training: "TrainingRecord") -> None:
+def _show(training: TrainingRecord) -> None:
     held_out = training.held_out
     recall = {label: f"{share:.0%}" for label, share in held_out.recall.items()}
     false = {label: str(each.events) for label, each in held_out.otherwise.items()}

@@ -123,7 +123,7 @@ def watch(
     raise typer.Exit(1 if any(summary.stopped for summary in summaries) else 0)
 
 
-def _totals(counts: Counter[str], summaries: "list[Summary]") -> str:
+def _totals(counts: Counter[str], summaries: list[Summary]) -> str:
     """Return the line that sums up a run: its events, its people, and what could not be judged."""
     from wardsight.core.frame import clock
 

@@ -41,7 +41,7 @@ class People:
     frozen_for: int = 0
 
     @staticmethod
-    def without_poses(frame: Frame, ids: Sequence[int], xyxy: Floats) -> "People":
+    def without_poses(frame: Frame, ids: Sequence[int], xyxy: Floats) -> People:
         """Return subjects that are judged by their pictures alone. Each box's longer side is an adult's height."""
         poses = np.zeros((len(ids), joints.COUNT, 4), np.float32)
         xyxy = xyxy.astype(np.float32)
@@ -50,11 +50,11 @@ class People:
             frame.tick, frame.number, frame.size, np.array(ids, np.int32), xyxy, poses, metre, frame.utc, frame.dropped
         )
 
-    def nobody(self) -> "People":
+    def nobody(self) -> People:
         """Return the same frame with no people in it."""
         return self.only(np.zeros(len(self.ids), bool))
 
-    def only(self, kept: Bools) -> "People":
+    def only(self, kept: Bools) -> People:
         """Return the same frame with only the people of an (n,) mask."""
         return replace(self, ids=self.ids[kept], xyxy=self.xyxy[kept], poses=self.poses[kept], metre=self.metre[kept])
 

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -48,10 +48,7 @@ def setting_name(typed: str) -> str:
     return re.sub(r"[\s-]+", "_", typed.strip().lower())
 
 
-M = TypeVar("M", bound=Strict)
-
-
-def read_settings(model: type[M], *paths: Path) -> M:
+def read_settings[M: Strict](model: type[M], *paths: Path) -> M:
     """Read settings from TOML files, of which each later one overrides the values that it gives.
 
     Validators get the last file's folder as `folder` in their context, to resolve relative paths against.

@@ -46,7 +46,7 @@ class Window:
     metre: Floats
 
     @staticmethod
-    def of(seen: Sequence[Sighting]) -> "Window":
+    def of(seen: Sequence[Sighting]) -> Window:
         """Return the window from the first sighting to the last, with short gaps interpolated."""
         start = seen[0].tick
         rows = np.array([sighting.tick - start for sighting in seen])
@@ -59,7 +59,7 @@ class Window:
         return window
 
     @staticmethod
-    def empty(start: int, length: int) -> "Window":
+    def empty(start: int, length: int) -> Window:
         """Return a window of `length` ticks in which the person is out of view."""
         xyxy = np.zeros((length, 4), np.float32)
         poses = np.zeros((length, joints.COUNT, 4), np.float32)
@@ -83,7 +83,7 @@ class Window:
         """This (t,) mask is True where the person has a pose."""
         return self.metre > 0
 
-    def cut(self, start: int, stop: int) -> "Window":
+    def cut(self, start: int, stop: int) -> Window:
         """Return the ticks from `start` to before `stop`, with the person out of view in any that this window lacks."""
         result = Window.empty(start, stop - start)
         shared_start = max(start, self.start)
@@ -96,7 +96,7 @@ class Window:
             result.metre[result_rows] = self.metre[own_rows]
         return result
 
-    def at(self, places: Floats) -> "Window":
+    def at(self, places: Floats) -> Window:
         """Resample the window by linear interpolation, and return it as one that starts at tick 0.
 
         places: fractional ticks from this window's start. Beyond its ends, the person is out of view.
@@ -110,13 +110,13 @@ class Window:
         series = (self.xyxy, self.poses, self.metre)
         return Window(0, *((part[before].T * shares[0] + part[after].T * shares[1]).T for part in series))
 
-    def with_poses(self, poses: Floats) -> "Window":
+    def with_poses(self, poses: Floats) -> Window:
         """Return the window with other (t, 33, 4) poses at the ticks that have one, and boxes to match."""
         posed = self.posed[:, None]
         xyxy = np.where(posed, joints.box_around(poses, self.metre), self.xyxy).astype(np.float32)
         return Window(self.start, xyxy, (poses * posed[..., None]).astype(np.float32), self.metre)
 
-    def mirrored(self) -> "Window":
+    def mirrored(self) -> Window:
         """Return the window mirrored about x = 0, with the left and right joints swapped."""
         flip = np.array([-1, 1, 1, 1], np.float32)
         xyxy = self.xyxy[:, [2, 1, 0, 3]] * flip[[0, 1, 0, 1]]

@@ -32,7 +32,7 @@ class Candidate:
     confidence: float
     others: tuple[Decision, ...] = ()
 
-    def at(self, thresholds: Thresholds) -> "Candidate | None":
+    def at(self, thresholds: Thresholds) -> Candidate | None:
         """Return the event that `watch` makes of this bout at these thresholds, if any."""
         decision = thresholds.choose([(self.label, self.confidence), *self.others])
         return Candidate(decision[0], self.span, decision[1]) if decision else None

@@ -36,7 +36,7 @@ class Outcomes:
         index = {name: place for place, name in enumerate(self.classes)}
         return np.array([index[name] for name in names], int)
 
-    def rates(self, rows: Bools | slice = slice(None), labels: Ints | None = None) -> "Rates":
+    def rates(self, rows: Bools | slice = slice(None), labels: Ints | None = None) -> Rates:
         """Return the rates of these rows, and by these labels in place of the model's own if any are given."""
         labels = self.labels if labels is None else labels
         size = len(self.classes)
@@ -62,7 +62,7 @@ class Rates:
     def mean(self, by_class: Floats) -> Floats:
         """Average a rate over the classes that have rows, and for which it is defined."""
         counted = (self.actual > 0) & np.isfinite(by_class)
-        return _ratio(np.where(counted, by_class, 0).sum(-1), counted.sum(-1))
+        return _ratio(np.where(counted, by_class, 0).sum(-1), counted.sum(-1, dtype=float))
 
 
 def _ratio(part: Floats, whole: Floats) -> Floats:

@@ -63,7 +63,7 @@ class Predictions:
     seconds: list[float] = field(default_factory=list)
     facts: list[dict[str, float]] = field(default_factory=list)
 
-    def extend(self, other: "Predictions") -> None:
+    def extend(self, other: Predictions) -> None:
         """Add another split's predictions, naming each unreadable file only once."""
         self.rows += other.rows
         self.seconds += other.seconds

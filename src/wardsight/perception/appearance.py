@@ -34,7 +34,7 @@ class Lighting:
     saturation: float
 
     @staticmethod
-    def of(pixels: Pixels) -> "Lighting":
+    def of(pixels: Pixels) -> Lighting:
         """Measure the lighting of an RGB picture."""
         step = max(min(pixels.shape[:2]) // 96, 1)
         cells = cv2.resize(pixels[::step, ::step], _GRID, interpolation=cv2.INTER_AREA)
@@ -43,7 +43,7 @@ class Lighting:
         tint = np.median(chroma, axis=0)
         return Lighting(brightness_of(colours[..., 0]), tint, float(np.abs(chroma - tint).max()))
 
-    def matches(self, other: "Lighting", settings: LightingSettings) -> bool:
+    def matches(self, other: Lighting, settings: LightingSettings) -> bool:
         """Tell whether the same clothes would have the same colours in both."""
         paler, richer = sorted((self.saturation, other.saturation))
         if paler < settings.grey_saturation and richer > 2 * settings.grey_saturation:

@@ -31,7 +31,7 @@ class Candidates:
     lighting: Lighting
 
     @staticmethod
-    def of(frame: Frame, xyxy: Floats) -> "Candidates":
+    def of(frame: Frame, xyxy: Floats) -> Candidates:
         """Describe these boxes in a frame."""
         appearances = np.array([appearance_of(frame.pixels, box) for box in xyxy])
         return Candidates(frame.tick, xyxy, appearances, Lighting.of(frame.pixels))

@@ -30,7 +30,7 @@ class Thumbnail:
     zoom: float
 
     @staticmethod
-    def of(frame: Frame) -> "Thumbnail":
+    def of(frame: Frame) -> Thumbnail:
         """Make a frame's thumbnail, without turning the frame into RGB."""
         grey = frame.grey
         while grey.size > _MAX_THUMBNAIL_PIXELS:

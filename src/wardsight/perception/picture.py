@@ -38,7 +38,7 @@ class Picture:
         self._read: dict[str, NDArray[Any]] = {}
 
     @staticmethod
-    def at(source: Source) -> "Picture":
+    def at(source: Source) -> Picture:
         """Return the picture in a file, without decoding it yet."""
         return Picture(lambda: read_picture(source).pixels, Path(source.location))
 

@@ -52,7 +52,7 @@ class Pose:
     box: Floats
     region: Region
 
-    def moved(self, by: Floats) -> "Pose":
+    def moved(self, by: Floats) -> Pose:
         """Return the same pose, shifted by (2,) pixels."""
         shifted = self.joints + np.array([*by, 0, 0], np.float32)
         region = Region(self.region.centre + by, self.region.up)

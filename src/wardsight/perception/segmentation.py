@@ -121,7 +121,7 @@ def _belonging(values: Floats, moving: Bools, among: Bools | None = None) -> Flo
     levels = np.minimum(values * count, count - 1).astype(np.uint8)
     inside = np.bincount(levels[moving], minlength=count)
     outside = np.bincount(levels.ravel() if among is None else levels[among], minlength=count) - inside
-    inside, outside = inside / max(inside.sum(), 1), outside / max(outside.sum(), 1)
+    inside, outside = inside / np.maximum(inside.sum(), 1), outside / np.maximum(outside.sum(), 1)
     shares = _mixture(inside + outside)
     return (shares @ (inside @ shares / ((inside + outside) @ shares + 1e-9))).astype(np.float32)[levels]
 
@@ -161,7 +161,7 @@ def _fused(uniform: Bools, em: Floats, grey: Pixels) -> Bools:
     pieces = (distinct & _bounded(smooth, wide)) | narrow | tall_and_moving
     parts = cv2.morphologyEx(cv2.morphologyEx(pieces.astype(np.uint8), cv2.MORPH_CLOSE, _JOIN), cv2.MORPH_OPEN, _THIN)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(parts)
-    moved, areas = np.bincount(labels[uniform], minlength=count), stats[:, cv2.CC_STAT_AREA]
+    moved, areas = np.bincount(labels[uniform].astype(int), minlength=count), stats[:, cv2.CC_STAT_AREA]
     whole = moved >= SEGMENTER_SETTINGS.min_moving_share * areas
     whole &= areas < SEGMENTER_SETTINGS.max_picture_share * parts.size
     return (parts > 0) & (uniform | whole[np.asarray(labels, int)])

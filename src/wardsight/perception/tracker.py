@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,6 @@ from wardsight.perception.pose_cache import PoseCache
 from wardsight.perception.scheduler import DetectionScheduler
 from wardsight.perception.tracker_settings import TRACKER_SETTINGS, TrackerSettings
 from wardsight.runtime.threads import POOL
-
-T = TypeVar("T")
 
 READ_AHEAD = 3
 """Frames of a recording that are read ahead, so that a detection which can be foreseen runs beside the poses."""
@@ -252,6 +250,6 @@ def _with_newest(frames: Iterable[Frame], ahead: int) -> Iterator[tuple[Frame, F
     yield from ((frame, held[-1]) for frame in held)
 
 
-def _in_parallel(read: Callable[[T], Pose | None], items: Sequence[T]) -> list[Pose | None]:
+def _in_parallel[T](read: Callable[[T], Pose | None], items: Sequence[T]) -> list[Pose | None]:
     """Return a pose for each item. A single one is read on this thread, which is quicker than handing it over."""
     return list(POOL.map(read, items) if len(items) > 1 else map(read, items))

@@ -3,13 +3,12 @@
 import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 from wardsight.pipeline.observations import Problem
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 MAX_DELAY = 0.8
 """Seconds by which a frame may be late for slow work to start on it. Events come first on a busy machine."""
@@ -18,7 +17,7 @@ _EXECUTOR = ThreadPoolExecutor(1, thread_name_prefix="wardsight-background")
 """All sources share one thread, which leaves the other cores to their frames."""
 
 
-class BackgroundTask(Generic[T]):
+class BackgroundTask[T]:
     """This runs one call at a time: on another thread for a live source, and at once for a recording.
 
     name: says what the calls do, for the message if one fails.

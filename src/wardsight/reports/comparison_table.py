@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 COMPARED = ("Method", "Accuracy", "95% interval", "Behind", "p", "Features", "Training", "Clips a second")
 
 
-def compared(contender: "Contender") -> tuple[str, ...]:
+def compared(contender: Contender) -> tuple[str, ...]:
     """Return one method's row, with a cell for each of `COMPARED`."""
     it, speed, p_value = contender.evaluation, contender.clips_per_second, contender.p_value
     return (

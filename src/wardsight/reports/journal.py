@@ -62,7 +62,7 @@ class Journal:
     def _read_plan(self) -> Plan | None:
         try:
             return Plan.model_validate_json((self._folder / "plan.json").read_bytes())
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             return None
 
     def begin(self, stems: dict[str, str]) -> None:

@@ -88,7 +88,7 @@ class _Track:
     unmatchable: bool = False
     down: bool = False
     fell: float = -math.inf
-    taken_for: "_Track | None" = None
+    taken_for: _Track | None = None
 
     @property
     def box(self) -> Floats:

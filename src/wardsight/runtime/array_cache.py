@@ -47,7 +47,7 @@ def recall(name: str) -> Tensors | None:
     path = _path(name)
     try:
         arrays = safetensors.numpy.load(path.read_bytes())
-    except (FileNotFoundError, safetensors.SafetensorError):
+    except FileNotFoundError, safetensors.SafetensorError:
         return None
     if not np.array_equal(arrays.pop(_CHECKSUM, np.zeros(0)), _checksum(arrays)):
         return None

@@ -39,7 +39,7 @@ def is_intact(folder: Path) -> bool:
     """Tell whether a sealed folder exists, and holds exactly the files that it was sealed with."""
     try:
         return bool(json.loads((folder / CHECKSUMS).read_bytes()) == _checksums(folder))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

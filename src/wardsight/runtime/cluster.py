@@ -7,21 +7,19 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from wardsight.core.errors import InputError, WardsightError
 from wardsight.runtime import devices
 from wardsight.runtime.threads import FILES_AT_ONCE
 
-T = TypeVar("T")
-
 RETRIES = 5
 """How often a file is given to another worker after the one that had it has died."""
 GPU_SHARE = 0.25
 """The share of a GPU that each worker reserves."""
 
-_clusters: list["Cluster"] = []
+_clusters: list[Cluster] = []
 
 
 class StoppedError(Exception):
@@ -49,7 +47,7 @@ class Cluster:
         if not self.slots:
             raise InputError(f"--ray: the cluster has no {'GPU' if gpus else 'CPU'} to work on")
 
-    def call(self, work: Callable[..., T], *arguments: object, stop: threading.Event | None = None) -> T:
+    def call[T](self, work: Callable[..., T], *arguments: object, stop: threading.Event | None = None) -> T:
         """Return what `work` gives on a worker. Setting `stop` cancels it, and raises `StoppedError`."""
         if stop and stop.is_set():
             raise StoppedError
@@ -67,7 +65,7 @@ class Cluster:
             raise WardsightError(f"--ray: the cluster gave up on a file ({type(error).__name__})") from error
 
 
-def _on_worker(release: str, device: str, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+def _on_worker[T](release: str, device: str, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
     if release != version("wardsight"):
         raise WardsightError(f"--ray: {socket.gethostname()} has wardsight {version('wardsight')}, and not {release}")
     with devices.running_on(device):
@@ -96,7 +94,7 @@ def spread_over(address: str | None, device: str = devices.CPU) -> Iterator[Clus
         ray.init(address, runtime_env={"env_vars": one_core}, log_to_driver=False, logging_level=logging.ERROR)
     except ray.exceptions.AuthenticationError:
         raise InputError(f"--ray {address}: set RAY_AUTH_MODE and RAY_AUTH_TOKEN as on the cluster's head") from None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"--ray {address}: no Ray cluster answers there; give its head's HOST:PORT") from None
     try:
         _clusters.append(cluster := Cluster(device))
@@ -113,7 +111,7 @@ def _check_reachable(address: str) -> None:
         socket.create_connection((place.hostname, place.port or 0), timeout=5).close()
 
 
-def run_on_worker(work: Callable[..., T], *arguments: object) -> T:
+def run_on_worker[T](work: Callable[..., T], *arguments: object) -> T:
     """Return what `work` gives on a worker of the cluster, or in this process if there is no cluster."""
     return _clusters[0].call(work, *arguments) if _clusters else work(*arguments)
 

@@ -3,7 +3,6 @@
 The first axis of a network's input and of each output is the batch, whose rows do not affect each other.
 """
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -22,25 +21,26 @@ class Torch:
 
     module: builds it.
     shape, dtype: those of its input. A size of -1 stands for any.
-    example: a shape to trace it with.
+    example: a shape to export it with.
     """
 
-    module: "Callable[[], nn.Module]"
+    module: Callable[[], nn.Module]
     shape: Sequence[int]
     example: Sequence[int]
     dtype: str = "uint8"
 
     def converted(self) -> ov.Model:
-        """Trace the module for OpenVINO."""
+        """Export the module for OpenVINO."""
         import torch
 
         example = torch.zeros(tuple(self.example), dtype=getattr(torch, self.dtype))
-        with torch.no_grad(), torch.autocast("cpu", enabled=False), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the tracer warns of every Python branch in a library's model
-            return ov.convert_model(self.module().eval(), example_input=example, input=ov.PartialShape([*self.shape]))
+        free = {axis: torch.export.Dim.DYNAMIC for axis, size in enumerate(self.shape) if size < 0}
+        with torch.no_grad(), torch.autocast("cpu", enabled=False):
+            program = torch.export.export(self.module().eval(), (example,), dynamic_shapes=[free])
+            return ov.convert_model(program, input=ov.PartialShape([*self.shape]))
 
 
-def pretrained(wrapper: str, weights: Weights) -> "nn.Module":
+def pretrained(wrapper: str, weights: Weights) -> nn.Module:
     """Build a module by the name of its class in `runtime.pretrained`, which is too slow to import until needed."""
     from wardsight.runtime import pretrained
 
@@ -70,7 +70,7 @@ class Tflite:
         steps.input().preprocess().convert_element_type(ov.Type.f32).mean(self.mean).scale(self.scale)
         return steps.build()
 
-    def module(self) -> "nn.Module":
+    def module(self) -> nn.Module:
         """Return a torch module that computes the same graph."""
         from wardsight.runtime.graph import Graph
 

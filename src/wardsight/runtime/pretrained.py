@@ -53,6 +53,17 @@ class Detector(torch.nn.Module):
         return kinds[..., self.person], found.pred_boxes, kinds
 
 
+class _AttentionOverOne(torch.nn.Module):
+    """Attention over a single token gives that token's value. OpenVINO misreads the shapes of the general form."""
+
+    def __init__(self, attention: Any) -> None:
+        super().__init__()
+        self.value, self.out = attention.v_proj, attention.out_proj
+
+    def forward(self, tokens: torch.Tensor, **_: object) -> tuple[torch.Tensor, None]:
+        return self.out(self.value(tokens)), None
+
+
 class FrameEncoder(torch.nn.Module):
     """This module is X-CLIP's vision tower, which takes each picture as a video of its own."""
 
@@ -61,7 +72,7 @@ class FrameEncoder(torch.nn.Module):
         self.model: Any = _load(transformers.XCLIPModel, weights, "vision_model")
         layers: Any = self.model.encoder.layers
         for layer in layers:
-            layer.num_frames = 1
+            layer.num_frames, layer.message_attn = 1, _AttentionOverOne(layer.message_attn)
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         """Return one embedding for each of (n, height, width, 3) pictures."""

@@ -2,12 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from wardsight.runtime.cluster import files_at_once
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, its steps done (0 as it begins), and all its steps."""
@@ -17,7 +13,7 @@ def silent(stage: str, done: int, total: int) -> None:
     """Ignore progress, for a caller who does not follow it."""
 
 
-def tracked(items: Iterable[T], total: int, stage: str, progress: Progress) -> Iterator[T]:
+def tracked[T](items: Iterable[T], total: int, stage: str, progress: Progress) -> Iterator[T]:
     """Yield the items, and report each as one of a stage's `total` steps once it has been used."""
     progress(stage, 0, total)
     for done, item in enumerate(items, 1):
@@ -25,7 +21,7 @@ def tracked(items: Iterable[T], total: int, stage: str, progress: Progress) -> I
         progress(stage, done, total)
 
 
-def in_parallel(work: Callable[[T], R], items: Sequence[T], stage: str, progress: Progress) -> list[R]:
+def in_parallel[T, R](work: Callable[[T], R], items: Sequence[T], stage: str, progress: Progress) -> list[R]:
     """Return what `work` gives for each item, in order. Several run at once, and each is a step of the stage."""
     workers = ThreadPoolExecutor(files_at_once())
     try:

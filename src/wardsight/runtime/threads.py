@@ -8,9 +8,6 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _ALL_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CORES = int(os.environ.get("WARDSIGHT_CORES") or _ALL_CORES)
@@ -22,9 +19,9 @@ POOL = ThreadPoolExecutor(CORES, thread_name_prefix="wardsight")
 """This pool is for single network calls, which never wait on other work in this pool."""
 
 
-def merged(
+def merged[T](
     jobs: Sequence[Callable[[], Iterable[T]]], workers: int, ahead: int, stop: threading.Event | None = None
-) -> Generator[T, None, None]:
+) -> Generator[T]:
     """Run up to `workers` jobs at a time on threads, and yield their items as they come, at most `ahead` unread.
 
     A job's exception is raised here. Closing the generator early ends each job at its next item or, for jobs that
@@ -77,6 +74,6 @@ def _start(tasks: list[Callable[[], None]], workers: int) -> list[threading.Thre
     return threads
 
 
-def read_ahead(items: Iterable[T], ahead: int) -> Generator[T, None, None]:
+def read_ahead[T](items: Iterable[T], ahead: int) -> Generator[T]:
     """Produce `items` on a thread of their own, so that this stage overlaps with the next."""
     return merged([lambda: items], 1, ahead)

@@ -12,7 +12,7 @@ import numpy as np
 
 from wardsight.core.arrays import Floats, Ints
 
-Moves = Generator[Floats, Floats, None]
+Moves = Generator[Floats, Floats]
 Swarm = Callable[[Floats, Floats, int, np.random.Generator], Moves]
 
 CHANGED = 0.1

@@ -33,7 +33,7 @@ class Address:
     verified: bool
 
     @staticmethod
-    def parse(location: str) -> "Address":
+    def parse(location: str) -> Address:
         """Split an address. Its login ends at the last @, unless that plainly lies in the path or the query."""
         scheme, _, text = location.removesuffix(UNVERIFIED).partition("://")
         login, rest = "", text

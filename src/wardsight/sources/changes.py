@@ -63,12 +63,12 @@ class Reference:
         """Return whether no pixel differs enough for a visible change. This is much faster than `change_to`."""
         return cv2.norm(self.grey, grey, cv2.NORM_INF) <= SETTINGS.visible
 
-    def differs_grossly(self, later: "Reference") -> bool:
+    def differs_grossly(self, later: Reference) -> bool:
         """Return whether more has changed than a caption and a fresh encoding could explain."""
         rows = (cv2.absdiff(self.small, later.small) > SETTINGS.gross).any(1)
         return bool(rows.mean() > SETTINGS.caption_height)
 
-    def change_to(self, later: "Reference") -> Change | None:
+    def change_to(self, later: Reference) -> Change | None:
         """Return the kind of change from this picture to a later one, or None if none is visible."""
         changed = cv2.absdiff(self.small, later.small) > SETTINGS.visible
         if not changed.any():

@@ -136,7 +136,7 @@ class Connection:
             self.arrival, packet = received
             yield packet
 
-    def _receive(self, buffer: "queue.Queue[tuple[float, Packet] | None]") -> None:
+    def _receive(self, buffer: queue.Queue[tuple[float, Packet] | None]) -> None:
         def put(item: tuple[float, Packet] | None) -> None:
             while not self.ended.is_set():
                 with suppress(queue.Full):

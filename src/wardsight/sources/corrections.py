@@ -44,7 +44,7 @@ def _number(given: Any) -> float | None:
     try:
         numerator, *rest = map(float, re.split("[:/]", str(given), maxsplit=1))
         return numerator / rest[0] if rest else numerator
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         return None
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import av
 
@@ -17,7 +17,7 @@ from wardsight.sources.source import Source
 from wardsight.sources.timestamps import Timeline
 from wardsight.sources.upright import Converter
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = "av.Packet[Any]"
 
 DEFAULT_RATE = 25
 """FFmpeg assumes this frame rate for a stream that states none."""
@@ -55,7 +55,7 @@ class Decoder:
             raise
         self._codec = stream.codec_context
         self._codec.options = {"max_pixels": str(MAX_PIXELS)}
-        self.converter = Converter(source.corrections, stream.sample_aspect_ratio)
+        self.converter = Converter(source.corrections, float(stream.sample_aspect_ratio or 1))
         self.damaged = 0
 
         layout = self._container.format.name
@@ -149,7 +149,7 @@ class Decoder:
                 for packet in self._container.demux():
                     if stop.is_set():
                         return
-                    if packet.stream.index == index:
+                    if packet.stream_index == index:
                         yield packet
                 return
             except av.BlockingIOError:  # a Mac's webcam does not wait for its next picture

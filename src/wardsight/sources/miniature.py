@@ -23,7 +23,7 @@ class Miniature:
     noise: float
 
     @classmethod
-    def of(cls, grey: Pixels) -> "Miniature":
+    def of(cls, grey: Pixels) -> Miniature:
         """Summarise a grey picture of any size."""
         cells = cv2.resize(grey, (4 * SIDE, 4 * SIDE), interpolation=cv2.INTER_LINEAR)
         cells = cv2.resize(cells, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_AREA)

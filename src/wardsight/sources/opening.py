@@ -57,7 +57,6 @@ def open_container(source: Source) -> InputContainer:
             request.format,
             container_options=options,
             timeout=request.timeout,
-            metadata_errors="replace",
         )
     except av.InvalidDataError:
         cause = "not a video, or damaged beyond reading (an unfinished MP4 has no index)"

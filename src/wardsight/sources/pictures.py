@@ -22,7 +22,7 @@ def read_picture(source: Source) -> Frame:
             return frame_of(stored, source.corrections)
     except Image.DecompressionBombError:
         raise InputError(f"{source.name}: over the limit of {MAX_PIXELS:,} pixels") from None
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         cause = "HEIC is not read; save it as JPEG" if source.suffix in HEIF_SUFFIXES else "not a picture, or damaged"
         raise InputError(f"{source.name}: {cause}") from None
 
@@ -43,7 +43,7 @@ def _at_8_bits(image: Image.Image) -> Image.Image:
         return image
     levels = np.nan_to_num(np.asarray(image, np.float32))
     if image.mode.startswith("I;16"):
-        white = 2**16 - 1
+        white: float = 2**16 - 1
     else:  # floats and 32-bit integers have no fixed range
-        white = next(white for white in (1, 2**8 - 1, 2**16 - 1, levels.max()) if levels.max() <= white)
+        white = next(white for white in (1, 2**8 - 1, 2**16 - 1, float(levels.max())) if levels.max() <= white)
     return Image.fromarray((levels.clip(0) * (255 / white)).round().astype(np.uint8))

@@ -53,7 +53,7 @@ class Source:
             raise InputError(f"{self.name}: saved tracks hold no pictures, so {' and '.join(stated)} cannot be applied")
 
     @staticmethod
-    def at(location: Location) -> "Source":
+    def at(location: Location) -> Source:
         """Return the source for a path, an address or a webcam's number. Nothing is opened."""
         text = str(location)
         if address := _ADDRESS.fullmatch(text):

@@ -3,9 +3,6 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,7 @@ class TimestampSettings:
 SETTINGS = TimestampSettings()
 
 
-class Timeline(Generic[T]):
+class Timeline[T]:
     """A timeline gives pictures their seconds since the first, which never go back.
 
     A picture whose stamp is missing, repeats the last, or is a stray comes one interval after the picture before it.

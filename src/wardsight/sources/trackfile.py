@@ -110,7 +110,7 @@ def read_tracks(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterat
         if notes is None or tick < 0:
             raise InputError(f"{path}: the track file was cut short") from None
         notes.append(f"the file was cut short after line {line_number}")
-    except (ValidationError, gzip.BadGzipFile, zlib.error):
+    except ValidationError, gzip.BadGzipFile, zlib.error:
         raise InputError(f"{path}: not a track file, or damaged at line {line_number}") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

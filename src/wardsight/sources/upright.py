@@ -2,7 +2,6 @@
 
 import threading
 from collections import defaultdict
-from fractions import Fraction
 
 import av
 import numpy as np
@@ -21,17 +20,17 @@ SAME_SHAPE = 0.03
 class Converter:
     """A converter makes one source's pictures upright, with square pixels.
 
-    pixel_aspect: the width over the height of a stored pixel, if the source declares it.
+    pixel_aspect: the width over the height of a stored pixel.
     """
 
-    def __init__(self, corrections: Corrections, pixel_aspect: Fraction | None = None) -> None:
-        self._corrections, self._pixel_aspect = corrections, pixel_aspect or 1
+    def __init__(self, corrections: Corrections, pixel_aspect: float = 1.0) -> None:
+        self._corrections, self._pixel_aspect = corrections, pixel_aspect
         self._size: tuple[int, int] | None = None
         # FFmpeg's reformatters are slow to set up, and take one thread at a time.
         self.lock = threading.Lock()
         self.reformatters = defaultdict[str, VideoReformatter](VideoReformatter)
 
-    def upright(self, picture: av.VideoFrame) -> "tuple[Upright | Pixels, tuple[int, int]]":
+    def upright(self, picture: av.VideoFrame) -> tuple[Upright | Pixels, tuple[int, int]]:
         """Return the picture for analysis, and its displayed size, which a change of resolution leaves as it was."""
         turns = round((picture.rotation - (self._corrections.rotate or 0)) / 90) % 4
         width, height = round(picture.width * self._pixel_aspect), picture.height

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from wardsight.training.synthetic import busy_hands, going_down, into_elbow, sto
 
 NO_FOLD = -1
 
-T = TypeVar("T")
 Row = tuple[Example, Window, Ints]
 
 
@@ -134,7 +132,7 @@ class BatchSampler:
             folds.append(example.clip.fold if self._synthetic else NO_FOLD)
         return Batch(self._features(windows), np.stack(targets), np.array(folds))
 
-    def _pick(self, pool: Sequence[T]) -> T:
+    def _pick[T](self, pool: Sequence[T]) -> T:
         return pool[int(self._rng.integers(len(pool)))]
 
     def _replay(self, example: Example, centre: float, speed: float) -> Row:

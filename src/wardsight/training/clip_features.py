@@ -46,7 +46,7 @@ class ClipFeatures:
         view: View | None = None,
         within: Sequence[Span] = (),
         gamma: float = 1,
-        plain: "ClipFeatures | None" = None,
+        plain: ClipFeatures | None = None,
     ) -> None:
         self.file = file
         self.key = key

@@ -35,7 +35,7 @@ class EncodedTrack:
     ticks: Ints
     rows: Floats
 
-    def within(self, window: Window) -> "EncodedTrack":
+    def within(self, window: Window) -> EncodedTrack:
         """Return the part that lies in this window."""
         inside = slice(*np.searchsorted(self.ticks, [window.start, window.stop]))
         return EncodedTrack(self.ticks[inside], self.rows[inside])

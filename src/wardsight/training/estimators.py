@@ -92,7 +92,7 @@ def _fit_form(name: ClassifierName, rows: Floats, truths: Ints, classes: int, se
                 np.array([1 if name == "fine-knn" else ESTIMATORS.weighted_neighbours]),
             )
         case "logistic":
-            fitted = LogisticRegression(C=ESTIMATORS.logistic_c, class_weight="balanced", max_iter=300).fit(
+            fitted = LogisticRegression(alpha=1 / ESTIMATORS.logistic_c, class_weight="balanced", max_iter=300).fit(
                 rows, truths
             )
             return _planes([(everything, fitted.coef_.T, fitted.intercept_)], seen, rows.shape[1], classes)

@@ -17,7 +17,9 @@ def logistic_head(features: Floats, truths: Ints, classes: int, C: float) -> Lin
     if len(seen := np.unique(truths)) > 1:
         mean = features.mean(0)
         spread = features.std(0) + 1e-6
-        fitted = LogisticRegression(C=C, class_weight="balanced", max_iter=500).fit((features - mean) / spread, truths)
+        fitted = LogisticRegression(alpha=1 / C, class_weight="balanced", max_iter=500).fit(
+            (features - mean) / spread, truths
+        )
         columns = seen[-len(fitted.coef_) :]  # of two classes, scikit-learn scores only the second
         weight[:, columns] = (fitted.coef_ / spread).T
         bias[columns] = fitted.intercept_ - mean @ weight[:, columns]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,10 +18,8 @@ from wardsight.training.learner import Learner, Schedule
 
 CHECKPOINT_SECONDS = 45.0
 
-B = TypeVar("B")
 
-
-def train(
+def train[B](
     networks: Sequence[nn.Module],
     batch_at: Callable[[int], B],
     loss: Callable[[int, B], torch.Tensor],

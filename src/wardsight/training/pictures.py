@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from wardsight.sources.source import Source
 from wardsight.training.clips import check_counts
 from wardsight.training.datasets.folds import inner_folds
 from wardsight.training.datasets.samples import Sample, classes_of
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ class TrainingPictures:
         )
 
 
-def prepare_pictures(
+def prepare_pictures[T](
     samples: Sequence[Sample], read: Callable[[Picture], T], folds: int, run: Run
 ) -> tuple[TrainingPictures, list[T]]:
     """Read the samples. Return the readable ones, and what `read` makes of each."""

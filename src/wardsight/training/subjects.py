@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 from wardsight.core.errors import InputError
 from wardsight.core.settings import Strict
@@ -13,11 +12,10 @@ from wardsight.training.datasets.samples import Sample
 
 log = logging.getLogger(__name__)
 
-S = TypeVar("S", bound=Strict)
 CLIPS_TRIED = 8
 
 
-def choose_subject(samples: Sequence[Sample], settings: S) -> S:
+def choose_subject[S: Strict](samples: Sequence[Sample], settings: S) -> S:
     """Set `subject` to moving regions if it was left open and most clips give no poses, as silhouettes do not."""
     if "subject" in settings.model_fields_set:
         return settings

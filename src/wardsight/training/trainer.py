@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from wardsight.actions.model import Model
 from wardsight.actions.training_record import TrainingRecord
 from wardsight.core.settings import Strict
 from wardsight.runtime.run import Run
 from wardsight.training.datasets.samples import Sample
-
-S = TypeVar("S", bound=Strict)
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class Fitted:
 
 
 @dataclass(frozen=True)
-class Trainer(Generic[S]):
+class Trainer[S: Strict]:
     """A trainer is the half of a recipe that only training needs. Each recipe's `fit.py` has one, named `TRAINER`.
 
     fit: trains a model. Selection, tuning and calibration all happen inside it, so no test sample can reach them.

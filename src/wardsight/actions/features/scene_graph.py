@@ -49,7 +49,7 @@ class SceneGraph(BaseModel):
             raise ValueError(f"a relation points past the {len(self.objects)} objects, which count from 0")
         return self
 
-    def confident(self) -> "SceneGraph":
+    def confident(self) -> SceneGraph:
         """Return the graph without the objects and relations that score `MIN_SCORE` or less."""
         kept = [place for place, thing in enumerate(self.objects) if thing.score > MIN_SCORE]
         moved = {old: new for new, old in enumerate(kept)}

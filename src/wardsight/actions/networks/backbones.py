@@ -44,7 +44,7 @@ def load_weights(module: nn.Module, file: Path) -> None:
     """Load a safetensors file. Tensors that the module has no place for, such as a classifier's, are ignored."""
     try:
         missing, _ = module.load_state_dict(safetensors.torch.load_file(file), strict=False)
-    except (OSError, safetensors.SafetensorError):
+    except OSError, safetensors.SafetensorError:
         raise InputError(f"{file}: is not a readable safetensors file") from None
     except RuntimeError:
         raise InputError(f"{file}: its tensors have other shapes than the network's") from None
@@ -129,7 +129,7 @@ def split(model: Any, side: int, tuned: int) -> tuple[Trunk, nn.Sequential]:
     planes = Trunk([], model.pretrained_cfg)(torch.linspace(0, 255, side * side * 3).view(1, side, side, 3))
     try:
         chained = torch.equal(nn.Sequential(*chain)(planes), model.forward_features(planes))
-    except (RuntimeError, TypeError, ValueError, NotImplementedError):
+    except RuntimeError, TypeError, ValueError, NotImplementedError:
         chained = False
     stages = [place for place, piece in enumerate(chain) if sum(p.ndim > 1 for p in piece.parameters()) > 1]
     if not chained:

@@ -31,7 +31,7 @@ class TrainedNetwork:
         self,
         name: str,
         architecture: str,
-        build: "Callable[[], nn.Module]",
+        build: Callable[[], nn.Module],
         shape: Sequence[int],
         tensors: Tensors,
         exact: bool = True,
@@ -70,7 +70,7 @@ class TrainedNetwork:
         return outputs
 
 
-def _restored(name: str, build: "Callable[[], nn.Module]", tensors: Tensors) -> "nn.Module":
+def _restored(name: str, build: Callable[[], nn.Module], tensors: Tensors) -> nn.Module:
     import torch
 
     module = build()
@@ -81,7 +81,7 @@ def _restored(name: str, build: "Callable[[], nn.Module]", tensors: Tensors) -> 
     return module.eval()
 
 
-def stored_tensors(module: "nn.Module") -> Tensors:
+def stored_tensors(module: nn.Module) -> Tensors:
     """Return a module's tensors as they are stored: in half precision, but for running statistics, which overflow."""
     trained = dict(module.named_parameters())
     return {

@@ -87,7 +87,7 @@ class ClassicModel(FramewiseModel):
             cv2.rectangle(found, box[:2], box[2:], (255, 90, 70), 1 + found.shape[1] // 400)
         shares = {
             "hue, or intensity": masks.channel,
-            "optical flow": masks.speed / max(masks.speed.max(), 1),
+            "optical flow": masks.speed / np.maximum(masks.speed.max(), 1),
             "uniform segmentation": masks.uniform,
             "EM segmentation": masks.em,
             "fused": masks.fused,

@@ -38,7 +38,7 @@ class FusedHead:
         return self.head.tensors(f"{prefix}head") | self.fusion.tensors(f"{prefix}fusion")
 
     @staticmethod
-    def stored(tensors: Tensors, prefix: str, features: int, classes: int) -> "FusedHead | None":
+    def stored(tensors: Tensors, prefix: str, features: int, classes: int) -> FusedHead | None:
         """Rebuild the head that was stored under `prefix`, or return None if there is none."""
         if f"{prefix}head.weight" not in tensors:
             return None
@@ -82,7 +82,7 @@ class ActionHeads:
         return tensors | (self.by_appearance.tensors("") if self.by_appearance else {})
 
     @staticmethod
-    def stored(classes: Classes, tensors: Tensors) -> "ActionHeads":
+    def stored(classes: Classes, tensors: Tensors) -> ActionHeads:
         """Rebuild the heads from `tensors`."""
         visual = visual_classes(classes)
         by_summary = FusedHead.stored(tensors, "summary.", bout_summary.DIMENSIONS, len(visual))

@@ -68,7 +68,7 @@ class DefaultModel(Model):
         [scores] = self.score(window, crops)
         return self.heads.refined(softmax(scores), scores, None, _embedder(crops, crops.ticks))
 
-    def skeleton_only(self, skeleton: TrainedNetwork | None = None) -> "DefaultModel":
+    def skeleton_only(self, skeleton: TrainedNetwork | None = None) -> DefaultModel:
         """Return this model without its appearance head, and with another skeleton network if one is given."""
         heads = replace(self.heads, by_appearance=None)
         general_falls = self.fall_detector is not None
@@ -89,7 +89,7 @@ class DefaultModel(Model):
         return add_prefix("skeleton", self._skeleton.tensors) | self.heads.tensors()
 
     @staticmethod
-    def load(classes: Classes, settings: DefaultSettings, tensors: Tensors) -> "DefaultModel":
+    def load(classes: Classes, settings: DefaultSettings, tensors: Tensors) -> DefaultModel:
         """Rebuild a model from its tensors. Raises `KeyError` or `ValueError` if they do not fit the settings."""
         # The sizes are checked first, so that damaged settings cannot have a huge network built.
         for member, block in product(range(settings.members), range(len(settings.dilations))):
@@ -106,7 +106,7 @@ def _embedder(crops: CropBuffer, ticks: list[int]) -> LazyFeatures | None:
 def ensemble_of(classes: Classes, settings: TcnSettings, tensors: Tensors) -> TrainedNetwork:
     """Wrap the stored tensors of an ensemble of skeleton networks, which is built only when needed."""
 
-    def build() -> "nn.Module":
+    def build() -> nn.Module:
         from wardsight.actions.networks.tcn import TCN, Ensemble
 
         return Ensemble(TCN(FEATURES, len(classes), settings) for _ in range(settings.members))

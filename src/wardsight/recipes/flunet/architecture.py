@@ -41,13 +41,13 @@ class Architecture:
     frames: int
     tune_all: bool
 
-    def split_2d(self, model: "nn.Module | None" = None) -> "tuple[nn.Module, nn.Sequential]":
+    def split_2d(self, model: nn.Module | None = None) -> tuple[nn.Module, nn.Sequential]:
         """Split the 2-D backbone into its frozen and its later layers. Without `model`, it is untrained."""
         from wardsight.actions.networks.backbones import backbone, split
 
         return split(model or backbone(self.backbone), SIDE, ALL_STAGES if self.tune_all else 1)
 
-    def split_3d(self, model: "nn.Module | None" = None) -> "tuple[nn.Module, nn.Sequential]":
+    def split_3d(self, model: nn.Module | None = None) -> tuple[nn.Module, nn.Sequential]:
         """Split the ResNet likewise, and inflate its later layers into time."""
         from wardsight.actions.networks.backbones import backbone
         from wardsight.actions.networks.inflated import EarlyLayers, late_layers
@@ -72,7 +72,7 @@ class Architecture:
     def head(self, is_3d: bool, classes: int, shape: Sequence[int], tensors: Tensors) -> TrainedNetwork:
         """Wrap one stream's stored head. `shape` is that of one window's activations."""
 
-        def build() -> "Stream":
+        def build() -> Stream:
             return stream_of((self.split_3d() if is_3d else self.split_2d())[1], shape, classes)
 
         return TrainedNetwork("flunet", f"{self} {is_3d}", build, (1, *shape), tensors, exact=False)
@@ -89,7 +89,7 @@ class Architecture:
         return CropEncoder(name, cropper_for(self.subject, SIDE), encode, networks=(trunk_3d.network,))
 
 
-def stream_of(layers: "nn.Sequential", shape: Sequence[int], classes: int) -> "Stream":
+def stream_of(layers: nn.Sequential, shape: Sequence[int], classes: int) -> Stream:
     """Build an untrained head on these layers. `shape` is that of one window's activations, 2-D or 3-D."""
     import torch
 

@@ -72,7 +72,7 @@ class Streams:
         }
 
     @staticmethod
-    def stored(architecture: Architecture, classes: Classes, tensors: Tensors) -> "Streams":
+    def stored(architecture: Architecture, classes: Classes, tensors: Tensors) -> Streams:
         """Rebuild the networks from `tensors`."""
         return Streams(
             architecture,

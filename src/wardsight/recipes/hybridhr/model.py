@@ -32,7 +32,7 @@ class Architecture:
     side: int
     tuned: int
 
-    def split_backbone(self) -> "tuple[nn.Module, nn.Module]":
+    def split_backbone(self) -> tuple[nn.Module, nn.Module]:
         """Build the untrained backbone, and return its frozen and its tuned layers."""
         from wardsight.actions.networks.backbones import backbone, split
 
@@ -48,7 +48,7 @@ class Architecture:
     def head(self, classes: Classes, shape: Sequence[int], tensors: Tensors) -> TrainedNetwork:
         """Wrap the stored tuned layers. `shape` is that of one crop's activations."""
 
-        def build() -> "nn.Module":
+        def build() -> nn.Module:
             import torch
 
             from wardsight.actions.networks.streams import PooledHead

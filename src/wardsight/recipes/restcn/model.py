@@ -46,7 +46,7 @@ class ResTcnModel(Model):
 def network_of(classes: Classes, widths: list[int], tensors: Tensors, members: int = 2) -> TrainedNetwork:
     """Wrap the stored tensors of an ensemble of Res-TCNs, whose blocks have `widths` filters."""
 
-    def build() -> "nn.Module":
+    def build() -> nn.Module:
         from wardsight.actions.networks.restcn import ResTCN
         from wardsight.actions.networks.tcn import Ensemble
 

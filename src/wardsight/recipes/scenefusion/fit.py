@@ -56,7 +56,7 @@ def fit(samples: Sequence[Sample], settings: SceneFusionSettings, run: Run) -> F
 
     if paper:
         tuned = [_tune_backbone(name, pictures, labels, rounds[0], schedule, run) for name in backbones]
-        encoders = list(map(BackboneEncoder.of, backbones, tuned))
+        encoders = list(map(BackboneEncoder.of, backbones, tuned, strict=True))
     features = _backbone_features(encoders, pictures.samples, run)
     batch_size = FIT.paper_batch_size if paper else FIT.batch_size
     graph_members = _graph_members(graphs, labels, rounds, schedule, batch_size, run)
@@ -83,7 +83,7 @@ def fit(samples: Sequence[Sample], settings: SceneFusionSettings, run: Run) -> F
     facts = {f"weight_of_{name}": float(weight) for name, weight in zip(MEMBER_NAMES, fuser.weights_, strict=True)}
     facts["conflict_threshold"] = fuser.threshold_
     training = pictures.training_record(held, probabilities, run, schedule.steps, facts)
-    swin, convnext = map(PixelMember, encoders, heads[0])
+    swin, convnext = map(PixelMember, encoders, heads[0], strict=True)
     model = SceneFusionModel(pictures.classes, learned_classes, (graph_members[0], swin, convnext), fusers)
     return Fitted(model, training, pictures.errors)
 

@@ -37,7 +37,7 @@ class BackboneEncoder:
     tuned: Tensors
 
     @staticmethod
-    def of(name: str, tuned: Tensors) -> "BackboneEncoder":
+    def of(name: str, tuned: Tensors) -> BackboneEncoder:
         """Return the encoder for a timm backbone, with its tuned tensors or as it was pretrained."""
         if not tuned:
             return BackboneEncoder(_frozen(name), {})
@@ -87,7 +87,7 @@ class PixelMember:
         return self.head.tensors("head") | add_prefix("tuned", self.encoder.tuned)
 
     @staticmethod
-    def load(name: str, classes: int, tensors: Tensors) -> "PixelMember":
+    def load(name: str, classes: int, tensors: Tensors) -> PixelMember:
         """Rebuild the member on the timm backbone `name` from its tensors."""
         return PixelMember(
             BackboneEncoder.of(name, strip_prefix(tensors, "tuned")), Linear.stored(tensors, "head", -1, classes)
@@ -113,7 +113,7 @@ class GraphMember:
         return stored_tensors(self.network)
 
     @staticmethod
-    def load(classes: int, tensors: Tensors) -> "GraphMember":
+    def load(classes: int, tensors: Tensors) -> GraphMember:
         """Rebuild the member. Raises `ValueError` if the tensors do not fit."""
         network = GraphNetwork(word_vectors.DIMENSIONS, classes)
         try:

@@ -86,7 +86,7 @@ class SceneFusionModel(PictureModel):
         return tensors
 
     @staticmethod
-    def load(classes: Classes, settings: SceneFusionSettings, tensors: Tensors) -> "SceneFusionModel":
+    def load(classes: Classes, settings: SceneFusionSettings, tensors: Tensors) -> SceneFusionModel:
         """Rebuild a model from its tensors. Raises `KeyError` or `ValueError` if they do not fit."""
         count = len(tensors["learnt"])
         if count not in (len(classes), len(classes) - 1):

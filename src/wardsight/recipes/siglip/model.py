@@ -62,7 +62,7 @@ class SiglipModel(PictureModel):
         return words | (self._head.tensors("head") if self._head else {})
 
     @staticmethod
-    def load(classes: Classes, settings: object, tensors: Tensors) -> "SiglipModel":
+    def load(classes: Classes, settings: object, tensors: Tensors) -> SiglipModel:
         """Rebuild a model from its tensors. Raises `KeyError` or `ValueError` if they do not fit the classes."""
         labels = tensors["labels"].reshape(len(classes) - 1, siglip.DIMENSIONS)
         words = ZeroShotClassifier(
