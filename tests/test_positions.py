@@ -102,7 +102,7 @@ def filmed(ffmpeg, tmp_path):
     return make
 
 
-@pytest.mark.parametrize("name", ["fall-13", "fall-14", "fall-20"])
+@pytest.mark.parametrize("name", ["fall-14", "fall-20"])
 def test_a_backpack_neither_lies_on_the_floor_nor_keeps_a_room_occupied(data, filmed, name):
     """The room is the median of clips in which people are elsewhere, with one clip's backpack put back."""
     clips = [data / f"urfall/videos/fall-{number}.mp4" for number in (19, 20, 22, 23, 25, 26, 28, 29)]

@@ -47,6 +47,7 @@ class SearchSettings:
     tile, tile_lefts, tile_tops: the size of the parts that SigLIP reads, and their places, in shares of the picture.
     someone: the lead in cosine of `SOMEONE` over `NOBODY` from which a part is not empty. People whom the detector
         missed gave 0.026 or more, and 19 of 20 empty rooms less than 0.016.
+    someone_above, lying_above: an upper part needs this lead, unless someone is this likely to lie in it.
     same_thing: the overlap from which a box is of a thing that is known already.
     max_boxes: how many of the surest boxes are looked at more closely, for their position and for being things.
     max_rounds: how often the things that were found are painted over, and the picture searched again.
@@ -59,6 +60,8 @@ class SearchSettings:
     tile_lefts: tuple[float, ...] = (0, 0.25, 0.5)
     tile_tops: tuple[float, ...] = (0.4, 0)
     someone: float = 0.016
+    someone_above: float = 0.04
+    lying_above: float = 0.15
     same_thing: float = 0.5
     max_boxes: int = 4
     max_rounds: int = 2
@@ -119,7 +122,7 @@ def search_for_people(picture: Pixels | Floats, known_things: Sequence[Floats] =
     sure = found.scores >= SURE
     people, suspects = found.xyxy[sure] / size, found.xyxy[~sure] / size
     if not len(found.scores):
-        part = next((part for part in _parts() if _shows_someone(pixels, part * size)), None)
+        part = next((part for part in _parts() if _part_shows_someone(pixels, part)), None)
         suspects = suspects if part is None else part[None]
     surest = np.vstack([people, suspects])[: SETTINGS.max_boxes]
     positions = np.array([_position_in(pixels, box * size, outlined=bool(len(found.scores))) for box in surest], str)
@@ -193,6 +196,18 @@ def _parts() -> list[Floats]:
 def _shows_someone(pixels: Pixels, box: Floats) -> bool:
     part = pixels[boxes.crop_slices(box)]
     return bool(part.size and siglip.embed_picture(part) @ _someone_direction() >= SETTINGS.someone)
+
+
+def _part_shows_someone(pixels: Pixels, part: Floats) -> bool:
+    """Return whether one of `_parts` seems to hold someone.
+
+    The backs of chairs pass for heads in an upper part. The detector finds those who sit or stand, so a faint sign
+    there counts only if it looks like someone lying.
+    """
+    embedding = siglip.embed_picture(pixels[boxes.crop_slices(part * np.tile(pixels.shape[1::-1], 2))])
+    lying = np.exp(position.shipped_head()(embedding))[[position.LYING, position.FLOOR]].sum()
+    in_doubt = part[3] < 1 and lying < SETTINGS.lying_above
+    return bool(embedding @ _someone_direction() >= (SETTINGS.someone_above if in_doubt else SETTINGS.someone))
 
 
 @cache

@@ -3,7 +3,7 @@
 Each stage passes on what it is given, in order, and adds observations of its own.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from wardsight.actions.activity import Activity
@@ -37,7 +37,7 @@ class Seen:
     delay: seconds since a live source delivered the picture.
     positions: each person's body position, by their number, if the pipeline reads positions.
     lost: the last box, in shares of the picture, of those in `positions` whom the tracker no longer has.
-    things: the boxes, in shares too, of tracks that have been taken out of `people` as things.
+    things: the box, in shares too, of each track that has been taken out of `people` as a thing.
     """
 
     people: People
@@ -45,7 +45,7 @@ class Seen:
     delay: float = 0.0
     positions: Mapping[int, Position] = field(default_factory=dict)
     lost: Mapping[int, Floats] = field(default_factory=dict)
-    things: Sequence[Floats] = ()
+    things: Mapping[int, Floats] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -144,6 +144,8 @@ class PositionReader:
                     yield from self._on_frame(observation, observation.frame)
 
     def _on_frame(self, seen: Seen, frame: Frame) -> Iterator[Seen | Problem]:
+        for number in seen.things:
+            self._bodies.pop(number, None)
         if seen.people.fault in (None, "slow"):
             self._follow(sightings(seen.people), frame.tick)
             if frame.tick >= self._look_due:

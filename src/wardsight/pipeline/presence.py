@@ -81,7 +81,7 @@ class PresenceScanner:
             self._latest, self._interrupted, self._due = None, seen.people.tick, 0
             self._frames.clear()
             return
-        self._latest, self._things = frame, seen.things
+        self._latest, self._things = frame, list(seen.things.values())
         if self._frames and frame.tick - self._frames[-1].tick < SETTINGS.spacing:
             return
         self._frames.append(frame)

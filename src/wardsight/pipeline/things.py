@@ -95,7 +95,7 @@ class ThingFilter:
         for result in self._task.collect():
             yield from [result] if isinstance(result, Problem) else self._take(*result)
         kept = np.array([not self._tracks[number].thing for number in people.ids.tolist()], bool)
-        things = [track.place for track in self._tracks.values() if track.thing]
+        things = {number: track.place for number, track in self._tracks.items() if track.thing}
         yield replace(seen, people=people.only(kept), things=things) if things else seen
 
     def _look(self, frame: Frame, delay: float) -> None:

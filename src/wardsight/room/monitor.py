@@ -122,6 +122,7 @@ class RoomMonitor:
         memory = memory or RoomMemory()
         self._occupancy = Occupancy(Exits(doors), memory.people, memory.lost)
         self._floor = FloorTimer(memory.down, clock())
+        self._lay_at: dict[int, Floats] = {}  # where each person was last on the floor
         self._scale = np.ones(4)  # from shares of the picture to its pixels
         self._tick = -1
         self._frame_time = self._sight_time = -math.inf  # of the last frame, and of the last that showed the room
@@ -215,9 +216,14 @@ class RoomMonitor:
     def _time_the_floor(self, seen: Seen, in_view: dict[int, Floats], now: float) -> None:
         """Someone who is lost can be on the floor, but only someone in view can be seen to be up."""
         is_down = {number: _IS_DOWN.get(position) for number, position in seen.positions.items()}
+        known = {**seen.lost, **in_view}
+        up = [number for number in in_view if is_down.get(number) is False]
+        self._lay_at = {number: box for number, box in self._lay_at.items() if number in known}
+        self._lay_at |= {number: box for number, box in known.items() if is_down.get(number)}
         self._floor.update(
-            down=self._outside_beds([box for number, box in {**seen.lost, **in_view}.items() if is_down.get(number)]),
-            upright=[box for number, box in in_view.items() if is_down.get(number) is False],
+            down=self._outside_beds([box for number, box in known.items() if is_down.get(number)]),
+            # Someone who gets up may walk off at once, and is then up at the place where they lay too.
+            upright=[box for number in up for box in (in_view[number], self._lay_at.get(number, in_view[number]))],
             unknown=[*self._occupancy.hidden, *(box for number, box in in_view.items() if is_down.get(number) is None)],
             now=now,
         )
