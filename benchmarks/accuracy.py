@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+import av
 import numpy as np
 from common import DATA, SYMPTOMS, idf1, read_mot, rows, wardsight
 from scipy.stats import chi2
@@ -57,6 +58,27 @@ def biisc_figures(name, test, inputs, events):
     share("clips with a fall", count(events, inputs, ["fall"]))
 
 
+def fall_figures(events, biisc, scenes, out):
+    """Falls out of bed, and false falls in footage that holds none."""
+    beds, everyday = rows("rooms", "test"), [row["file"] for row in rows("everyday", "test")]
+    events = events | watch([row["file"] for row in beds], out / "beds")[0] | watch(everyday, out / "everyday")[0]
+    for label, title in (("fall", "falls out of bed found"), ("other", "other clips in bed called a fall")):
+        share(title, count(events, [row["file"] for row in beds if row["label"] == label], ["fall"]))
+    quiet = {"everyday": everyday, "scenes": scenes, "BIISC": biisc}
+    for name, files in quiet.items():
+        flagged = [Path(file).name for file, found in zip(files, count(events, files, ["fall"]), strict=True) if found]
+        print(f"false falls in {name}: {sum(count(events, files, ['fall']))}", *flagged)
+    files = [file for each in quiet.values() for file in each]
+    print(
+        "false falls an hour of video:", rate(sum(count(events, files, ["fall"])), sum(map(seconds_in, files)) / 3600)
+    )
+
+
+def seconds_in(file):
+    with av.open(file) as video:
+        return video.duration / av.time_base
+
+
 def main(out):
     """out: gets the events and tracks."""
     biisc, urfall, hmdb = (rows(folder, "test") for folder in ("biisc", "urfall", "hmdb"))
@@ -70,7 +92,6 @@ def main(out):
 
     wild = [row["file"] for row in urfall + hmdb] + scenes
     print(f"\ncough and sneeze events in scenes, UR Fall and HMDB51: {sum(count(events, wild, SYMPTOMS))}")
-    print(f"falls in scenes: {sum(count(events, scenes, ['fall']))}")
     found = [
         any(
             event["label"] == "fall"
@@ -87,9 +108,12 @@ def main(out):
         [r["file"] for r in hmdb if "fall" in r["label"]],
     )
     ordinary = [row["file"] for row in hmdb if row["file"] not in falls]
+    share("  at any time", count(events, [row["file"] for row in urfall if row["label"] == "fall"], ["fall"]))
     share("UR Fall daily activities called a fall", count(events, daily, ["fall"]))
     share("HMDB51 falls found", count(events, falls, ["fall"]))
     share("other HMDB51 clips called a fall", count(events, ordinary, ["fall"]))
+
+    fall_figures(events, clips, scenes, Path(out, "rooms"))
 
     street = [read_mot(path) for path in (DATA / "scenes/tud-stadtmitte.gt.txt", Path(out, "tud-stadtmitte.mot.txt"))]
     print(f"\nIDF1 on tud-stadtmitte: {idf1(*street):.3f}")
