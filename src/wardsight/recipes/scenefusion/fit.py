@@ -15,7 +15,7 @@ from torch.nn import functional
 from wardsight.actions.features import word_vectors
 from wardsight.actions.features.relations import graph_of
 from wardsight.actions.networks.backbones import PooledFeatures, backbone
-from wardsight.actions.networks.gat import Batch, Data, GraphNetwork
+from wardsight.actions.networks.gat import GraphNetwork, Graphs
 from wardsight.actions.networks.trained import stored_tensors
 from wardsight.core.arrays import Bools, Floats, Ints, Tensors
 from wardsight.fusion.evidence import EvidenceFusion
@@ -137,18 +137,18 @@ def _row_sampler(labels: Ints, rows: Bools, count: int, seed: int) -> Callable[[
 
 
 def _graph_members(
-    graphs: Sequence[Data], labels: Ints, rounds: Sequence[Bools], schedule: Schedule, count: int, run: Run
+    graphs: Sequence[Graphs], labels: Ints, rounds: Sequence[Bools], schedule: Schedule, count: int, run: Run
 ) -> list[GraphMember]:
     """Train one graph network for each round, side by side."""
     torch.manual_seed(run.seed)
     networks = [GraphNetwork(word_vectors.DIMENSIONS, labels.max() + 1) for _ in rounds]
     draw = _row_sampler(labels, rounds[0], count, run.seed)
 
-    def batch_at(step: int) -> tuple[Ints, Batch]:
+    def batch_at(step: int) -> tuple[Ints, Graphs]:
         rows = draw(step)[0]
-        return rows, Batch.from_data_list([graphs[row] for row in rows]).to(run.device)
+        return rows, Graphs.joined([graphs[row] for row in rows]).to(run.device)
 
-    def loss(place: int, batch: tuple[Ints, Batch]) -> torch.Tensor:
+    def loss(place: int, batch: tuple[Ints, Graphs]) -> torch.Tensor:
         network = networks[place]
         rows, graph = batch
         losses = functional.cross_entropy(network(graph).float(), tensor_for(network, labels[rows]), reduction="none")

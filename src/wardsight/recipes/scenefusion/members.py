@@ -12,7 +12,7 @@ from wardsight.actions.features.relations import graph_of
 from wardsight.actions.features.scene_graph import SceneGraph
 from wardsight.actions.model import Linear
 from wardsight.actions.networks.backbones import PooledFeatures, backbone
-from wardsight.actions.networks.gat import Batch, Data, GraphNetwork, as_data
+from wardsight.actions.networks.gat import GraphNetwork, Graphs, as_graph
 from wardsight.actions.networks.trained import TrainedNetwork, stored_tensors
 from wardsight.core.arrays import Floats, Pixels, Tensors, add_prefix, strip_prefix
 from wardsight.perception.picture import Picture, Reader
@@ -104,9 +104,9 @@ class GraphMember:
         return self.judge([graph_data(graph_of(picture))])[0]
 
     @torch.no_grad()
-    def judge(self, graphs: list[Data]) -> Floats:
+    def judge(self, graphs: list[Graphs]) -> Floats:
         """Return (graphs, classes) probabilities."""
-        return self.network(Batch.from_data_list(graphs)).softmax(1).numpy()
+        return self.network(Graphs.joined(graphs)).softmax(1).numpy()
 
     def tensors(self) -> Tensors:
         """Return the network's tensors, as they are stored."""
@@ -123,7 +123,7 @@ class GraphMember:
         return GraphMember(network.eval())
 
 
-def graph_data(graph: SceneGraph) -> Data:
+def graph_data(graph: SceneGraph) -> Graphs:
     """Turn a scene graph into the network's input, with word vectors for its objects and relations."""
     edges = [(each.subject, each.predicate, each.object) for each in graph.relations]
-    return as_data([thing.name for thing in graph.objects], edges, word_vectors.word_vector)
+    return as_graph([thing.name for thing in graph.objects], edges, word_vectors.word_vector)
