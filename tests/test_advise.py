@@ -45,8 +45,8 @@ def test_a_line_added_to_the_vocabulary_is_not_misread(line, cause, tmp_path):
 def test_after_someone_has_left_it_matters_what_they_did(label, advice, biisc, ffmpeg, tmp_path):
     [row] = biisc(subject="S001", label=label, pose="standing", view="front")
     # The camera turns away, which carries them over the picture's edge.
-    leaving = "tpad=stop=50:stop_mode=clone,noise=alls=4:allf=t,crop=200:ih:'max(170-max(t-6,0)*70,0)':0"
-    ffmpeg("-i", row["file"], "-vf", f"trim=end=6,{leaving}", tmp_path / "clip.mp4")
+    leaving = "tpad=stop=70:stop_mode=clone,noise=alls=4:allf=t,crop=200:ih:'max(170-max(t-6,0)*70,0)':0"
+    ffmpeg("-i", row["file"], "-vf", f"trim=end=6,{leaving}", "-preset", "ultrafast", tmp_path / "clip.mp4")
     [it] = wardsight.advise(tmp_path / "clip.mp4")
     assert (it.advice, it.activity, it.people, it.basis) == (advice, label, 0, "video"), it.reason
 

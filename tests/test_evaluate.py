@@ -49,8 +49,8 @@ def test_clips_that_the_model_trained_on_are_flagged(scored):
     assert "trained on 2 of these files" in done.stderr
 
 
-def test_its_answers_are_those_of_classify_and_a_second_run_decodes_nothing(scored, monkeypatch):
-    monkeypatch.delattr(clip_extractor, "open_recording")
+def test_its_answers_are_those_of_classify_and_a_second_run_tracks_nothing(scored, monkeypatch):
+    monkeypatch.delattr(clip_extractor.ClipExtractor, "track_people")
     monkeypatch.delattr(inspection, "Decoder")
     rows = wardsight.evaluate(scored[0]).predictions[::3]
     for row, result in zip(rows, wardsight.classify([row.sample.file for row in rows]), strict=True):

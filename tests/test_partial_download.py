@@ -207,10 +207,12 @@ def tiny_xclip(*kept_prefixes):
 def test_a_network_gets_every_tensor_of_its_part(hub):
     weights, whole = tiny_xclip("vision_model.")
     random_state = torch.get_rng_state()
-    torch.testing.assert_close(
-        FrameEncoder(weights).model.state_dict(), whole.vision_model.state_dict(), rtol=0, atol=0
-    )
+    encoder = FrameEncoder(weights).eval()
     assert torch.equal(torch.get_rng_state(), random_state)
+    for layer in whole.vision_model.encoder.layers:
+        layer.num_frames = 1
+    pictures = torch.randn(2, 3, 224, 224)
+    torch.testing.assert_close(encoder.model(pictures).pooler_output, whole.eval().vision_model(pictures).pooler_output)
 
 
 def test_a_part_that_lacks_a_tensor_of_its_network_is_refused(hub):

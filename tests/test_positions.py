@@ -31,6 +31,11 @@ def held(data, ffmpeg, tmp_path):
     return make
 
 
+def there_and_back(seconds):
+    """Return the filter that holds a clip's last picture, and then plays it all backwards."""
+    return f"tpad=stop_mode=clone:stop_duration={seconds},split[a][b];[b]reverse[r];[a][r]concat"
+
+
 class Room:
     """This is a site's pipeline and its monitors, on a recording's clock."""
 
@@ -79,13 +84,12 @@ def test_a_faller_stays_on_the_floor_though_lost_half_out_of_view_or_never_track
 
 
 def test_the_time_on_the_floor_ends_when_they_are_seen_to_be_up(held):
-    there_and_back = "tpad=stop_mode=clone:stop_duration=5,split[a][b];[b]reverse[r];[a][r]concat"
-    room = Room(held("rooms/coffee/16.mp4", 5, there_and_back))
+    room = Room(held("rooms/coffee/16.mp4", 5, there_and_back(5)))
     assert any(room.down) and not room.down[-1]
 
 
 def test_getting_out_of_bed_is_one_exit(held):
-    room = Room(held("urfall/videos/adl-37.mp4", 1, "tpad=stop_mode=clone:stop_duration=14,reverse"))
+    room = Room(held("urfall/videos/adl-37.mp4", 1, there_and_back(6)))
     assert len(room.exits) == 1 and not room.falls
 
 

@@ -58,7 +58,7 @@ from wardsight.runtime.engine import Network
 from wardsight.runtime.origins import Torch
 from torch import nn
 
-origin = Torch(lambda: nn.Sequential(*(nn.Linear(64, 64) for _ in range(20))), [-1, 64], [1, 64], "float32")
+origin = Torch(lambda: nn.Sequential(*(nn.Linear(64, 64) for _ in range(20))), [-1, 64], [2, 64], "float32")
 with ThreadPoolExecutor(4) as pool:
     for _ in range(10):
         list(pool.map(Network.load, [Network(f"tiny-{number}", origin) for number in range(4)]))

@@ -63,7 +63,7 @@ class AnnotatedVideo:
         _draw(pixels, people, {event.person: event for event in self._events if event.start <= now})
         if self._stream is None:
             self._stream = self._container.add_stream("libx264", FPS, {"preset": "veryfast", "g": "50", "bf": "0"})
-            self._stream.height, self._stream.width = (side + side % 2 for side in pixels.shape[:2])
+            self._stream.cctx.height, self._stream.cctx.width = (side + side % 2 for side in pixels.shape[:2])
         picture = av.VideoFrame.from_ndarray(pixels, "rgb24")
         picture.pts = people.tick
         picture.time_base = Fraction(1, FPS)

@@ -21,7 +21,7 @@ class Torch:
 
     module: builds it.
     shape, dtype: those of its input. A size of -1 stands for any.
-    example: a shape to export it with.
+    example: a shape to export it with, in which no such size is 1.
     """
 
     module: Callable[[], nn.Module]

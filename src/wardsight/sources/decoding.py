@@ -53,7 +53,7 @@ class Decoder:
         except InputError:
             self.close()
             raise
-        self._codec = stream.codec_context
+        self._codec = stream.cctx
         self._codec.options = {"max_pixels": str(MAX_PIXELS)}
         self.converter = Converter(source.corrections, float(stream.sample_aspect_ratio or 1))
         self.damaged = 0
@@ -66,8 +66,8 @@ class Decoder:
         self.bursty = self.live and over_http and self.stamped and not self._snapshots
         self.playlist = layout in PLAYLIST_FORMATS
         self.segmented = self.bursty and (self.playlist or layout == MP4_FORMAT)
-        if not self.live and stream.width * stream.height > THREADED_PIXELS:
-            stream.thread_type = "AUTO"
+        if not self.live and self._codec.width * self._codec.height > THREADED_PIXELS:
+            self._codec.thread_type = "AUTO"
 
         self._stated_rate = None if self.live else source.corrections.fps
         own_rate = FPS if self._snapshots else stream.guessed_rate or stream.average_rate or DEFAULT_RATE
@@ -84,9 +84,9 @@ class Decoder:
     def _video_stream(self) -> av.VideoStream:
         cover_art = av.stream.Disposition.attached_pic
         videos = [stream for stream in self._container.streams.video if not stream.disposition & cover_art]
-        if not videos or videos[0].codec_context is None:
+        if not videos or videos[0].cctx is None:
             raise InputError(f"{self.name}: holds no video")
-        width, height = videos[0].width, videos[0].height
+        width, height = videos[0].cctx.width, videos[0].cctx.height
         if width * height > MAX_PIXELS:
             raise InputError(f"{self.name}: {width} x {height} is over the limit of {MAX_PIXELS:,} pixels")
         return videos[0]

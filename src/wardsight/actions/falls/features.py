@@ -10,9 +10,15 @@ from scipy.ndimage import median_filter
 from wardsight.actions.falls.descents import UNTRACKED, Descent
 from wardsight.core import boxes
 from wardsight.core.arrays import Floats
+from wardsight.core.frame import FPS
 from wardsight.perception.position import CROUCHING, FLOOR, LYING, NOBODY, POSTER, SITTING, UPRIGHT, pose_cues
 
 Features = dict[str, float]
+
+AT_REST = 0.01
+"""A head that sinks by no more than these lengths of the body in a tick is not falling."""
+STUMBLE = 1
+"""A fall begins this many ticks before the head starts to sink."""
 
 
 def motion_features(descent: Descent) -> Features:
@@ -81,15 +87,18 @@ def span_of(descent: Descent) -> tuple[int, int]:
     """Return the tick at which someone began to go down, and the tick after the last."""
     first, last = descent.track[0].tick, descent.last.tick
     top = boxes_by_tick(descent)[:, 1]
-    start, end = main_drop(top)
+    # The deepest unbroken descent is the fall. The fastest may be a box that jumps on the floor afterwards.
+    rests = np.r_[0, np.flatnonzero(_speeds(top) <= AT_REST * descent.length), len(top) - 1]
+    deepest = int(np.diff(top[rests]).argmax())
+    start, end = rests[deepest : deepest + 2].tolist()
     if top[end] - top[start] < 0.1 * descent.length:  # the fall itself was not tracked
-        return first if descent.person == UNTRACKED else max(first, last - 10), last + 1
-    return first + start, first + end + 1
+        return first if descent.person == UNTRACKED else max(first, last - FPS), last + 1
+    return first + max(start - STUMBLE, 0), first + end + 1
 
 
 def main_drop(top: Floats) -> tuple[int, int]:
     """Return the first and last index of the fastest unbroken descent, given a box's top at each tick."""
-    speed = np.convolve(np.diff(top, prepend=top[0]), np.ones(3) / 3)[1:-1]
+    speed = _speeds(top)
     peak = int(speed.argmax())
     slow = np.flatnonzero(speed <= 0.2 * speed[peak])
     return int(slow[slow < peak].max(initial=0)), int(slow[slow > peak].min(initial=len(top) - 1))
@@ -100,6 +109,10 @@ def boxes_by_tick(descent: Descent) -> Floats:
     ticks, xyxy = [seen.tick for seen in descent.track], np.array([seen.box for seen in descent.track])
     every = np.arange(ticks[0], ticks[-1] + 1)
     return median_filter(np.column_stack([np.interp(every, ticks, side) for side in xyxy.T]), (3, 1), mode="nearest")
+
+
+def _speeds(top: Floats) -> Floats:
+    return np.convolve(np.diff(top, prepend=top[0]), np.ones(3) / 3)[1:-1]
 
 
 def _largest_rise(values: Floats, lag: int) -> float:
