@@ -225,7 +225,8 @@ class PositionReader:
         rested = tick - body.resting_since
         if body.walks_on:
             return rested >= SETTINGS.settle_upright
-        return rested > 0 or tick - body.doubted_since >= SETTINGS.stale
+        # Someone who has just come down from their feet may have fallen, and the pictures of a fall come first.
+        return (rested > 0 and body.position != "upright") or tick - body.doubted_since >= SETTINGS.stale
 
     def _take(self, answer: _Answer) -> None:
         if (body := self._bodies.get(answer.person)) is None:

@@ -2,6 +2,7 @@
 
 import errno
 import sys
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +34,10 @@ class Timeouts:
 
 
 TIMEOUTS = Timeouts()
+
+
+# A stream is given the options of every protocol and format that it may turn out to use.
+warnings.filterwarnings("ignore", category=av.error.UnusedOptionWarning, module=__name__)
 
 
 @dataclass(frozen=True)
