@@ -52,6 +52,20 @@ def test_a_slow_slide_from_a_chair_is_a_fall(data, ffmpeg, tmp_path):
     assert len(falls_in(slow)) == 1
 
 
+def test_a_light_that_comes_on_over_someone_on_the_floor_is_no_fall(data, ffmpeg, tmp_path):
+    lying = "trim=start=5,setpts=PTS-STARTPTS,tpad=stop_mode=clone:stop=80,noise=alls=4:allf=t"
+    dark = "lutyuv=y=16+val/100:u=128:v=128:enable='lt(t,5)'"
+    ffmpeg("-i", data / "rooms/coffee/01.mp4", "-vf", f"{lying},{dark}", clip := tmp_path / "light.mp4")
+    assert not falls_in(clip)
+
+
+def test_something_that_drops_in_an_empty_room_is_far_from_a_fall(data, ffmpeg, tmp_path):
+    room = "[0]fps=10,trim=end_frame=1,loop=79:1,setpts=N/10/TB,scale=320:240[room];color=0x506080:90x30:10[patch]"
+    dropping = "[room][patch]overlay=80:'clip((t-3)*150+60,60,200)':shortest=1,noise=alls=4:allf=t"
+    ffmpeg("-i", data / "urfall/videos/adl-37.mp4", "-filter_complex", f"{room};{dropping}", clip := tmp_path / "a.mp4")
+    assert not falls_in(clip, threshold=0.1)
+
+
 def test_a_sleeper_who_was_never_tracked_falls_out_of_bed_in_every_output(data, run, tmp_path):
     clip, tracked = data / "rooms/beds/fall-004.mp4", data / "rooms/beds/fall-001.mp4"
     done = run("watch", clip, tracked, "--out", tmp_path, "--json")

@@ -73,11 +73,13 @@ class AnnotatedVideo:
 def _draw(pixels: Pixels, people: People, acting: dict[int | None, Event]) -> None:
     """Draw the people on a picture, in place.
 
-    acting: the event in progress, by person. The key None holds that of the picture as a whole.
+    acting: the event in progress, by person. The key None holds that of the whole picture, or of someone untracked.
     """
     zoom = pixels.shape[1] / people.size[0]
     thickness = 1 + pixels.shape[1] // 800
     if whole := acting.get(None):
+        x1, y1, x2, y2 = (int(side * zoom) for side in whole.box)
+        cv2.rectangle(pixels, (x1, y1), (x2, y2), _ACTING, thickness)
         cv2.putText(
             pixels, whole.label, (4, 18 * thickness), cv2.FONT_HERSHEY_SIMPLEX, 0.6 * thickness, _ACTING, thickness
         )

@@ -35,6 +35,8 @@ from wardsight.perception.position import (
 WEIGHTS_FILE = Path(__file__).parents[2] / "builtin" / "falls.json"
 MIN_DOWN = 0.05
 """The earlier picture is read only if someone is at least this likely to lie there now."""
+MIN_TRACKED_DROP, MIN_FLOOR = 0.1, 0.3
+"""Where a track shows less of a drop than this, the picture must make someone on the floor at least this likely."""
 USUAL_LIKENESS = 0.85
 """This stands in for the likeness of the two pictures where the earlier is not read."""
 
@@ -60,7 +62,13 @@ class FallDetector:
     def probability(self, candidate: Candidate, embed: Embed = embed_frame) -> float:
         """Judge a candidate. That reads one picture, or two if someone lies there."""
         motion = motion_features(candidate.descent)
-        return self.weigh(motion | picture_features(motion, *read_pictures(candidate, self.head, embed)))
+        pictures_alone = motion["drop"] < MIN_TRACKED_DROP
+        if pictures_alone and not candidate.usable_before:  # they may have lain there all along
+            return 0.0
+        after, before, likeness = read_pictures(candidate, self.head, embed)
+        if pictures_alone and after[FLOOR] < MIN_FLOOR:  # a blanket or a bag can drop too
+            return 0.0
+        return self.weigh(motion | picture_features(motion, after, before, likeness))
 
     def weigh(self, features: Features) -> float:
         """Return the probability that all the conditions hold."""

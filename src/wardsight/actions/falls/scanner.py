@@ -14,11 +14,12 @@ BEFORE = 45
 
 @dataclass(frozen=True)
 class Candidate:
-    """A candidate is a descent with its frame and an earlier one."""
+    """A candidate is a descent with its frame and an earlier one, which may have been too dark or blank to use."""
 
     descent: Descent
     before: Frame
     after: Frame
+    usable_before: bool = True
 
 
 class CandidateScanner:
@@ -26,7 +27,7 @@ class CandidateScanner:
 
     def __init__(self) -> None:
         self._descents, self._untracked = DescentFinder(), UntrackedFinder()
-        self._kept = deque[Frame]()  # one for each second
+        self._kept = deque[tuple[Frame, bool]]()  # one for each second, and whether it is usable
         self._latest: tuple[Frame, People] | None = None
         self._looked_at = -1
 
@@ -45,9 +46,10 @@ class CandidateScanner:
     def _look(self, frame: Frame, people: People, last_chance: bool) -> list[Candidate]:
         self._looked_at = people.tick
         descents = self._descents.look(people, last_chance)
-        if not self._kept or frame.tick // FPS > self._kept[-1].tick // FPS:
-            self._kept.append(frame)
-        while self._kept[0].tick < frame.tick - BEFORE:
+        if not self._kept or frame.tick // FPS > self._kept[-1][0].tick // FPS:
+            self._kept.append((frame, people.fault not in ("dark", "blank")))
+        while self._kept[0][0].tick < frame.tick - BEFORE:
             self._kept.popleft()
         descents += self._untracked.add(people, miniature_of(frame.grey), last_chance)
-        return [Candidate(descent, self._kept[0], frame) for descent in descents]
+        before, usable = self._kept[0]
+        return [Candidate(descent, before, frame, usable) for descent in descents]
