@@ -125,7 +125,7 @@ def main(out):
     hours = sum(len(people.ids) for file in quiet for people in read_tracks(tracks[file])) / 36000
     held_out = MANIFEST_OF_BUILTIN["training"]["held_out"]
     print("\n| False events per person-hour | Quiet test footage | Quiet clips, held out | All other clips, held out |")
-    for label in MANIFEST_OF_BUILTIN["classes"][1:]:
+    for label in [name for name in MANIFEST_OF_BUILTIN["classes"][1:] if name != "fall"]:
         folds = [rate(*held_out[within][label].values()) for within in ("quiet", "otherwise")]
         print(f"| {label} | {rate(sum(count(events, quiet, [label])), hours)} | {' | '.join(folds)} |")
 

@@ -93,9 +93,9 @@ def resumed(log, clips, run, at_once):
 
 
 def processor_seconds():
-    """Return the CPU time of the commands that have ended."""
+    """Return the CPU time of this process, and of the commands that have ended."""
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return usage.ru_utime + usage.ru_stime + time.process_time()
 
 
 def advised(clips):
