@@ -51,7 +51,7 @@ def test_after_someone_has_left_it_matters_what_they_did(label, advice, biisc, f
     assert (it.advice, it.activity, it.people, it.basis) == (advice, label, 0, "video"), it.reason
 
 
-@pytest.mark.parametrize("seconds", [3, 40])
+@pytest.mark.parametrize("seconds", [3, pytest.param(40, marks=pytest.mark.slow)])
 def test_a_picture_that_freezes_as_someone_leaves_defers(seconds, biisc, ffmpeg, tmp_path):
     [row] = biisc(subject="S001", label="wave", pose="standing", view="front")
     leaving = "trim=end=3,tpad=stop=-1:stop_mode=clone,crop=200:ih:'max(170-max(t-3,0)*170,0)':0"

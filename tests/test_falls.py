@@ -25,7 +25,13 @@ def falls_in(path, **options):
 
 
 @pytest.mark.parametrize(
-    "name", ["rooms/coffee/25.mp4", "rooms/lab/a03-t3-c1.mp4", "rooms/beds/fall-001.mp4", "urfall/videos/fall-19.mp4"]
+    "name",
+    [
+        "rooms/coffee/25.mp4",
+        pytest.param("rooms/lab/a03-t3-c1.mp4", marks=pytest.mark.slow),
+        "rooms/beds/fall-001.mp4",
+        "urfall/videos/fall-19.mp4",
+    ],
 )
 def test_a_fall_is_one_event_in_any_room(data, name):
     [fall] = falls_in(data / name)
@@ -37,7 +43,7 @@ def test_a_fall_is_one_event_in_any_room(data, name):
     [
         "rooms/beds/geton-001.mp4",
         "rooms/beds/roll-004.mp4",
-        "rooms/lab/a11-t1-c1.mp4",
+        pytest.param("rooms/lab/a11-t1-c1.mp4", marks=pytest.mark.slow),
         "urfall/videos/adl-01.mp4",
         "urfall/videos/adl-37.mp4",
     ],

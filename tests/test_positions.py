@@ -19,6 +19,11 @@ from wardsight.sources.source import Source
 NOISE = "noise=alls=4:allf=t"
 
 
+def slow(*values):
+    """Leave a further case of a costly test to `make test-all`."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 @pytest.fixture
 def held(data, ffmpeg, tmp_path):
     """Make a clip that holds its last picture for some seconds."""
@@ -60,8 +65,8 @@ class Room:
 @pytest.mark.parametrize(
     ("name", "position"),
     [
-        ("urfall/videos/adl-04.mp4", "upright"),
-        ("urfall/videos/adl-07.mp4", "sitting"),
+        slow("urfall/videos/adl-04.mp4", "upright"),
+        slow("urfall/videos/adl-07.mp4", "sitting"),
         ("urfall/videos/adl-37.mp4", "lying"),
         ("rooms/coffee/39.mp4", "floor"),
     ],
@@ -77,7 +82,9 @@ def test_someone_who_lay_there_from_the_start_is_on_the_floor_and_has_not_fallen
     assert room.down[-1] and not room.falls
 
 
-@pytest.mark.parametrize("name", ["rooms/coffee/13.mp4", "rooms/lab/a02-t1-c1.mp4", "rooms/beds/fall-004.mp4"])
+@pytest.mark.parametrize(
+    "name", ["rooms/coffee/13.mp4", slow("rooms/lab/a02-t1-c1.mp4"), slow("rooms/beds/fall-004.mp4")]
+)
 def test_a_faller_stays_on_the_floor_though_lost_half_out_of_view_or_never_tracked(held, name):
     room = Room(held(name, 15))
     assert len(room.falls) == 1 and all(room.down[-50:])
@@ -106,7 +113,7 @@ def filmed(ffmpeg, tmp_path):
     return make
 
 
-@pytest.mark.parametrize("name", ["fall-14", "fall-20"])
+@pytest.mark.parametrize("name", ["fall-14", slow("fall-20")])
 def test_a_backpack_neither_lies_on_the_floor_nor_keeps_a_room_occupied(data, filmed, name):
     """The room is the median of clips in which people are elsewhere, with one clip's backpack put back."""
     clips = [data / f"urfall/videos/fall-{number}.mp4" for number in (19, 20, 22, 23, 25, 26, 28, 29)]
@@ -127,7 +134,9 @@ def test_a_poster_does_not_keep_a_room_occupied(data, filmed):
     assert watched.monitor.status().state == "clear"
 
 
-@pytest.mark.parametrize("name", ["rooms/beds/roll-004.mp4", "rooms/beds/roll-013.mp4", "urfall/videos/adl-22.mp4"])
+@pytest.mark.parametrize(
+    "name", ["rooms/beds/roll-004.mp4", slow("rooms/beds/roll-013.mp4"), slow("urfall/videos/adl-22.mp4")]
+)
 def test_someone_asleep_never_becomes_furniture(held, name):
     room = Room(held(name, 45, "format=gray"))
     assert not any(isinstance(each, NeverAPerson) for each in room.observations)
