@@ -7,8 +7,7 @@ about an hour on two cores with bf16. That is cached, and later runs take a few 
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -29,14 +28,8 @@ from wardsight.core.frame import FPS
 from wardsight.core.labels import FALL, OTHER
 from wardsight.perception import things
 from wardsight.perception.position import CLASSES, HEAD_FILE, NOBODY, POSTER, PositionHead
-from wardsight.runtime.threads import FILES_AT_ONCE
+from wardsight.runtime.progress import in_parallel, silent
 from wardsight.training.views import WORSE_CAMERAS
-
-
-def each[T, R](work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Return the result for each item, working on several at a time."""
-    with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
-        return list(pool.map(work, items))
 
 
 def views_of(clip: Clip) -> list[CachedView]:
@@ -53,7 +46,7 @@ class Trainer:
 
     def __init__(self, views: Sequence[CachedView]) -> None:
         models = [view for view in views if view.clip.group in ("everyday", "hmdb") and view.features.tracks]
-        rooms = each(lambda row: scenery(row, models), training_rooms())
+        rooms = in_parallel(lambda row: scenery(row, models), training_rooms(), "Empty rooms", silent)
         self.examples, self.cases = Examples.joined([Examples.of(views), *rooms]), cases_in(views)
         self.head_without = cache(self._fit_head)
 
@@ -79,7 +72,7 @@ def count_falls(view: CachedView, detector: FallDetector) -> int:
 
 def report_falls(views: Sequence[CachedView], detectors: dict[str, FallDetector]) -> None:
     """Print the falls that are found and the other clips that are flagged, by a detector that has not seen them."""
-    counts = each(lambda view: count_falls(view, detectors[view.clip.fold]), views)
+    counts = in_parallel(lambda view: count_falls(view, detectors[view.clip.fold]), views, "Scoring", silent)
     table = defaultdict[str, list[tuple[CachedView, int]]](list)
     for view, count in zip(views, counts, strict=True):
         if view.name == PLAIN:
@@ -127,7 +120,7 @@ def report_positions(examples: Examples, detectors: dict[str, FallDetector]) -> 
 
 
 if __name__ == "__main__":
-    all_views = [view for views in each(views_of, list(training_clips())) for view in views]
+    all_views = [view for views in in_parallel(views_of, list(training_clips()), "Clips", silent) for view in views]
     trainer = Trainer([view for view in all_views if view.name not in WORSE_CAMERAS])
     shipped = trainer.detector_without()
     save_file(vars(shipped.head), HEAD_FILE)

@@ -155,7 +155,10 @@ def _painted_over(pixels: Pixels, xyxy: Floats) -> Pixels:
 
 
 def _position_in(pixels: Pixels, box: Floats, outlined: bool) -> Position:
-    """outlined: True if the box is that of a body. Otherwise it is a part of the picture, and is also read alone."""
+    """Return the position of whoever is in a box.
+
+    outlined: True if the box is that of a body. Otherwise it is a part of the picture, and is also read alone.
+    """
     size, head = (pixels.shape[1], pixels.shape[0]), position.shipped_head()
     embedding = position.embed_crop(pixels, size, position.surroundings(box, size))
     if outlined:

@@ -87,9 +87,9 @@ def position_of(probabilities: Floats) -> Position:
     return "unknown"
 
 
-def surroundings(box: Floats, size: tuple[int, int], scale: float = SETTINGS.crop_scale) -> Crop:
+def surroundings(box: Floats, size: tuple[int, int]) -> Crop:
     """Return a square around a box, moved and cut to lie within a picture of this width and height."""
-    side = np.minimum(scale * max(*boxes.extent(box), SETTINGS.min_side), size)
+    side = np.minimum(SETTINGS.crop_scale * max(*boxes.extent(box), SETTINGS.min_side), size)
     corner = np.clip(boxes.centre(box) - side / 2, 0, np.array(size) - side)
     x1, y1, x2, y2 = np.concatenate([corner, corner + side]).round().astype(int).tolist()
     return x1, y1, x2, y2

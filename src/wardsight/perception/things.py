@@ -43,7 +43,8 @@ class ThingSettings:
     lead: the lead in cosine of `BELONGINGS` over `PEOPLE` that makes a thing. Of 2,100 people, none gave over 0.018.
     lead_of_bag, bag_score, bag_overlap: a smaller lead does if the detector also finds a bag in the same place. It
         does that for some people on the floor, but their leads were under -0.07.
-    poster, poster_down: a poster needs this probability, with less than the other that someone lies there.
+    poster: the probability from which a figure is a poster.
+    poster_down: it is never one if it is at least this likely that someone lies there.
     upright: the probability, with that of a poster, from which a motionless figure is on its feet.
     """
 

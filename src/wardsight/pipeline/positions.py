@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from wardsight.actions.falls.descents import UNTRACKED, drop
+from wardsight.actions.falls.descents import drop
 from wardsight.core import boxes
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import FPS, Frame
@@ -133,7 +133,7 @@ class PositionReader:
             for observation in stream:
                 if isinstance(observation, Opened):
                     self._task.live = observation.live
-                elif isinstance(observation, Event) and observation.label == FALL:
+                elif isinstance(observation, Event) and observation.label == FALL and observation.person:
                     self._note_fall(observation.person)
                 if not isinstance(observation, Seen):
                     yield observation
@@ -161,9 +161,9 @@ class PositionReader:
         lost = {number: body.seen.box / scale for number, body in self._bodies.items() if body.lost}
         yield replace(seen, positions=positions, lost=lost)
 
-    def _note_fall(self, person: int | None) -> None:
+    def _note_fall(self, person: int) -> None:
         """Someone who was seen to fall is on the floor, even if little of them shows there."""
-        if (body := self._bodies.get(person or UNTRACKED)) and not plainly_upright(body.seen):
+        if (body := self._bodies.get(person)) and not plainly_upright(body.seen):
             body.position, body.fallen = "floor", body.seen.box
 
     def _follow(self, in_view: dict[int, Sighting], tick: int) -> None:

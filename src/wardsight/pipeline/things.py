@@ -100,17 +100,15 @@ class ThingFilter:
 
     def _look(self, frame: Frame, delay: float) -> None:
         for number, track in list(self._tracks.items()):
-            if not track.thing and frame.tick - track.seen_at > (
-                SETTINGS.interval if track.moved else SETTINGS.lost_for
-            ):
+            kept_for = SETTINGS.interval if track.moved else SETTINGS.lost_for
+            check_from = max(track.still_since + SETTINGS.still_for, track.check_due)
+            if not track.thing and frame.tick - track.seen_at > kept_for:
                 del self._tracks[number]
             elif has_changed(track.signature, signature_within(frame.grey, track.place)):
                 self._unsettle(track, track.place, frame)
                 # Someone who kept still until they were hidden has changed their place by vanishing from it.
                 track.moved |= track.seen_at < frame.tick
-            elif frame.tick >= max(track.still_since + SETTINGS.still_for, track.check_due) and self._task.can_start(
-                delay
-            ):
+            elif frame.tick >= check_from and self._task.can_start(delay):
                 track.check_due = frame.tick + SETTINGS.recheck
                 motionless = not track.moved and frame.tick - track.still_since >= SETTINGS.motionless
                 self._task.start(partial(_check, frame, number, track.place, motionless))
