@@ -89,6 +89,7 @@ _OPERATIONS: dict[str, Callable[..., Tensor]] = {
     "MaxPool": lambda node, planes: functional.max_pool2d(planes, node["kernel"], node["strides"]),
     "Multiply": lambda _, one, other: one * other,
     "Pad": lambda _, planes, *amounts: _padded(planes, *amounts),
+    "Relu": lambda _, values: values.relu(),
     "Reshape": _reshaped,
     "Result": lambda _, values: values,
     "Sigmoid": lambda _, values: values.sigmoid(),

@@ -77,4 +77,20 @@ class Tflite:
         return Graph(self.converted())
 
 
-Origin = Torch | Tflite
+@dataclass(frozen=True)
+class Built:
+    """This origin is a graph that is put together from OpenVINO's operations, so a CPU needs no torch for it.
+
+    converted: builds the graph.
+    """
+
+    converted: Callable[[], ov.Model]
+
+    def module(self) -> nn.Module:
+        """Return a torch module that computes the same graph."""
+        from wardsight.runtime.graph import Graph
+
+        return Graph(self.converted())
+
+
+Origin = Torch | Tflite | Built
