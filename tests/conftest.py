@@ -68,6 +68,26 @@ def clip(data):
 
 
 @pytest.fixture(scope="session")
+def cough(data):
+    """A second of coughing."""
+    return data / "sound/covid19/0011.opus"
+
+
+@pytest.fixture(scope="session")
+def dub(ffmpeg):
+    """Give a video a sound at these seconds, over faint noise. `options` are for the output."""
+
+    def write(path, video, sound, at, seconds, *options):
+        mix = f"[1]adelay={at * 1000}:all=1[late];anoisesrc=a=0.002:c=pink:d={seconds}:seed=1[room];"
+        mix += "[room][late]amix=duration=first:normalize=0[mixed]"
+        maps = ["-map", "0:v", "-map", "[mixed]", "-c:v", "copy"]
+        ffmpeg("-i", video, "-i", sound, "-filter_complex", mix, *maps, *options, path)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
 def command():
     return str(Path(sys.executable).with_name("wardsight"))
 

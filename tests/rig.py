@@ -70,7 +70,7 @@ class Rtsp:
         off = "".join(f"{protocol}: no\n" for protocol in ("rtmp", "hls", "webrtc", "srt"))
         user = f"{{user: nurse, pass: {PASSWORD}, permissions: [{{action: publish}}, {{action: read}}]}}"
         own = f"rtspAddress: 127.0.0.1:{self._port}\nrtspTransports: [tcp]\nauthInternalUsers: [{user}]\n"
-        (folder / "mediamtx.yml").write_text(off + own + "paths: {ward: }\n")
+        (folder / "mediamtx.yml").write_text(off + own + "paths: {all_others: }\n")
         self.address = f"rtsp://nurse:{PASSWORD}@127.0.0.1:{self._port}/ward"
 
     @contextmanager
@@ -80,14 +80,18 @@ class Rtsp:
             yield process
 
     @contextmanager
-    def playing(self, clip, filters="null"):
-        """Over and over."""
-        before = self._log.read_text().count("is publishing")
+    def playing(self, clip, filters="null", sound=(), path=""):
+        """Over and over. sound: FFmpeg's options for it. path: is added to the address."""
+        before, address = self.log.count("is publishing"), self.address + path
         encode = ["-vf", filters, "-c:v", "libx264", "-preset", "veryfast", "-tune", "zerolatency", "-g", "5"]
-        send = ["-f", "rtsp", "-rtsp_transport", "tcp", self.address]
+        send = [*sound, "-f", "rtsp", "-rtsp_transport", "tcp", address]
         with running("ffmpeg", "-v", "fatal", "-nostdin", "-re", "-stream_loop", "-1", "-i", clip, *encode, *send):
-            wait_until(lambda: self._log.read_text().count("is publishing") > before)
-            yield self.address
+            wait_until(lambda: self.log.count("is publishing") > before)
+            yield address
+
+    @property
+    def log(self):
+        return self._log.read_text()
 
 
 class Mosquitto:

@@ -77,7 +77,7 @@ def test_a_sleeper_who_was_never_tracked_falls_out_of_bed_in_every_output(data, 
     done = run("watch", clip, tracked, "--out", tmp_path, "--json")
     falls = {record["source"]: record["person"] for record in done.records if record["label"] == "fall"}
     assert falls == {str(clip): None, str(tracked): 1}
-    assert "Not tracked" in (tmp_path / "report.html").read_text()
+    assert "No person" in (tmp_path / "report.html").read_text()
     assert [each.label for each in wardsight.classify(clip)] == ["fall"]
 
 

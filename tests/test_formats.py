@@ -28,7 +28,9 @@ def test_tracks_round_trip(sample, tmp_path):
     with closing(TrackWriter(tmp_path / "copy.tracks")) as writer:
         for people in read_tracks(sample):
             writer.add(people)
-    assert gzip.decompress((tmp_path / "copy.tracks").read_bytes()) == gzip.decompress(sample.read_bytes())
+    copy, original = (gzip.decompress(path.read_bytes()).splitlines() for path in (tmp_path / "copy.tracks", sample))
+    assert json.loads(copy[0])["version"] == 2
+    assert copy[1:] == original[1:]
 
 
 def test_version_1_tracks_open(tmp_path):
@@ -47,6 +49,7 @@ def test_released_tracks_give_the_events_that_they_gave_then():
     path = Path(__file__).with_name("released") / "tracks-1.tracks"
     [cough, wave], frames = wardsight.watch(path), list(read_tracks(path))
     assert (cough.label, wave.label, cough.start_utc.isoformat()[:19]) == ("cough", "wave", "2027-01-04T09:00:01")
+    assert (cough.evidence, wave.evidence) == ("sight", "sight")
     assert (len(frames), sum(people.dropped for people in frames)) == (69, 1)
 
 

@@ -1,13 +1,13 @@
 """This module turns class probabilities into a clip's label, or into an event."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from wardsight.actions.bouts import Bout
 from wardsight.actions.thresholds import DEFAULT_THRESHOLDS, Decision, Thresholds
 from wardsight.core.arrays import Floats, Ints
-from wardsight.core.labels import FALL, SYMPTOMS
+from wardsight.core.labels import FALL, OTHER, SYMPTOMS
 
 
 class Classes:
@@ -50,12 +50,22 @@ class Classes:
         return thresholds.choose(self.options(probabilities))
 
     def label(self, probabilities: Floats) -> str:
-        """Return a clip's label, which is `other` only if that is likelier than all the actions together."""
-        return self.names[0 if probabilities[0] > 0.5 else probabilities[1:].argmax() + 1]
+        """Return a clip's label, as `label_of` does."""
+        return label_of(dict(zip(self.names, probabilities.tolist(), strict=True)))
 
     def named(self, probabilities: Floats) -> dict[str, float]:
         """Return the rounded probabilities by name, highest first."""
-        return {self.names[index]: round(float(probabilities[index]), 3) for index in np.argsort(-probabilities)}
+        return ranked(dict(zip(self.names, probabilities.tolist(), strict=True)))
+
+
+def label_of(scores: Mapping[str, float]) -> str:
+    """Return a clip's label from its probabilities. It is `other` only if that is likelier than all else together."""
+    return OTHER if scores[OTHER] > 0.5 else max((name for name in scores if name != OTHER), key=scores.__getitem__)
+
+
+def ranked(scores: Mapping[str, float]) -> dict[str, float]:
+    """Return probabilities rounded, and with the highest first."""
+    return {name: round(scores[name], 3) for name in sorted(scores, key=lambda name: -scores[name])}
 
 
 def of_clip(judged: Sequence[tuple[Bout, Floats]], otherwise: Floats) -> Floats:

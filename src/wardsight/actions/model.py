@@ -15,10 +15,12 @@ from wardsight.actions.falls.detector import FallDetector
 from wardsight.core.arrays import Floats, Pixels, Tensors
 from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS, Frame
+from wardsight.core.labels import SYMPTOMS
 from wardsight.core.people import People
 from wardsight.core.window import Window, sightings
 from wardsight.perception.finders import POSES, Finder
 from wardsight.perception.picture import Picture
+from wardsight.perception.sound import SoundDetector, shipped_detector
 from wardsight.runtime.engine import Network
 
 CUES = 3
@@ -52,6 +54,7 @@ class Model(ABC):
     finder: how its subjects are found.
     crop_encoder: what it takes from their pictures, if anything.
     fall_detector: finds its falls in video, in place of its own scores.
+    own_sounds: the detector of the sounds that it has learnt, if it has learnt any.
     needs_pixels: True if it cannot do without those, and so cannot judge saved tracks.
     reads_stills: True if it can judge a single picture.
     knows_other: True if it can answer that none of its classes is happening, without which it cannot watch.
@@ -62,6 +65,7 @@ class Model(ABC):
     finder: Finder = POSES
     crop_encoder: CropEncoder | None = None
     fall_detector: FallDetector | None = None
+    own_sounds: SoundDetector | None = None
     needs_pixels = False
     reads_stills = False
     knows_other = True
@@ -70,6 +74,16 @@ class Model(ABC):
 
     def __init__(self, classes: Classes, calibration: Linear | None = None) -> None:
         self.classes, self.calibration = classes, calibration
+
+    @property
+    def sound_detector(self) -> SoundDetector | None:
+        """Return its own detector of sounds, or else the built-in one if it has a class for coughs or sneezes."""
+        return self.own_sounds or (shipped_detector() if set(SYMPTOMS) & set(self.classes.names) else None)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Return its classes, with `other` first, and then the labels that it only hears."""
+        return tuple(dict.fromkeys([*self.classes.names, *(self.own_sounds.labels if self.own_sounds else ())]))
 
     @abstractmethod
     def score(self, window: Window, crops: CropBuffer) -> Floats:

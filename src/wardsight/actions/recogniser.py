@@ -113,6 +113,10 @@ class Recogniser:
             yield from person.score_until(people.tick + 1 - model.reach - model.hop)
             yield from person.early_falls(people.tick)
 
+    def judged_until(self, tick: int) -> int:
+        """Return the tick before which no further bout will start, given that of the latest frame."""
+        return min((person.judged_until for person in self._people.values()), default=tick + 1)
+
     def finish(self) -> Iterator[Verdict | Scores]:
         """Score and judge what is left, at the end of a source or at a break in it."""
         for number in list(self._people):
@@ -137,6 +141,11 @@ class _PersonRecogniser:
         self._last_early_check = tick
         self._reported_until = 0  # the end of the last fall that was reported, early or not
         self._reported_early: list[Bout] = []  # falls whose full verdict is still to come
+
+    @property
+    def judged_until(self) -> int:
+        """Return the start of the open bout, or else of the next hop."""
+        return self._next_hop if self._bouts.start is None else self._bouts.start
 
     def add(self, sighting: Sighting, frame: Frame | None) -> None:
         """Keep one sighting, and its crop if the model reads crops."""
@@ -210,7 +219,7 @@ class _PersonRecogniser:
     def _forget(self) -> None:
         """Drop whatever neither the next hop nor the open bout can need."""
         reach = self._model.reach
-        needed = self._next_hop if self._bouts.start is None else self._bouts.start
+        needed = self.judged_until
         self._sightings = [each for each in self._sightings if each.tick >= needed - max(reach, MARGIN)]
         self._reported_early = [bout for bout in self._reported_early if bout.stop > needed]
         self._crops.forget(min(needed, self._next_hop - reach))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wardsight.actions.decisions import label_of, ranked
 from wardsight.actions.model import Model
 from wardsight.api.inputs import (
     Folder,
@@ -20,6 +21,7 @@ from wardsight.api.inputs import (
     sources_of,
 )
 from wardsight.core.errors import InputError
+from wardsight.core.records import Senses
 from wardsight.perception.picture import Picture
 from wardsight.pipeline.classifying import classify_clip, classify_picture, pictures_of
 from wardsight.recipes.siglip.model import in_words
@@ -37,12 +39,14 @@ class Classification:
     label: a class, or `other`.
     confidence: the label's probability.
     scores: every class's probability, highest first.
+    evidence: whether the label rests on what was seen, on what was heard, or on both.
     """
 
     source: str
     label: str
     confidence: float
     scores: dict[str, float]
+    evidence: Senses = "sight"
 
     def to_json(self) -> dict[str, Any]:
         """Return the classification as `--json` prints it."""
@@ -59,10 +63,11 @@ def classify(
     aspect: float | str | None = None,
     fps: float | str | None = None,
     masks: Sequence[Mask] | None = None,
+    sound: bool = True,
     device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
 ) -> Generator[Classification]:
-    """Yield one label for each clip, picture or track file, in order. A folder stands for the files in it.
+    """Yield one label for each clip, sound file, picture or track file, in order. A folder stands for its files.
 
     A file that cannot be read or judged does not stop the others: `InputError` is raised once they are done.
 
@@ -72,12 +77,13 @@ def classify(
     aspect: the true width over height of the upright pictures, as a number or as text such as "16:9".
     fps: the clips' true frame rate, which overrides their timestamps.
     masks: what to ignore. Each is a box x1, y1, x2, y2 or a list of corners, in shares of the upright picture.
+    sound: False to leave the clips' sound unused.
     progress: called with the number of files done, and of all.
     """
     if labels is not None and model is not None:
         raise InputError("give either a model or labels in words, not both")
     corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
-    sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES, corrections)
+    sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES, corrections, None if sound is True else sound)
     stop = threading.Event()
     trained = model_in(model) if labels is None else in_words(names_in(labels))
     if explain is not None:
@@ -88,17 +94,18 @@ def classify(
     def run(source: Source) -> Classification:
         if source.suffix in PICTURE_SUFFIXES:
             probabilities, notes = classify_picture(source.name, picture := Picture.at(source), trained)
+            scores, evidence = dict(zip(trained.classes.names, probabilities.tolist(), strict=True)), None
             shown = {} if explain is None else trained.pictured_still(picture)
         else:
             reading, notes = classify_clip(source, trained, stop)
-            probabilities = reading.probabilities()
+            scores, evidence = reading.with_sound()
             shown = {} if explain is None else pictures_of(source, trained, reading)
         if shown:
             write_sheet(shown, Path(explain or ""), Path(source.name).stem)
         for note in notes:
             log.warning("%s: %s", source.name, note)
-        label, scores = trained.classes.label(probabilities), trained.classes.named(probabilities)
-        return Classification(source.name, label, scores[label], scores)
+        label, scores = label_of(scores), ranked(dict.fromkeys(trained.labels, 0.0) | scores)
+        return Classification(source.name, label, scores[label], scores, evidence[label] if evidence else "sight")
 
     with running_on(device):
         yield from each_in_order(run, sources, stop, progress)

@@ -17,6 +17,7 @@ def flu_support(
     coughs: int = 0,
     sneezes: int = 0,
     seconds: float = 0.0,
+    listened: float = 0.0,
     microphone_coughs: int = 0,
     microphone_seconds: float = 0.0,
     fever: bool | None = None,
@@ -29,7 +30,8 @@ def flu_support(
 
     coughs, sneezes: the events that `model` gave for them.
     seconds: the time for which it could read them.
-    microphone_coughs: the bouts of coughing that a microphone counted.
+    listened: the part of that time in which it used the camera's sound too.
+    microphone_coughs: the bouts of coughing that another microphone counted.
     microphone_seconds: the time for which it listened.
     fever: a wearable's or a thermometer's verdict.
     temperature: its reading in degrees Celsius, in place of `fever`.
@@ -37,7 +39,7 @@ def flu_support(
     model: the folder of the model that gave the counts, whose error rates are weighed. By default, the built-in one.
     risk: the three-node network's penalty.
     """
-    evidence = Evidence(coughs, sneezes, seconds, microphone_coughs, microphone_seconds, fever, temperature)
+    evidence = Evidence(coughs, sneezes, seconds, microphone_coughs, microphone_seconds, fever, temperature, listened)
     return flu_network(network, model, risk).support(evidence)
 
 

@@ -19,7 +19,7 @@ from wardsight.core.settings import first_problem
 from wardsight.recipes import load_model
 from wardsight.runtime.threads import FILES_AT_ONCE
 from wardsight.sources.corrections import Corrections
-from wardsight.sources.source import Location, Source, find_sources
+from wardsight.sources.source import SOUND_SUFFIXES, Location, Source, find_sources
 
 Folder = str | os.PathLike[str]
 Locations = Location | Iterable[Location]
@@ -58,17 +58,25 @@ def _polygon_of(mask: Mask) -> list[list[float]]:
     return [[x1, y1], [x2, y1], [x2, y2], [x1, y2]]
 
 
-def sources_of(locations: Locations, suffixes: frozenset[str], corrections: Corrections | None = None) -> list[Source]:
+def sources_of(
+    locations: Locations, suffixes: frozenset[str], corrections: Corrections | None = None, sound: bool | None = False
+) -> list[Source]:
     """Return each source once, with the corrections. A folder stands for its files with these suffixes.
 
     Each gets a name of its own, since two cameras may differ only in the query that names leave out.
+
+    sound: as in `Source`. Unless it is False, a folder also stands for its files of sound alone.
     """
+    if sound is not None and not isinstance(sound, bool):
+        raise InputError("sound: give True or False")
+    if sound is not False:
+        suffixes |= SOUND_SUFFIXES
     listed = [locations] if isinstance(locations, str | int | os.PathLike) else locations
     sources, uses = [], Counter[str]()
     for source in dict.fromkeys(find_sources(listed, suffixes)):
         uses[source.name] += 1
         name = f"{source.name} ({uses[source.name]})" if uses[source.name] > 1 else source.name
-        sources.append(replace(source, name=name, corrections=corrections or Corrections()))
+        sources.append(replace(source, name=name, corrections=corrections or Corrections(), sound=sound))
     if not sources:
         raise InputError("no source was given")
     return sources
@@ -91,9 +99,10 @@ def watcher_in(folder: Folder | None) -> Model:
     return model
 
 
-def warm_up(model: Model) -> None:
-    """Load every network now. Otherwise each loads when first needed."""
-    for network in (*model.picture_networks, *model.networks()):
+def warm_up(model: Model, sound: bool = False) -> None:
+    """Load every network now, with that for `sound` if it is asked for. Otherwise each loads when first needed."""
+    listening = model.sound_detector.networks if sound and model.sound_detector else ()
+    for network in (*model.picture_networks, *model.networks(), *listening):
         network.load()
 
 

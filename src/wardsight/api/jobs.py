@@ -12,6 +12,7 @@ from wardsight.actions.model import Model
 from wardsight.actions.thresholds import Thresholds
 from wardsight.api.inputs import watcher_in
 from wardsight.core.frame import FPS
+from wardsight.core.heard import Heard
 from wardsight.core.records import Record, Summary
 from wardsight.pipeline.observations import Opened, Seen
 from wardsight.pipeline.stream import PipelineSettings, observe
@@ -44,7 +45,7 @@ class WatchJob:
 
         stem: the path of the source's own output files, without their suffixes.
         """
-        length = None
+        length, has_frames = None, False
         with closing(SourceFiles(stem, self.file_options)) as source_files:
             for observation in observe(source, model, PipelineSettings(self.thresholds), stop):
                 if isinstance(observation, Opened):
@@ -53,6 +54,11 @@ class WatchJob:
                     people = observation.people
                     source_files.add_frame(observation.frame, people if model.finder.personal else people.nobody())
                     advance((people.tick + 1) / FPS, length)
+                    has_frames = True
+                elif isinstance(observation, Heard):
+                    source_files.add_heard(observation)
+                    if not has_frames:
+                        advance(observation.end, length)
                 elif isinstance(observation, Record):
                     source_files.add(observation)
                     yield observation

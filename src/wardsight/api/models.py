@@ -36,7 +36,7 @@ def models(*, download: bool = True, model: Folder | None = None) -> list[Stored
         for folder in damaged_networks():
             log.warning("%s is damaged, so it is being removed", folder)
             remove_if_damaged(folder)
-        warm_up(trained)
+        warm_up(trained, sound=True)
         for network in (siglip.PICTURES, siglip.TEXT):
             network.prepare()
         read_vocabulary().activity_settings()  # its sentences, and the everyday sights, take half a minute to encode

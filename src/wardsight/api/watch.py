@@ -52,11 +52,12 @@ def watch(
     aspect: float | str | None = None,
     fps: float | str | None = None,
     masks: Iterable[Mask] | None = None,
+    sound: bool | None = None,
     device: str = "cpu",
     ray: str | None = None,
     stop: threading.Event | None = None,
 ) -> Generator[Event]:
-    """Yield the events in one or more videos, folders, streams, webcams or track files, as they happen.
+    """Yield the events in one or more videos, sound files, folders, streams, webcams or tracks, as they happen.
 
     A source that cannot be read does not stop the others: `InputError` is raised once they are done. Setting `stop`
     or closing the generator ends the run, and leaves the files in `out` whole. Called again with the same files and
@@ -73,6 +74,7 @@ def watch(
     aspect: the picture's true shape.
     fps: its true frame rate.
     masks: parts of the picture to ignore, each as x1, y1, x2, y2 or as a list of corners, in shares of the picture.
+    sound: whether to listen. By default a recording's sound is used, and a live source's is not even asked for.
     device: `cuda` runs the networks on a GPU.
     ray: the address of a Ray cluster to share the files out to.
     """
@@ -89,6 +91,7 @@ def watch(
         aspect=aspect,
         fps=fps,
         masks=masks,
+        sound=sound,
         device=device,
         ray=ray,
         stop=stop,
@@ -117,6 +120,7 @@ def watch_records(
     aspect: float | str | None = None,
     fps: float | str | None = None,
     masks: Iterable[Mask] | None = None,
+    sound: bool | None = None,
     device: str = "cpu",
     ray: str | None = None,
     stop: threading.Event | None = None,
@@ -133,12 +137,12 @@ def watch_records(
     thresholds = thresholds_of(threshold)
     corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
     # Streams go first and each adds a worker, since they never end and cannot wait.
-    listed = sorted(sources_of(sources, CLIP_SUFFIXES, corrections), key=lambda source: source.kind == "file")
+    listed = sorted(sources_of(sources, CLIP_SUFFIXES, corrections, sound), key=lambda source: source.kind == "file")
     streams = [source.name for source in listed if source.kind != "file"]
     if streams and ray:
         raise InputError(f"{streams[0]}: --ray shares out files; give each machine its own cameras with `serve`")
     trained = watcher_in(model)
-    thresholds.check_labels(trained.classes.names)
+    thresholds.check_labels(trained.labels)
     halt = stop or threading.Event()
     job = WatchJob(
         None if model is None else Path(model).absolute(), thresholds, SourceFileOptions(save_tracks, annotate)
@@ -147,11 +151,12 @@ def watch_records(
         if not (cluster := stack.enter_context(spread_over(ray, device))):
             stack.enter_context(running_on(device))
         if streams:
-            warm_up(trained)
+            warm_up(trained, bool(sound))
         outputs = None
         if out is not None:
-            report = WatchReport(trained.classes.names, RunScreening(flu_network(flu, model)), trained.finder.personal)
-            options = repr([read_manifest(folder_of(model)).sha256, thresholds, save_tracks, annotate, corrections])
+            report = WatchReport(trained.labels, RunScreening(flu_network(flu, model)), trained.finder.personal)
+            digest = read_manifest(folder_of(model)).sha256
+            options = repr([digest, thresholds, save_tracks, annotate, corrections, sound is not False])
             outputs = stack.enter_context(closing(OutputFolder(Path(out), listed, report, options)))
             listed = outputs.pending
 

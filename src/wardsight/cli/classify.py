@@ -13,7 +13,7 @@ from wardsight.cli.rows import StreamingTable
 
 
 def classify(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Clips, pictures, track files or folders.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Clips, sounds, pictures, tracks or folders.")],
     model: ModelFolder = None,
     labels: Annotated[
         str | None, typer.Option(metavar="A,B,...", help="Activities in words, which need no training.")
@@ -21,6 +21,7 @@ def classify(
     explain: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write attention maps, masks or scene graphs, as pictures.")
     ] = None,
+    sound: Annotated[bool, typer.Option("--sound/--no-sound", help="Listen for coughs and sneezes.")] = True,
     rotate: Rotate = None,
     aspect: Aspect = None,
     fps: Fps = None,
@@ -32,9 +33,8 @@ def classify(
     from wardsight.api.classify import classify
     from wardsight.api.inputs import names_in
 
-    rows = StreamingTable(
-        {"Label": max([10, *map(len, names_in(labels or ""))]), "Confidence": 10, "Runner-up": 16, "Source": 0}
-    )
+    width = max([10, *map(len, names_in(labels or ""))])
+    rows = StreamingTable({"Label": width, "Confidence": 10, "Evidence": 8, "Runner-up": 16, "Source": 0})
     with progress_bar() as show:
         labelled = classify(
             paths,
@@ -45,6 +45,7 @@ def classify(
             aspect=aspect,
             fps=fps,
             masks=masks,
+            sound=sound,
             device=device,
             progress=partial(show, "Classifying"),
         )
@@ -56,4 +57,4 @@ def classify(
                     second = next(
                         f"{name} {score:.0%}" for name, score in result.scores.items() if name != result.label
                     )
-                    rows.add(result.label, f"{result.confidence:.0%}", second, result.source)
+                    rows.add(result.label, f"{result.confidence:.0%}", result.evidence, second, result.source)

@@ -33,7 +33,7 @@ _STYLES = {"fall": "bold red", "cough": "yellow", "sneeze": "yellow"}
 def watch(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="SOURCE...", help="Videos, folders, RTSP or HTTP streams, webcam numbers or tracks."),
+        typer.Argument(metavar="SOURCE...", help="Videos, sound files, folders, streams, webcam numbers or tracks."),
     ],
     model: ModelFolder = None,
     out: Annotated[
@@ -49,6 +49,10 @@ def watch(
     flu: Annotated[
         str, typer.Option(metavar="FILE", help="The report's flu support: your own tables, or three-node.")
     ] = "bayesian",
+    sound: Annotated[
+        bool | None,
+        typer.Option("--sound/--no-sound", help="Listen for coughs and sneezes.", show_default="in recordings only"),
+    ] = None,
     rotate: Rotate = None,
     aspect: Aspect = None,
     fps: Fps = None,
@@ -62,7 +66,9 @@ def watch(
     from wardsight.core.frame import clock
     from wardsight.core.records import Event, Summary
 
-    rows = StreamingTable({"Start": 9, "End": 9, "Person": 6, "Event": 10, "Confidence": 10, "Source": 0})
+    rows = StreamingTable(
+        {"Start": 9, "End": 9, "Person": 6, "Event": 10, "Confidence": 10, "Evidence": 8, "Source": 0}
+    )
     counts = Counter[str]()  # of events, by label
     summaries: list[Summary] = []
     shares: dict[str, float] = {}  # how far each source that is being watched has come
@@ -86,6 +92,7 @@ def watch(
             aspect=aspect,
             fps=fps,
             masks=masks,
+            sound=sound,
             device=device,
             ray=ray,
             stop=stop,
@@ -104,6 +111,7 @@ def watch(
                             "" if record.person is None else str(record.person),
                             record.label,
                             f"{record.confidence:.0%}",
+                            record.evidence,
                             record.source,
                             style=_STYLES.get(record.label, ""),
                         )
@@ -114,7 +122,7 @@ def watch(
                         warn(f"{record.source}: {note}")
                     if record.error:
                         print_error(record.error)
-    if any(summary.frames for summary in summaries):
+    if not all(summary.empty for summary in summaries):
         messages.print(plain(_totals(counts, summaries)))
         if out:
             messages.print(plain(f"Report: {out / 'report.html'}"))
@@ -133,8 +141,12 @@ def _totals(counts: Counter[str], summaries: list[Summary]) -> str:
     unreadable = sum(summary.unreadable_seconds for summary in summaries)
     dropped = sum(summary.dropped for summary in summaries)
     events = ", ".join(f"{count} {label}" for label, count in counts.most_common()) or "No events"
-    text = f"{events} in {clock(seconds)}; {people} {'person' if people == 1 else 'people'}"
+    text = f"{events} in {clock(seconds)}"
+    if any(summary.frames for summary in summaries):
+        text += f"; {people} {'person' if people == 1 else 'people'}"
     unwatched = sum(seconds for summary in summaries for _, seconds in summary.unwatched)
     text += f", too small or hidden to judge {unreadable / in_view:.0%} of their time" if unreadable else ""
     text += f"; {clock(unwatched)} not watched" if unwatched else ""
+    listened = sum(summary.listened for summary in summaries)
+    text += f"; listened to {clock(listened)}" if listened else ""
     return text + (f"; {dropped} frames dropped to keep up." if dropped else ".")

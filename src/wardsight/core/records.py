@@ -10,20 +10,24 @@ from wardsight.core.window import Window
 
 Span = tuple[float, float]
 GapReason = Fault | Literal["no pictures"]
+Senses = Literal["sight", "sound", "both"]
 
 
 @dataclass(frozen=True)
 class Event:
     """An Event is one bout of one action by one person.
 
-    person: None for a fall by someone who was never tracked, and from a model that judges the picture as a whole.
+    person: None for a sound with which nobody was seen to move, for a fall by someone who was never tracked, and from
+        a model that judges the picture as a whole.
     confidence: the probability that the bout is a `label`; for a cough or sneeze, that it is either.
     scores: probability by class, highest first, without the negligible ones.
-    box: x1, y1, x2, y2 in pixels of the upright picture as displayed.
+    box: x1, y1, x2, y2 in pixels of the upright picture as displayed. A sound without a person has the whole picture,
+        which for a file of sound alone is all zeros.
     start_utc, end_utc: set for live sources.
     skeleton: (frames, 33, 3) x, y and confidence at 10 frames a second, from a little before the bout to a little
         after it. Frames without a pose have zero confidence.
     context: all that the model saw of the person to judge it.
+    evidence: whether it was seen, heard, or both.
     """
 
     source: str
@@ -38,11 +42,12 @@ class Event:
     end_utc: datetime | None = None
     skeleton: Floats | None = field(default=None, repr=False, compare=False)
     context: Window | None = field(default=None, repr=False, compare=False)
+    evidence: Senses = "sight"
 
     def to_json(self) -> dict[str, Any]:
         """Return the event as `--json` and `events.jsonl` give it."""
         fields = ("source", "person", "label", "start", "end", "confidence", "scores")
-        record = {name: getattr(self, name) for name in fields} | {"box": list(self.box)}
+        record = {name: getattr(self, name) for name in fields} | {"box": list(self.box), "evidence": self.evidence}
         for name, utc in (("start_utc", self.start_utc), ("end_utc", self.end_utc)):
             if utc:
                 record[name] = utc.isoformat(timespec="milliseconds")
@@ -56,6 +61,7 @@ class Visit:
     Someone who is hidden for a while, or who stays long, has several.
 
     unreadable: the parts of it in which they were too small or hidden to judge.
+    listened: the seconds of the other parts in which the source's microphone was listening too.
     """
 
     source: str
@@ -63,6 +69,7 @@ class Visit:
     start: float
     end: float
     unreadable: tuple[Span, ...] = ()
+    listened: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,7 @@ class Summary:
     error: why the source could not be watched.
     stopped: True if a recording was left before its end.
     unwatched: the seconds of its gaps, by reason, the longest first.
+    listened: the seconds of its sound that were listened to, without those of a silent microphone.
     """
 
     source: str
@@ -114,6 +122,12 @@ class Summary:
     error: str | None = None
     stopped: bool = False
     unwatched: tuple[tuple[GapReason, float], ...] = ()
+    listened: float = 0.0
+
+    @property
+    def empty(self) -> bool:
+        """This is True if neither a picture nor any sound was read."""
+        return not self.frames and (self.error is not None or not self.seconds)
 
     @property
     def warnings(self) -> list[str]:

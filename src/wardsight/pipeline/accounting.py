@@ -1,5 +1,6 @@
 """The last stage accounts for time: who was in view, who could not be judged, and when nothing was watched."""
 
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from datetime import datetime
 
 from wardsight.actions.bouts import SHORTEST
 from wardsight.core.frame import FPS
+from wardsight.core.heard import Heard
 from wardsight.core.labels import FALL
 from wardsight.core.people import People
 from wardsight.core.records import Event, Gap, GapReason, Summary, Visit
@@ -16,6 +18,9 @@ from wardsight.pipeline.observations import Observation, Problem, Seen
 LONGEST_VISIT = 600 * FPS
 """A longer stay is reported in parts, so that nothing grows without end."""
 
+SOUND_OVERRUN = 2 * FPS
+"""A recording's sound may outlast its last picture by so many ticks before that time counts as not watched."""
+
 REMEMBERED_GAPS = 100
 """So many of the latest gaps are kept, which reaches further back than any event that is still to be reported."""
 
@@ -23,7 +28,8 @@ REMEMBERED_GAPS = 100
 def account_for_time(stream: Iterable[Observation], source: str, personal: bool = True) -> Iterator[Observation]:
     """Add each `Visit` and `Gap`, and complete the `Summary`.
 
-    An event that lies mostly in gaps is left out, since it rests on pictures that cannot be judged. A fall never is.
+    An event that lies mostly in gaps is left out, since it rests on pictures that cannot be judged. A fall never is,
+    and nor is one that was heard.
 
     personal: False if the subjects are whole pictures, which are not counted as people.
     """
@@ -33,11 +39,15 @@ def account_for_time(stream: Iterable[Observation], source: str, personal: bool 
             yield from account.finish(round(observation.seconds * FPS))
             yield account.completed(observation, [text for text in problems.values() if text])
             continue
-        if isinstance(observation, Event) and observation.label != FALL and account.mostly_unwatched(observation):
+        seen_only = isinstance(observation, Event) and observation.label != FALL and observation.evidence == "sight"
+        if isinstance(observation, Event) and seen_only and account.mostly_unwatched(observation):
             continue
         yield observation
         if isinstance(observation, Seen):
-            yield from account.add(observation.people if personal else observation.people.nobody())
+            people = observation.people if personal else observation.people.nobody()
+            yield from account.add(people, observation.listening)
+        elif isinstance(observation, Heard):
+            account.add_heard(observation)
         elif isinstance(observation, Problem):
             problems[observation.stage] = observation.text
 
@@ -48,6 +58,7 @@ class _OpenVisit:
 
     start: int
     stop: int
+    listened: int = 0
     unreadable: list[list[int]] = field(default_factory=list)
 
 
@@ -65,8 +76,9 @@ class TimeAccount:
         self._frames = self._dropped = self._person_ticks = self._unreadable_ticks = 0
         self._numbers = defaultdict[int, int](int)  # a bit for each person number, so that months of them stay small
         self._started: datetime | None = None
+        self._listened = self._sound_ends = 0.0  # seconds
 
-    def add(self, people: People) -> Iterator[Visit | Gap]:
+    def add(self, people: People, listening: bool = False) -> Iterator[Visit | Gap]:
         """Take the next frame, and yield the gap and the visits that it shows to have ended."""
         if people.frozen_for:
             self._take_back(people.tick - people.frozen_for)
@@ -81,7 +93,12 @@ class TimeAccount:
             self._numbers[number // 1024] |= 1 << number % 1024
         if people.fault is None:
             self._accounted = self._ticks
-            self._extend_visits(people)
+            self._extend_visits(people, listening)
+
+    def add_heard(self, heard: Heard) -> None:
+        """Take the next second of sound."""
+        self._sound_ends = max(self._sound_ends, heard.end)
+        self._listened += (heard.end - heard.start) * (heard.microphone != "silent")
 
     def mostly_unwatched(self, event: Event) -> bool:
         """Return whether over half of an event lies in gaps, including one that has not yet ended."""
@@ -92,7 +109,10 @@ class TimeAccount:
     def finish(self, ticks: int = 0) -> Iterator[Visit | Gap]:
         """Yield what is still open. ticks: the length of a live timeline, which may go on after its last frame."""
         self._ticks = max(self._ticks, ticks)
-        yield from self._end_gap(self._ticks)
+        if self._sound_ends * FPS > self._ticks + bool(self._frames) * SOUND_OVERRUN:
+            self._ticks = math.ceil(self._sound_ends * FPS)
+        if self._frames or not self._sound_ends:  # a file of sound alone lacks no pictures
+            yield from self._end_gap(self._ticks)
         yield from map(self._end_visit, list(self._visits))
 
     def completed(self, summary: Summary, problems: Iterable[str] = ()) -> Summary:
@@ -100,7 +120,7 @@ class TimeAccount:
         notes, seconds = [*summary.notes, *problems], self._ticks / FPS
         if summary.stopped:
             notes.append(f"stopped at {seconds:.1f} s; the rest was not watched")
-        elif not summary.error and self._frames < SHORTEST:
+        elif not summary.error and self._frames < SHORTEST and (self._frames or not self._sound_ends):
             notes.append("the video is too short to judge")
         return replace(
             summary,
@@ -113,6 +133,7 @@ class TimeAccount:
             unwatched=tuple((reason, ticks / FPS) for reason, ticks in self._unwatched.most_common()),
             started=self._started,
             notes=tuple(notes),
+            listened=round(min(self._listened, seconds), 1),
         )
 
     def _take_back(self, tick: int) -> None:
@@ -133,13 +154,15 @@ class TimeAccount:
             yield Gap(self._source, self._accounted / FPS, tick / FPS, reason)
             self._accounted = tick
 
-    def _extend_visits(self, people: People) -> None:
+    def _extend_visits(self, people: People, listening: bool) -> None:
         for number, readable in zip(people.ids.tolist(), people.readable, strict=True):
             visit = self._visits.setdefault(number, _OpenVisit(people.tick, people.tick))
             if not readable:
                 if not visit.unreadable or visit.unreadable[-1][1] < visit.stop:
                     visit.unreadable.append([visit.stop, visit.stop])
                 visit.unreadable[-1][1] = self._ticks
+            elif listening:
+                visit.listened += self._ticks - visit.stop
             visit.stop = self._ticks
 
     def _end_visits(self, tick: int) -> Iterator[Visit]:
@@ -150,6 +173,8 @@ class TimeAccount:
     def _end_visit(self, number: int) -> Visit:
         visit = self._visits.pop(number)
         self._person_ticks += visit.stop - visit.start
-        self._unreadable_ticks += sum(stop - start for start, stop in visit.unreadable)
+        unreadable_ticks = sum(stop - start for start, stop in visit.unreadable)
+        self._unreadable_ticks += unreadable_ticks
+        listened = min(visit.listened, visit.stop - visit.start - unreadable_ticks)  # some may have been taken back
         unreadable = tuple((start / FPS, stop / FPS) for start, stop in visit.unreadable)
-        return Visit(self._source, number, visit.start / FPS, visit.stop / FPS, unreadable)
+        return Visit(self._source, number, visit.start / FPS, visit.stop / FPS, unreadable, listened / FPS)

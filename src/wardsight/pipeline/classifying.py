@@ -3,6 +3,7 @@
 import threading
 
 from wardsight.actions.bouts import SHORTEST
+from wardsight.actions.decisions import label_of
 from wardsight.actions.model import Model
 from wardsight.core.arrays import Floats, Pixels
 from wardsight.core.errors import InputError
@@ -24,10 +25,14 @@ def classify_clip(source: Source, model: Model, stop: threading.Event) -> tuple[
     summary = reading.summary
     if summary.error:
         raise InputError(summary.error)
-    if summary.frames < SHORTEST:
+    if not summary.frames and summary.seconds:  # it holds sound alone
+        return reading, summary.warnings
+    scores, evidence = reading.with_sound()
+    heard = evidence[label_of(scores)] != "sight"
+    if summary.frames < SHORTEST and not heard:
         raise InputError(f"{source.name}: the video is too short to judge")
     watched = summary.seconds - sum(seconds for _, seconds in summary.unwatched)
-    if summary.unwatched and round(watched * FPS) < SHORTEST and not _stands_unwatched(reading, model):
+    if summary.unwatched and round(watched * FPS) < SHORTEST and not (heard or _stands_unwatched(reading, model)):
         raise InputError(f"{source.name}: the video cannot be judged ({'; '.join(summary.warnings)})")
     return reading, summary.warnings + ([] if reading.readable or summary.unwatched else [NOBODY])
 
@@ -43,6 +48,8 @@ def _stands_unwatched(reading: Reading, model: Model) -> bool:
 
 def pictures_of(source: Source, model: Model, reading: Reading) -> dict[str, Pixels]:
     """Draw how the model came to its likeliest bout, or else what it saw midway. The video is read again."""
+    if not reading.summary.frames:
+        return {}
     person, tick, label = 1, reading.summary.frames // 2, 0
     if likeliest := reading.likeliest():
         bout, label = likeliest.bout, int(likeliest.probabilities.argmax())

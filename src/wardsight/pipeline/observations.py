@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from wardsight.actions.activity import Activity
+from wardsight.actions.joining import Joined
 from wardsight.actions.recogniser import Scores, Verdict
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import Frame
+from wardsight.core.heard import Heard
 from wardsight.core.people import People
 from wardsight.core.positions import Position
 from wardsight.core.records import Disconnected, Record
@@ -38,6 +40,7 @@ class Seen:
     positions: each person's body position, by their number, if the pipeline reads positions.
     lost: the last box, in shares of the picture, of those in `positions` whom the tracker no longer has.
     things: the box, in shares too, of each track that has been taken out of `people` as a thing.
+    listening: True if the source's sound is being listened to, and its microphone is not silent.
     """
 
     people: People
@@ -46,6 +49,14 @@ class Seen:
     positions: Mapping[int, Position] = field(default_factory=dict)
     lost: Mapping[int, Floats] = field(default_factory=dict)
     things: Mapping[int, Floats] = field(default_factory=dict)
+    listening: bool = False
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Every bout that sight will find before this tick has had its `Verdict`."""
+
+    tick: int
 
 
 @dataclass(frozen=True)
@@ -94,5 +105,6 @@ class Problem:
 
 
 Observation = (
-    Opened | Seen | Searched | NeverAPerson | ActivitySample | Problem | Scores | Verdict | Disconnected | Record
-)
+    Opened | Seen | Heard | Searched | NeverAPerson | ActivitySample | Problem | Scores | Verdict | Judged | Joined
+    | Disconnected | Record
+)  # fmt: skip

@@ -1,18 +1,22 @@
 """A reading is all that a model makes of one recording, for `classify`, `evaluate` and calibration."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from wardsight.actions.crop_buffer import Encodings
 from wardsight.actions.decisions import Classes, of_clip
+from wardsight.actions.joining import Joined
 from wardsight.actions.model import Model
 from wardsight.actions.recogniser import Scores, Verdict
 from wardsight.core.arrays import Floats
 from wardsight.core.frame import FPS, Frame
+from wardsight.core.labels import OTHER, SYMPTOMS
 from wardsight.core.people import People
-from wardsight.core.records import Gap, Span, Summary
+from wardsight.core.records import Gap, Senses, Span, Summary
 from wardsight.pipeline.accounting import account_for_time
 from wardsight.pipeline.observations import Observation, Seen
 from wardsight.pipeline.recognition import recognise_actions
@@ -32,6 +36,7 @@ class Reading:
         self.classes, self.readable = classes, False
         self.verdicts: list[Verdict] = []
         self.gaps: list[Gap] = []
+        self._joined: list[Joined] = []
         self._most_active: dict[int, Floats] = {}  # for each second, the tick that most resembled an action
         for observation in stream:
             match observation:
@@ -41,6 +46,8 @@ class Reading:
                     self._note(observation)
                 case Verdict():
                     self.verdicts.append(observation)
+                case Joined():
+                    self._joined.append(replace(observation, seen=None, context=None))
                 case Gap():
                     self.gaps.append(observation)
                 case Summary():
@@ -73,6 +80,33 @@ class Reading:
         rows = [self._most_active[second] for second in seconds if second in self._most_active]
         otherwise = min(rows, key=lambda row: row[0], default=self.classes.nothing)
         return of_clip([(verdict.bout, verdict.probabilities) for verdict in self.within(span)], otherwise)
+
+    def with_sound(self) -> tuple[dict[str, float], dict[str, Senses]]:
+        """Return the whole recording's probabilities by label, from sight and sound, and the evidence for each label.
+
+        Each kind of sound has the probability of its surest bout, and what was only seen shares the rest.
+        """
+        scores = dict(zip(self.classes.names, self.probabilities().tolist(), strict=True))
+        evidence: dict[str, Senses] = dict.fromkeys(scores, "sight" if self.summary.frames else "sound")
+        kinds = defaultdict[str, list[Joined]](list)
+        for joined in self._joined:
+            label = next(iter(joined.probabilities))
+            kinds[SYMPTOMS[0] if label in SYMPTOMS else label].append(joined)
+        surest = [
+            max(bouts, key=lambda joined: joined.confidence)
+            for bouts in kinds.values()
+            if any(joined.by_sound for joined in bouts)
+        ]
+        for joined in sorted(surest, key=lambda joined: joined.confidence):
+            seen = sum(scores.get(label, 0) for label in joined.probabilities)
+            if joined.confidence < seen and not any(each.evidence != "sound" for each in self._joined):
+                continue  # a sound that went to nobody says nothing against what was seen
+            rest = {label: score for label, score in scores.items() if label not in joined.probabilities}
+            rest[OTHER] += max(seen - joined.confidence, 0) + 1e-12
+            share = (1 - joined.confidence) / sum(rest.values())
+            scores = {label: score * share for label, score in rest.items()} | dict(joined.probabilities)
+            evidence |= dict.fromkeys(joined.probabilities, joined.evidence)
+        return scores, evidence
 
 
 def read_tracked(

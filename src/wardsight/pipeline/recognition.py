@@ -14,7 +14,7 @@ from wardsight.actions.thresholds import DEFAULT_THRESHOLDS, Thresholds
 from wardsight.core.frame import FPS
 from wardsight.core.labels import FALL
 from wardsight.core.records import Disconnected, Event, Summary
-from wardsight.pipeline.observations import Observation, Opened, Seen
+from wardsight.pipeline.observations import Judged, Observation, Opened, Seen
 
 NEGLIGIBLE = 0.01
 """The probability below which a class is left out of an event's scores."""
@@ -56,6 +56,8 @@ def recognise_actions(
             frozen = people.fault == "frozen"
             for recogniser in recognisers:
                 yield from with_events(recogniser.finish() if frozen else recogniser.add(observation.frame, people))
+                if isinstance(recogniser, Recogniser):
+                    yield Judged(recogniser.judged_until(people.tick))
 
 
 def _recognisers(

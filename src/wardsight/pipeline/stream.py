@@ -16,6 +16,7 @@ from wardsight.perception.finders import POSES
 from wardsight.perception.person_search import search_for_people
 from wardsight.pipeline.accounting import account_for_time
 from wardsight.pipeline.activities import ActivitySampler, ActivitySettings
+from wardsight.pipeline.joining import join_sight_and_sound
 from wardsight.pipeline.observations import Observation, Opened, Searched, Seen
 from wardsight.pipeline.orientation import check_orientation
 from wardsight.pipeline.positions import PositionReader
@@ -61,6 +62,8 @@ def observe(source: Source, model: Model, settings: PipelineSettings, stop: thre
     if searching:
         stream = ThingFilter().filter(stream)
     stream = recognise_actions(stream, model, source.name, settings.thresholds)
+    if source.sound is not False:
+        stream = join_sight_and_sound(stream, model, source.name, settings.thresholds)
     if settings.positions and model.finder.personal:
         stream = PositionReader().read(stream)
     if searching:

@@ -1,4 +1,4 @@
-"""The first stage gives the people in each frame, whether they are found in pictures or read from a track file."""
+"""The first stage gives the people in each frame and what is heard, from pictures and sound or from a track file."""
 
 import threading
 import time
@@ -9,30 +9,39 @@ from pathlib import Path
 from wardsight.actions.model import Model
 from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS, Frame
+from wardsight.core.heard import Heard
 from wardsight.core.people import People
 from wardsight.core.records import Disconnected, Summary
+from wardsight.pipeline.listening import LiveListener, RecordingListener, listen
 from wardsight.pipeline.observations import Observation, Opened, Seen
 from wardsight.runtime.threads import read_ahead
 from wardsight.sources import clock
+from wardsight.sources.decoding import NoVideoError
+from wardsight.sources.live import LiveVideo
 from wardsight.sources.opening import check_file
+from wardsight.sources.sound import SoundChunk, recorded_sound
 from wardsight.sources.source import TRACKS_SUFFIX, Source
-from wardsight.sources.trackfile import read_tracks
-from wardsight.sources.video import open_video
+from wardsight.sources.trackfile import read_track_file
+from wardsight.sources.video import Recording, open_video
 
 NEEDS_PIXELS = "this model needs the pictures, which saved tracks do not hold"
 READ_AHEAD = 8
 """Frames by which decoding may run ahead of tracking, and tracking ahead of the later stages."""
+SILENCE = 1 / 2**15
+"""Samples that vary by less than this hold no sound. It is one step of 16 bits."""
 
 
 def track_people(
     source: Source, model: Model, stop: threading.Event, keep_trying: bool = False, last_person: int = 0
 ) -> Iterator[Observation]:
-    """Yield `Opened`, a `Seen` for each frame, a `Disconnected` for each break, and a `Summary` last.
+    """Yield `Opened`, a `Seen` for each frame, each `Heard`, a `Disconnected` for each break, and a `Summary` last.
 
     The summary holds only what the source knows: its notes, its error, and how long it has been live.
     `keep_trying` and `last_person` are as in `PipelineSettings`.
     """
     notes: list[str] = []
+    if source.sound is not False and not model.sound_detector:
+        source = replace(source, sound=False)
     try:
         if stop.is_set():
             summary = Summary(source.name, stopped=True)
@@ -56,22 +65,60 @@ def with_quality(frame: Frame, people: People, personal: bool) -> People:
 def _track_video(
     source: Source, model: Model, stop: threading.Event, keep_trying: bool, last_person: int
 ) -> Generator[Observation, None, Summary]:
-    video = open_video(source, stop, keep_trying)
+    try:
+        video = open_video(source, stop, keep_trying)
+    except NoVideoError as error:
+        if error.has_sound and source.kind == "file" and source.wants_sound(live=False):
+            return (yield from _listen_to_file(source, model, stop))
+        if error.has_sound and source.kind == "file":
+            why = "its sound is not to be used" if model.sound_detector else "this model knows no sounds"
+            raise InputError(f"{error}, and {why}") from None
+        raise
     yield Opened(video.live, video.seconds)
     for network in model.picture_networks:  # a first run's downloads come now, and not in its middle
         network.prepare()
     tracker = model.finder.start(video.live)
-    for segment in video.segments():
-        if isinstance(segment, Disconnected):
-            yield segment
-            continue
-        # Decoding, tracking and the later stages each have a thread, and so overlap. A live source has its own.
-        frames = segment if video.live else read_ahead(segment, READ_AHEAD)
-        for frame, people in read_ahead(tracker.follow(frames), READ_AHEAD):
-            people = _renumbered(with_quality(frame, people, model.finder.personal), last_person)
-            yield Seen(people, frame, _delay_of(people) if video.live else 0.0)
+    listener = _listener_for(video, model)
+    try:
+        for segment in video.segments():
+            if isinstance(segment, Disconnected):
+                yield from listener.until(video.ticks / FPS) if listener else ()
+                yield segment
+                continue
+            # Decoding, tracking and the later stages each have a thread, and so overlap. A live source has its own.
+            frames = segment if video.live else read_ahead(segment, READ_AHEAD)
+            for frame, people in read_ahead(tracker.follow(frames), READ_AHEAD):
+                people = _renumbered(with_quality(frame, people, model.finder.personal), last_person)
+                yield from listener.until(people.tick / FPS) if listener else ()
+                yield Seen(people, frame, _delay_of(people) if video.live else 0.0)
+    finally:
+        last_heard = listener.finish() if listener else ()
+    yield from last_heard
     seconds = video.ticks / FPS if video.live else 0.0
     return Summary(source.name, seconds, notes=tuple(video.notes), stopped=stop.is_set() and not video.live)
+
+
+def _listener_for(video: Recording | LiveVideo, model: Model) -> RecordingListener | LiveListener | None:
+    if isinstance(video, Recording):
+        return RecordingListener(video.sound(), detector) if (detector := model.sound_detector) else None
+    return LiveListener(video.sound, detector) if video.sound and (detector := model.sound_detector) else None
+
+
+def _listen_to_file(source: Source, model: Model, stop: threading.Event) -> Generator[Observation, None, Summary]:
+    """Listen to a file of sound alone. One in which every sample is the same has nothing to judge."""
+    assert model.sound_detector
+    audible = False
+
+    def noted(chunk: SoundChunk | None) -> SoundChunk | None:
+        nonlocal audible
+        audible = audible or bool(chunk and len(chunk.samples) and chunk.samples.std() > SILENCE)
+        return chunk
+
+    yield Opened(live=False)
+    yield from listen(map(noted, recorded_sound(source, stop)), model.sound_detector)
+    if not audible and not stop.is_set():
+        raise InputError(f"{source.name}: holds no video, and nothing can be heard in its sound")
+    return Summary(source.name, stopped=stop.is_set())
 
 
 def _read_saved_tracks(
@@ -81,20 +128,26 @@ def _read_saved_tracks(
         raise InputError(f"{source.name}: {NEEDS_PIXELS}")
     path = check_file(source)
     yield Opened(live=source.replay)
-    for people in _replayed(path, stop) if source.replay else read_tracks(path, notes):
+    for saved in _replayed(path, stop) if source.replay else read_track_file(path, notes):
         if stop.is_set():
             break
-        yield Seen(_renumbered(people, last_person), None, _delay_of(people) if source.replay else 0.0)
+        if isinstance(saved, People):
+            yield Seen(_renumbered(saved, last_person), None, _delay_of(saved) if source.replay else 0.0)
+        elif source.wants_sound(live=False):
+            yield saved
     return Summary(source.name, notes=tuple(notes), stopped=stop.is_set() and not source.replay)
 
 
-def _replayed(path: Path, stop: threading.Event) -> Iterable[People]:
+def _replayed(path: Path, stop: threading.Event) -> Iterable[People | Heard]:
     """Yield saved tracks in real time, over and over. Each time round, they are other people."""
     started, tick, highest = clock.now(), -1, 0
     while True:
         first_tick, last_person = tick + 1, highest
-        for people in read_tracks(path, []):
-            people, tick = _renumbered(people, last_person), first_tick + people.tick
+        for saved in read_track_file(path, []):
+            if isinstance(saved, Heard):
+                yield saved.later(first_tick / FPS)
+                continue
+            people, tick = _renumbered(saved, last_person), first_tick + saved.tick
             highest = int(people.ids.max(initial=highest))
             due = started + tick / FPS
             if stop.wait(max(due - clock.now(), 0)):

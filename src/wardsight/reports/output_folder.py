@@ -75,7 +75,7 @@ class OutputFolder:
             self._tables.add(record)
 
     def close(self) -> None:
-        """Complete the tables and write the report, or leave nothing if no picture was read."""
+        """Complete the tables and write the report, or leave nothing if no picture or sound was read."""
         self._tables.close()
         if self._report.empty:  # a mistyped name should not use up the folder
             for name in tables.NAMES:

@@ -26,6 +26,7 @@ class _PersonCounts:
     coughs: int = 0
     sneezes: int = 0
     seconds: float = 0.0
+    listened: float = 0.0
 
 
 class RunScreening:
@@ -44,6 +45,7 @@ class RunScreening:
             self._counts_by_person.popitem(last=False)
         if isinstance(record, Visit):
             counts.seconds += record.end - record.start - sum(end - start for start, end in record.unreadable)
+            counts.listened += record.listened
         elif record.label == SYMPTOMS[0]:
             counts.coughs = min(counts.coughs + 1, MOST_EVENTS)
         elif record.label == SYMPTOMS[1]:
@@ -54,6 +56,7 @@ class RunScreening:
         found = []
         for (source, person), counts in self._counts_by_person.items():
             if person is not None and (count := counts.coughs + counts.sneezes):
-                evidence = Evidence(counts.coughs, counts.sneezes, max(counts.seconds, count))
+                seconds = max(counts.seconds, count)
+                evidence = Evidence(counts.coughs, counts.sneezes, seconds, listened=min(counts.listened, seconds))
                 found.append(ScreenedPerson(source, person, evidence, self._network.support(evidence)))
         return sorted(found, key=lambda each: -each.support.probability)[:MAX_SHOWN]

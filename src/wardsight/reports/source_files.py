@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wardsight.core.frame import Frame
+from wardsight.core.heard import Heard
 from wardsight.core.people import People
 from wardsight.core.records import Event, Record, Summary
 from wardsight.reports.annotated import AnnotatedVideo
@@ -32,7 +33,7 @@ def paths_of(stem: Path) -> list[Path]:
 
 
 class SourceFiles:
-    """SourceFiles writes one source's files. They are made at its first frame, and completed at its summary.
+    """SourceFiles writes one source's files. Each is made when first needed, and completed at its summary.
 
     stem: their path, without the suffixes. It is not read unless a file is asked for.
     """
@@ -40,21 +41,30 @@ class SourceFiles:
     def __init__(self, stem: Path, file_options: SourceFileOptions) -> None:
         self._stem = stem
         self._file_options = file_options
-        self._writers: list[TrackWriter | MotWriter] = []
+        self._tracks: TrackWriter | None = None
+        self._boxes: MotWriter | None = None
         self._video: AnnotatedVideo | None = None
 
     def add_frame(self, frame: Frame | None, people: People) -> None:
         """Add one frame's people to each file. `frame` is None if the source is a track file."""
-        if self._file_options.tracks and not self._writers:
-            tracks_path, boxes_path, _ = paths_of(self._stem)
-            self._writers = [TrackWriter(tracks_path), MotWriter(boxes_path)]
-        for writer in self._writers:
-            writer.add(people)
+        if self._file_options.tracks:
+            self._track_writer().add(people)
+            self._boxes = self._boxes or MotWriter(paths_of(self._stem)[1])
+            self._boxes.add(people)
         if self._file_options.video:
             if self._video is None:
                 _, _, video_path = paths_of(self._stem)
                 self._video = AnnotatedVideo(video_path)
             self._video.add(frame, people)
+
+    def add_heard(self, heard: Heard) -> None:
+        """Add what was heard in one second to the track file."""
+        if self._file_options.tracks:
+            self._track_writer().add_heard(heard)
+
+    def _track_writer(self) -> TrackWriter:
+        self._tracks = self._tracks or TrackWriter(paths_of(self._stem)[0])
+        return self._tracks
 
     def add(self, record: Record) -> None:
         """Take a record: an event is drawn on the video, and the summary closes the files."""
@@ -65,8 +75,8 @@ class SourceFiles:
 
     def close(self) -> None:
         """Complete the files. It may be called more than once."""
-        while self._writers:
-            self._writers.pop().close()
-        if video := self._video:
-            self._video = None
-            video.close()
+        files = self._tracks, self._boxes, self._video
+        self._tracks = self._boxes = self._video = None
+        for file in files:
+            if file:
+                file.close()

@@ -11,7 +11,10 @@ from wardsight.core.files import atomic_write
 from wardsight.core.records import Event
 
 NAMES = ("events.jsonl", "events.csv")
-_COLUMNS = ("source", "person", "label", "start", "end", "confidence", "x1", "y1", "x2", "y2", "start_utc", "end_utc")
+_COLUMNS = (
+    "source", "person", "label", "start", "end", "confidence", "x1", "y1", "x2", "y2", "start_utc", "end_utc",
+    "evidence",
+)  # fmt: skip
 
 
 class EventTables:

@@ -72,8 +72,8 @@ class WatchReport:
 
     @property
     def empty(self) -> bool:
-        """The report is empty while no picture has been read."""
-        return not (self._cards or self._spans or any(summary.frames for summary in self.summaries))
+        """The report is empty while no picture or sound has been read."""
+        return not (self._cards or self._spans or not all(summary.empty for summary in self.summaries))
 
     def write(self, folder: Path) -> None:
         """Write `report.html` to the folder."""
@@ -87,7 +87,7 @@ class WatchReport:
         for card in sorted(self._cards, key=lambda card: card.event.start):
             lanes[card.event.source][card.event.person].cards.append(card)
             cards[card.event.source].append(card)
-        for source, own in lanes.items():  # by number, and last the falls of people who were never tracked
+        for source, own in lanes.items():  # by number, and last the events without a person
             lanes[source] = defaultdict(_Lane, sorted(own.items(), key=lambda item: item[0] or math.inf))
         write_page(
             folder,

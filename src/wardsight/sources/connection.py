@@ -11,13 +11,17 @@ from itertools import dropwhile
 import av
 
 from wardsight.sources import clock
-from wardsight.sources.decoding import Decoder, Packet
+from wardsight.sources.decoding import MAX_SOUND_PACKETS, Decoder, Packet
 from wardsight.sources.opening import TIMEOUTS
 from wardsight.sources.playout import Playout
+from wardsight.sources.sound import decoded
 
 STOPPED = "the pictures have stopped"
 PAUSED = "this machine was suspended or stalled"
 BEHIND = "this machine cannot decode the pictures as fast as they come"
+
+type Received = tuple[float, Packet, list[Packet]]
+"""This is when a picture's packet came, the packet, and the packets of sound that came before it."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ class Connection:
         self.cause = STOPPED
         self.ended = threading.Event()
         self._awake = self.arrival = clock.now()
+        self._sound: list[Packet] = []
+        decoder.keep_sound()
 
     @property
     def stale(self) -> bool:
@@ -95,6 +101,11 @@ class Connection:
         finally:
             self.end()
 
+    def sound(self) -> list[av.AudioFrame]:
+        """Return the sound that came with the latest picture."""
+        packets, self._sound = self._sound, []
+        return list(decoded(self.decoder.sound, packets)) if self.decoder.sound else []
+
     def _replayed(self) -> Iterator[tuple[float, av.VideoFrame]]:
         with closing(self.decoder) as decoder:
             started = clock.now()
@@ -104,6 +115,7 @@ class Connection:
                     # A gap in the recording is cut short, so that it cannot hold up the replay for hours.
                     started = min(started, clock.now() + TIMEOUTS.picture - seconds)
                     self._wait_until(started + seconds)
+                    self._sound = decoder.take_sound()
                     yield started + seconds, picture
                 if seconds is None or not decoder.rewind():
                     return
@@ -119,7 +131,7 @@ class Connection:
 
     def _buffered_packets(self) -> Iterator[Packet]:
         """Yield the packets that another thread receives, so that their arrival is timed while pictures wait."""
-        buffer: queue.Queue[tuple[float, Packet] | None] = queue.Queue(SETTINGS.max_packets)
+        buffer: queue.Queue[Received | None] = queue.Queue(SETTINGS.max_packets)
         threading.Thread(target=self._receive, args=[buffer], daemon=True).start()
         patience = TIMEOUTS.segment if self.decoder.segmented else TIMEOUTS.picture
         self.arrival = clock.now()
@@ -133,11 +145,12 @@ class Connection:
                 continue
             if received is None:
                 return
-            self.arrival, packet = received
+            self.arrival, packet, sound = received
+            self._sound = (self._sound + sound)[-MAX_SOUND_PACKETS:]
             yield packet
 
-    def _receive(self, buffer: queue.Queue[tuple[float, Packet] | None]) -> None:
-        def put(item: tuple[float, Packet] | None) -> None:
+    def _receive(self, buffer: queue.Queue[Received | None]) -> None:
+        def put(item: Received | None) -> None:
             while not self.ended.is_set():
                 with suppress(queue.Full):
                     return buffer.put(item, timeout=SETTINGS.poll)
@@ -145,7 +158,7 @@ class Connection:
         try:
             packets = self.decoder.packets(self.ended)
             for packet in self._history.unseen(packets) if self.decoder.playlist else packets:
-                put((clock.now(), packet))
+                put((clock.now(), packet, self.decoder.take_sound()))
         finally:
             put(None)
             self.decoder.close()

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import islice
@@ -13,6 +14,7 @@ from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS, MAX_PIXELS
 from wardsight.sources.address import Address
 from wardsight.sources.opening import open_container
+from wardsight.sources.sound import sound_stream
 from wardsight.sources.source import Source
 from wardsight.sources.timestamps import Timeline
 from wardsight.sources.upright import Converter
@@ -29,6 +31,16 @@ MP4_FORMAT = "mov,mp4,m4a,3gp,3g2,mj2"
 FRAGMENTED_BRANDS = ("iso5", "iso6", "dash", "cmfc", "isml")
 THREADED_PIXELS = 1280 * 720
 """A recording with larger pictures is decoded on several threads."""
+MAX_SOUND_PACKETS = 2000
+"""So many packets of sound may wait for the next picture, which is more than come with a segment of 10 s."""
+
+
+class NoVideoError(InputError):
+    """The source opens, and has no picture. `has_sound` says whether it has a sound track."""
+
+    def __init__(self, message: str, has_sound: bool = False) -> None:
+        super().__init__(message)
+        self.has_sound = has_sound
 
 
 class Decoder:
@@ -41,6 +53,7 @@ class Decoder:
     segmented: True for a live stream whose format is made of segments, so that it is silent between them.
     interval: the usual seconds between pictures.
     seconds: the length that the source declares.
+    sound: its sound track, if it has one that is to be read.
     notes: warnings for the user.
     damaged: the number of packets that could not be read or decoded.
     """
@@ -57,6 +70,8 @@ class Decoder:
         self._codec.options = {"max_pixels": str(MAX_PIXELS)}
         self.converter = Converter(source.corrections, float(stream.sample_aspect_ratio or 1))
         self.damaged = 0
+        self._sound_packets: deque[Packet] = deque(maxlen=MAX_SOUND_PACKETS)
+        self._sound_index: int | None = None
 
         layout = self._container.format.name
         over_http = source.kind == "stream" and source.location.startswith("http")
@@ -80,12 +95,37 @@ class Decoder:
             self.notes.append(
                 f"it states no frame rate, so {1 / self.interval:g} a second is a guess; give the true one with --fps"
             )
+        self.sound = self._wanted_sound(source)
+
+    def _wanted_sound(self, source: Source) -> av.AudioStream | None:
+        """Return the sound track to read. No other is fetched, where a playlist offers its sound apart."""
+        sound = sound_stream(self._container) if source.wants_sound(self.live) else None
+        if sound and self._stated_rate:
+            self.notes.append("its sound is not used, since fps puts the pictures out of step with it")
+            sound = None
+        elif not sound and source.sound and self.live:
+            self.notes.append("it sends no sound that can be read")
+        for stream in self._container.streams.audio:
+            if not sound or stream.index != sound.index:
+                stream.discard = av.stream.Discard.all
+        return sound
+
+    def keep_sound(self) -> None:
+        """Keep the packets of sound that come among the pictures from now on, for `take_sound`."""
+        self._sound_index = self.sound.index if self.sound else None
+
+    def take_sound(self) -> list[Packet]:
+        """Return the packets of sound that have come since the last call. This is for the thread that reads packets."""
+        packets = list(self._sound_packets)
+        self._sound_packets.clear()
+        return packets
 
     def _video_stream(self) -> av.VideoStream:
         cover_art = av.stream.Disposition.attached_pic
         videos = [stream for stream in self._container.streams.video if not stream.disposition & cover_art]
         if not videos or videos[0].cctx is None:
-            raise InputError(f"{self.name}: holds no video")
+            has_sound = not videos and sound_stream(self._container) is not None
+            raise NoVideoError(f"{self.name}: holds no video{'' if videos or has_sound else ' or sound'}", has_sound)
         width, height = videos[0].cctx.width, videos[0].cctx.height
         if width * height > MAX_PIXELS:
             raise InputError(f"{self.name}: {width} x {height} is over the limit of {MAX_PIXELS:,} pixels")
@@ -151,6 +191,8 @@ class Decoder:
                         return
                     if packet.stream_index == index:
                         yield packet
+                    elif packet.stream_index == self._sound_index and packet.size:
+                        self._sound_packets.append(packet)
                 return
             except av.BlockingIOError:  # a Mac's webcam does not wait for its next picture
                 time.sleep(0.005)

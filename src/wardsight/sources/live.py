@@ -12,6 +12,7 @@ from wardsight.core.records import Disconnected
 from wardsight.sources import clock
 from wardsight.sources.connection import Connection, PacketHistory
 from wardsight.sources.decoding import Decoder
+from wardsight.sources.live_sound import LiveSound
 from wardsight.sources.masking import Masker
 from wardsight.sources.quality import ImageQuality
 from wardsight.sources.sampling import Sampler
@@ -91,6 +92,7 @@ class LiveVideo:
     suspended. A frame's `utc` is when analysis could first have had it: the time of its tick, unless it came late.
 
     decoder: the source, if it is open already.
+    sound: gives its sound, if that is wanted.
     """
 
     live = True
@@ -105,6 +107,7 @@ class LiveVideo:
         self._origin: float | None = None  # when the first frame was due
         self._logged_cause: str | None = None
         self.notes: list[str] = []
+        self.sound = LiveSound() if source.wants_sound(live=True) else None
 
     @property
     def ticks(self) -> int:
@@ -124,6 +127,8 @@ class LiveVideo:
                 yield self._frames(connection)
                 connection.end()
                 cause = connection.cause
+                if self.sound:
+                    self.sound.disconnect()
             if self._stop.is_set():
                 return
             if cause != self._logged_cause:
@@ -189,5 +194,7 @@ class LiveVideo:
                     # A delay in the network is not a delay in analysis.
                     available = max(self._origin + frame.tick / FPS, connection.arrival - SETTINGS.jitter_seconds)
                     backlog.put(replace(frame, utc=clock.utc_at(available)))
+                if self.sound:
+                    self.sound.add(connection.sound(), picture.time, due - self._origin, decoder.bursty)
         except Exception as error:  # noqa: BLE001 - it becomes the cause that is logged and shown
             connection.cause = describe_failure(error)

@@ -4,7 +4,7 @@ import errno
 import sys
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,6 +16,8 @@ from wardsight.runtime.trust import certificate_problem, trust_file
 from wardsight.sources.address import UNVERIFIED, Address
 from wardsight.sources.source import KNOWN_SCHEMES, PICTURE_SUFFIXES, Source
 
+UNREACHABLE = (OSError, av.HTTPUnauthorizedError, av.HTTPNotFoundError)
+"""These errors say that a camera cannot be had at all, with or without its sound."""
 TLS_PORTS = {"https": 443, "rtsps": 322}
 
 
@@ -63,14 +65,16 @@ def open_container(source: Source) -> InputContainer:
             container_options=options,
             timeout=request.timeout,
         )
-    except av.InvalidDataError:
-        cause = "not a video, or damaged beyond reading (an unfinished MP4 has no index)"
     except av.ExitError:
-        cause = f"no answer within {(request.timeout or [TIMEOUTS.opening])[0]:g} s"
+        cause, reached = f"no answer within {(request.timeout or [TIMEOUTS.opening])[0]:g} s", False
+    except av.InvalidDataError:
+        cause, reached = "not a video, or damaged beyond reading (an unfinished MP4 has no index)", True
     except av.FFmpegError as error:
-        cause = f"cannot be opened: {error.strerror}"
+        cause, reached = f"cannot be opened: {error.strerror}", not isinstance(error, UNREACHABLE)
         if source.kind == "stream":
             cause = _explained(cause, error, Address.parse(source.location))
+    if reached and source.sound and source.location.startswith("rtsp"):  # it may offer sound, and then refuse it
+        return open_container(replace(source, sound=False))
     raise InputError(f"{source.name}: {cause}") from None
 
 
@@ -115,6 +119,7 @@ def _stream(source: Source) -> _Request:
     if address.scheme != "rtsp":  # FFmpeg would trust anyone, and plain HTTP may redirect to HTTPS
         options |= {"tls_verify": "1" if address.verified else "0", "ca_file": trust_file()}
     if address.scheme.startswith("rtsp"):
+        options["allowed_media_types"] = "video+audio" if source.sound else "video"
         return _Request(address.url, options, timeout=(TIMEOUTS.opening, TIMEOUTS.picture))
     # One HLS segment plays while another is in hand. FFmpeg's three would only add to the delay.
     options["live_start_index"] = "-2"

@@ -22,6 +22,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
 PICTURE_SUFFIXES = HEIF_SUFFIXES | set(".avif .bmp .jfif .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())  # noqa: SIM905
+SOUND_SUFFIXES = frozenset(".aac .aif .aiff .amr .flac .m4a .mka .mp3 .oga .ogg .opus .wav .wma".split())  # noqa: SIM905
 TRACKS_SUFFIX = ".tracks"
 CLIP_SUFFIXES = VIDEO_SUFFIXES | {TRACKS_SUFFIX}
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -40,6 +41,7 @@ class Source:
     location: what to open, which may hold a password.
     corrections: what to change in its pictures before any analysis.
     replay: play a file as a camera would, in real time and over and over.
+    sound: whether to read its sound. None reads a recording's, and not a live source's.
     """
 
     name: str
@@ -47,6 +49,7 @@ class Source:
     location: str = field(repr=False)
     corrections: Corrections = field(default_factory=Corrections, hash=False)
     replay: bool = False
+    sound: bool | None = False
 
     def __post_init__(self) -> None:
         if self.suffix == TRACKS_SUFFIX and (stated := self.corrections.stated):
@@ -69,6 +72,10 @@ class Source:
     def suffix(self) -> str:
         """This is a file's suffix in lower case. A stream or a webcam has none."""
         return Path(self.location).suffix.lower() if self.kind == "file" else ""
+
+    def wants_sound(self, live: bool) -> bool:
+        """Tell whether its sound is to be read, once it is known to be live or not."""
+        return not (live or self.replay) if self.sound is None else self.sound
 
     @property
     def unknown_scheme(self) -> bool:

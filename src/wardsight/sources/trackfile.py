@@ -1,4 +1,7 @@
-"""A track file holds boxes and poses, and no picture. It is gzipped JSON Lines: a header, then a line a frame."""
+"""A track file holds boxes, poses and what was heard, and neither picture nor sound.
+
+It is gzipped JSON Lines: a header, then a line for each frame, and among them one for each second that was listened to.
+"""
 
 import gzip
 import zlib
@@ -8,14 +11,16 @@ from pathlib import Path
 from typing import Annotated, BinaryIO, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from wardsight.core import joints
 from wardsight.core.errors import InputError
-from wardsight.core.frame import Fault
+from wardsight.core.frame import FPS, Fault
+from wardsight.core.heard import Heard, HeardBout, MicrophoneState
 from wardsight.core.people import People
 
-VERSION = 1
+VERSION = 2
+"""Version 1 is the same without the lines of what was heard."""
 MAX_LINE = 1 << 20
 """One frame's line may have this many bytes, which is room for a thousand people with poses."""
 MAX_PEOPLE = 1000
@@ -23,7 +28,9 @@ MAX_PEOPLE = 1000
 _Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 _Side = Annotated[int, Field(gt=0, le=10**6)]
-_Joint = tuple[_Number, _Number, _Number, Annotated[float, Field(ge=0, le=1)]]
+_Probability = Annotated[float, Field(ge=0, le=1)]
+_Seconds = Annotated[float, Field(ge=0, lt=2**31 / FPS)]
+_Joint = tuple[_Number, _Number, _Number, _Probability]
 
 
 class _Header(BaseModel):
@@ -47,6 +54,21 @@ class _Line(BaseModel):
     fault: Fault | None = None
     frozen_for: _Count = 0
     people: list[_Person]
+
+
+class _Bout(BaseModel):
+    start: _Seconds
+    end: _Seconds
+    probabilities: dict[str, _Probability]
+
+
+class _HeardLine(BaseModel):
+    heard: tuple[_Seconds, _Seconds]
+    microphone: MicrophoneState
+    bouts: list[_Bout] = []
+
+
+_LINES = TypeAdapter[_Line | _HeardLine](Annotated[_Line | _HeardLine, Field(union_mode="left_to_right")])
 
 
 class TrackWriter:
@@ -77,13 +99,24 @@ class TrackWriter:
         )
         print(line.model_dump_json(exclude_defaults=True), file=self._file)
 
+    def add_heard(self, heard: Heard) -> None:
+        """Append what was heard in one second."""
+        bouts = [_Bout.model_validate(vars(bout)) for bout in heard.bouts]
+        line = _HeardLine(heard=(heard.start, heard.end), microphone=heard.microphone, bouts=bouts)
+        print(line.model_dump_json(exclude_defaults=True), file=self._file)
+
     def close(self) -> None:
         """Complete the file."""
         self._file.close()
 
 
 def read_tracks(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterator[People]:
-    """Yield the people of each frame in a track file, or raise `InputError` if it is damaged.
+    """Yield the people of each frame in a track file, as `read_track_file` does."""
+    return (record for record in read_track_file(path, notes) if isinstance(record, People))
+
+
+def read_track_file(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterator[People | Heard]:
+    """Yield each line of a track file of any released version, or raise `InputError` if it is damaged.
 
     notes: if given, a file that was cut short is read as far as it goes, and a line about that is added here.
     """
@@ -91,13 +124,18 @@ def read_tracks(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterat
     tick = -1
     try:
         with gzip.open(path) as file:
-            if (version := _Header.model_validate_json(file.readline(MAX_LINE)).version) != VERSION:
-                raise InputError(f"{path}: track format {version} needs a newer wardsight; this one reads {VERSION}")
+            if (version := _Header.model_validate_json(file.readline(MAX_LINE)).version) not in range(1, VERSION + 1):
+                raise InputError(
+                    f"{path}: track format {version} needs a newer wardsight; this one reads up to {VERSION}"
+                )
             while text := file.readline(MAX_LINE):
                 line_number += 1
                 if len(text) == MAX_LINE:
                     raise InputError(f"{path}: line {line_number} is over the limit of {MAX_LINE:,} bytes for a frame")
-                people = _people_from_line(_Line.model_validate_json(text))
+                if isinstance(line := _LINES.validate_json(text), _HeardLine):
+                    yield Heard(*line.heard, line.microphone, tuple(HeardBout(**vars(bout)) for bout in line.bouts))
+                    continue
+                people = _people_from_line(line)
                 if len(people.ids) > MAX_PEOPLE:
                     raise InputError(
                         f"{path}: line {line_number} is over the limit of {MAX_PEOPLE:,} people in a frame"
@@ -107,7 +145,7 @@ def read_tracks(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterat
                 tick = people.tick
                 yield people
     except EOFError:
-        if notes is None or tick < 0:
+        if notes is None or line_number < 2:
             raise InputError(f"{path}: the track file was cut short") from None
         notes.append(f"the file was cut short after line {line_number}")
     except ValidationError, gzip.BadGzipFile, zlib.error:

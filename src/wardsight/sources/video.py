@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 
 from wardsight.core.errors import InputError
 from wardsight.core.frame import Frame
@@ -12,6 +13,7 @@ from wardsight.sources.live import LiveVideo
 from wardsight.sources.masking import Masker
 from wardsight.sources.quality import ImageQuality
 from wardsight.sources.sampling import Sampler
+from wardsight.sources.sound import SoundChunk, recorded_sound
 from wardsight.sources.source import Source
 
 MAX_SHORTFALL = 0.5
@@ -28,10 +30,11 @@ class Recording:
     live = False
 
     def __init__(self, source: Source, stop: threading.Event, decoder: Decoder) -> None:
-        self._decoder, self._stop = decoder, stop
+        self._source, self._decoder, self._stop = source, decoder, stop
         self._sampler, self._masker = Sampler(), Masker(source.corrections.masks)
         self.seconds = decoder.seconds
         self.notes = list(decoder.notes)
+        self._origin: float | None = None  # the timestamp of the first picture
 
     @property
     def ticks(self) -> int:
@@ -47,10 +50,24 @@ class Recording:
         """Yield its frames, without checking their quality."""
         return (self._masker.apply(frame) for frame in self._unmasked())
 
+    def sound(self) -> Iterator[SoundChunk | None]:
+        """Yield its sound, if that is wanted, as `chunks_of` does. Its first frame must have been read by then."""
+        if not self._decoder.sound:
+            return
+        if self._source.kind == "file" and not Path(self._source.location).is_file():
+            self.notes.append("its sound is not used, since a pipe can be read only once")
+            return
+        try:
+            yield from recorded_sound(self._source, self._stop, self._origin)
+        except InputError as error:
+            self.notes.append(f"its sound is not used: {str(error).removeprefix(f'{self._source.name}: ')}")
+
     def _unmasked(self) -> Iterator[Frame]:
         with closing(self._decoder) as decoder:
             timeline, seconds = decoder.timeline(decoder.packets(self._stop)), 0.0
             for seconds, picture in timeline:
+                if not self.ticks:
+                    self._origin = picture.time
                 if frame := self._sampler.sample(picture, seconds, decoder.interval, decoder.converter):
                     yield frame
         if self._stop.is_set():

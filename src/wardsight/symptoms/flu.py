@@ -42,6 +42,7 @@ class Evidence:
     microphone_seconds: the time for which it listened.
     fever: a wearable's or a thermometer's verdict.
     temperature: its reading in degrees Celsius, in place of `fever`.
+    listened: the part of `seconds` in which the camera listened too, and so erred otherwise than by sight alone.
     """
 
     coughs: int = 0
@@ -51,6 +52,7 @@ class Evidence:
     microphone_seconds: float = 0.0
     fever: bool | None = None
     temperature: float | None = None
+    listened: float = 0.0
 
     def __post_init__(self) -> None:
         for name, time in (("coughs", "seconds"), ("sneezes", "seconds"), ("microphone_coughs", "microphone_seconds")):
@@ -59,6 +61,8 @@ class Evidence:
                 raise InputError(f"{name}: give a whole number from 0 to {MOST_EVENTS:,}")
             if not 0 <= seconds < math.inf or (count and not seconds):
                 raise InputError(f"{time}: give the time in which the {name.replace('_', ' ')} were counted")
+        if not 0 <= self.listened <= self.seconds:
+            raise InputError("listened: give the part of the seconds in which the camera's sound was used")
         if self.fever not in (None, True, False):
             raise InputError("fever: give True or False; a reading goes in temperature")
         if self.temperature is not None and self.fever is not None:
@@ -133,11 +137,15 @@ class FluNetwork:
         microphone = self._tables.microphone
         camera_hours = evidence.seconds / 3600
         microphone_hours = evidence.microphone_seconds / 3600
-        cough_recall, sneeze_recall = self._recall
-        false_coughs, false_sneezes = self._false
-        coughs_confused, sneezes_confused = (
-            (1 - recall) * self._tables.camera.confused * all(self._known) for recall in self._recall
+        # The camera's errors are those of sight alone and those with sound, each for its share of the time.
+        camera, listened = self._tables.camera, evidence.listened / (evidence.seconds or 1)
+        recalls = [(1 - listened) * recall + listened * camera.recall_with_sound for recall in self._recall]
+        cough_recall, sneeze_recall = recalls
+        false_coughs, false_sneezes = (
+            (1 - listened) * rates + listened * camera.false_per_hour_with_sound / len(SYMPTOMS)
+            for rates in self._false
         )
+        coughs_confused, sneezes_confused = ((1 - recall) * camera.confused * all(self._known) for recall in recalls)
 
         # The expected counts broadcast over the axes (cough rate, sneeze rate, rate of false events).
         cough_rate = self._rates[0][:, None, None]

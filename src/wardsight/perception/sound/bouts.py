@@ -1,11 +1,9 @@
 """This module joins the frames in which a sound is heard into bouts, so that a fit of coughs counts once."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-
 import numpy as np
 
 from wardsight.core.arrays import Floats
+from wardsight.core.heard import HeardBout
 from wardsight.core.sound import RATE
 from wardsight.perception.sound.spectrogram import FRAME
 
@@ -18,20 +16,6 @@ MAX_LENGTH = 10.0
 """The seconds after which a bout is given although it goes on, so that a ringing alarm is not reported late."""
 EDGE_SHARE = 0.4
 """A bout starts and ends where its probability is this share of its peak, so a murmur beside it does not move it."""
-
-
-@dataclass(frozen=True)
-class HeardBout:
-    """This record is one stretch of one sound, such as a fit of coughs.
-
-    start, end: seconds from the first sample.
-    probabilities: by each of the detector's labels. Cough and sneeze share a bout, and are decided on by their sum.
-        Any other label has bouts of its own, which may overlap those. Labels that a bout is not about have 0.
-    """
-
-    start: float
-    end: float
-    probabilities: Mapping[str, float]
 
 
 class BoutFinder:

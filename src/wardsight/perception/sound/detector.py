@@ -12,9 +12,10 @@ from scipy.special import expit
 
 from wardsight.core.arrays import Floats, Tensors, add_prefix, strip_prefix
 from wardsight.core.errors import InputError
+from wardsight.core.heard import HeardBout
 from wardsight.core.labels import SYMPTOMS
 from wardsight.core.sound import RATE
-from wardsight.perception.sound.bouts import BoutFinder, HeardBout
+from wardsight.perception.sound.bouts import BoutFinder
 from wardsight.perception.sound.network import SoundEncoder
 from wardsight.perception.sound.spectrogram import FRAME, WindowCutter
 from wardsight.runtime.engine import Network
