@@ -15,13 +15,17 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.model import CUES, Linear, Model
 from wardsight.actions.recipe import Recipe
 from wardsight.actions.training_record import TrainingRecord
+from wardsight.core.arrays import strip_prefix
 from wardsight.core.errors import InputError
 from wardsight.core.labels import OTHER
 from wardsight.core.settings import first_problem, read_text
+from wardsight.perception.sound import SoundDetector
 
 VERSION = 4
 BUILTIN = Path(__file__).parents[1] / "builtin" / "model"
 MANIFEST = "model.json"
+SOUNDS = "sounds"
+"""The names of the tensors of a model's own sound detector begin with this."""
 MAX_MANIFEST_BYTES = 16 << 20
 MAX_WEIGHTS_BYTES = 4 << 30
 MAX_CLASSES = 2000
@@ -35,6 +39,7 @@ class Manifest(BaseModel):
     pretrained: the revision of each set of pretrained weights that the model was trained with, by its source.
     sha256: the checksum of the model's own weights file.
     trained_on: the fingerprints of its training files, with spaces between. Version 1 does not record them.
+    sounds: the labels of its own sound detector, if it has one.
     """
 
     format: Literal["wardsight-model"] = "wardsight-model"
@@ -46,6 +51,7 @@ class Manifest(BaseModel):
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
     training: TrainingRecord
     trained_on: str | None = None
+    sounds: list[str] = Field(default=[], max_length=MAX_CLASSES)
 
     @property
     def weights_file(self) -> str:
@@ -93,7 +99,11 @@ def read_model(folder: Path, recipe_named: Callable[[str], Recipe[Any]]) -> Mode
         tensors = safetensors.numpy.load(content)
         if not all(np.isfinite(values).all() for values in tensors.values()):
             raise InputError(f"{path}: holds values that are not numbers")
+        sound_tensors = strip_prefix(tensors, SOUNDS)
+        tensors = {name: values for name, values in tensors.items() if not name.startswith(f"{SOUNDS}.")}
         model = recipe.load(classes, settings, tensors)
+        if manifest.sounds:
+            model.own_sounds = SoundDetector.stored(manifest.sounds, sound_tensors)
         if not recipe.pictures:
             model.calibration = Linear.stored(tensors, "calibration", len(classes) + CUES, len(classes))
     except LookupError, TypeError, ValueError, safetensors.SafetensorError:

@@ -26,6 +26,19 @@ class HeldOut(BaseModel):
     otherwise: dict[str, FalseEvents]
 
 
+class HeldOutSound(BaseModel):
+    """These figures tell how one of a site's own sounds fared, on recordings that were held out.
+
+    found, clips: of this sound. flagged, others, other_seconds: of all the other sounds.
+    """
+
+    found: int
+    clips: int
+    flagged: int
+    others: int
+    other_seconds: float
+
+
 class TrainingRecord(BaseModel):
     """The record says what a model learnt from, and how well.
 
@@ -33,6 +46,7 @@ class TrainingRecord(BaseModel):
     steps: the batches that its main network learnt from, if it has one.
     held_out_skeleton_only: the figures on saved tracks, for a model whose figures there differ.
     facts: what fitting chose or measured besides, such as the number of features kept.
+    sounds: the figures of each sound that the model has learnt.
     """
 
     clips: dict[str, int]
@@ -43,3 +57,4 @@ class TrainingRecord(BaseModel):
     held_out: HeldOut
     held_out_skeleton_only: HeldOut | None = None
     facts: dict[str, float] = {}
+    sounds: dict[str, HeldOutSound] = {}

@@ -15,7 +15,7 @@ from wardsight.runtime.run import Run
 from wardsight.sources.source import Source
 from wardsight.training.datasets.inspection import DatasetSummary, inspect_dataset
 from wardsight.training.datasets.reading import read_samples
-from wardsight.training.datasets.samples import Sample, noun_for, of_one_kind
+from wardsight.training.datasets.samples import Sample, are_sounds, noun_for, of_one_kind
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,11 @@ def recipe_for(name: str, data: Folder) -> Recipe[Any]:
     if recipe.name == "default" and of_one_kind(_samples(data, None, warn=False))[0].still:
         return recipe_named(FOR_PICTURES)
     return recipe
+
+
+def holds_sounds(data: Folder) -> bool:
+    """Tell whether a data set holds nothing but files of sound."""
+    return are_sounds(_samples(data, None, warn=False))
 
 
 def experiment_of(
@@ -48,6 +53,11 @@ def load_dataset(
     testing: True if the test rows will be used, and so must open too.
     """
     samples = _samples(data, classes)
+    if testing and are_sounds(samples):
+        raise InputError(f"{data}: holds sounds, which only `train` takes; it prints their held-out figures")
+    if not are_sounds(samples) and (sounds := [sample.file.name for sample in samples if sample.sound]):
+        log.warning("left out, as sounds among clips or pictures: %s", listed(sounds))
+        samples = [sample for sample in samples if not sample.sound]
     if 0 < len(stills := [sample.file.name for sample in samples if sample.still]) < len(samples):
         log.warning("left out, as pictures among clips: %s", listed(stills))
     found = inspect_dataset(of_one_kind(samples), progress or silent, opening_test=testing)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from wardsight.actions.model_folder import MANIFEST, read_manifest
-from wardsight.actions.training_record import TrainingRecord
+from wardsight.actions.training_record import HeldOutSound, TrainingRecord
 from wardsight.api.inputs import Folder, check_writable, folder_of
-from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for
+from wardsight.api.learning import Overview, experiment_of, holds_sounds, load_dataset, recipe_for
 from wardsight.core.errors import InputError
+from wardsight.core.labels import OTHER, SYMPTOMS
 from wardsight.recipes import load_model, recipe_named
 from wardsight.recipes.default.model import DefaultModel
 from wardsight.runtime.cluster import spread_over
@@ -53,12 +54,16 @@ def train(
 ) -> Trained:
     """Learn a model from labelled clips or pictures, leaving out rows marked `test`, and save it in `out`.
 
+    From files of sound alone, it learns those sounds, and saves `model` or the built-in one with them added.
+
     settings: the recipe's, of which `steps` is one. classes: learn only these, or a named selection.
     adapt: start from `model`, or the built-in one, and adapt its skeleton head to a site's reviewed events.
     """
     folder = Path(out)
     given = dict(settings or {}) | ({} if steps is None else {"steps": steps})
-    if model is not None and not adapt:
+    if (sounds := holds_sounds(data)) and (adapt or given or recipe != "default"):
+        raise InputError(f"{data}: holds sounds, which are learnt without a recipe, settings or --adapt")
+    if model is not None and not (adapt or sounds):
         raise InputError("--model names the model to adapt: add --adapt")
     if adapt and (given or recipe != "default" or read_manifest(folder_of(model)).recipe != "default"):
         raise InputError("only a model of the default recipe can be adapted, and it keeps its settings")
@@ -69,6 +74,8 @@ def train(
     with running_on(device), spread_over(ray):
         found = load_dataset(data, classes, progress, overview, testing=False)
         samples = [sample for sample in found.samples if not sample.test]
+        if sounds:
+            return Trained(folder, _with_sounds(folder_of(model), samples, experiment.run, folder), found.unreadable)
         if adapt:
             if found.samples[0].still:
                 raise InputError(f"{data}: adapting needs clips or tracks, and these are pictures")
@@ -79,6 +86,24 @@ def train(
     save_model(fitted, experiment.recipe, settled, samples, folder)
     experiment.finish()
     return Trained(folder, fitted.training, found.unreadable + fitted.errors)
+
+
+def _with_sounds(start: Path, samples: Sequence[Sample], run: Run, folder: Path) -> TrainingRecord:
+    """Save the model in `start` with these sounds, in place of any that it had."""
+    from wardsight.training.datasets.sounds import sound_clips
+    from wardsight.training.sounds import fit_sounds
+
+    manifest, model = read_manifest(start), load_model(start)
+    if taken := sorted({sample.label for sample in samples} & set(model.classes.names) - {OTHER, *SYMPTOMS}):
+        raise InputError(f"{taken[0]}: the model sees an action of that name; give the sound another")
+    fitted = fit_sounds(sound_clips(samples), run.seed, run.progress)
+    model.own_sounds = fitted.detector
+    figures = {label: HeldOutSound(**vars(each)) for label, each in fitted.figures.items()}
+    training = manifest.training.model_copy(update={"sounds": figures})
+    recipe = recipe_named(manifest.recipe)
+    settings = recipe.parse_settings(manifest.settings)
+    save_model(Fitted(model, training, []), recipe, settings, samples, folder, manifest.trained_on or "")
+    return training
 
 
 def _adapted(start: Path, samples: Sequence[Sample], run: Run, folder: Path) -> TrainingRecord:
@@ -92,5 +117,6 @@ def _adapted(start: Path, samples: Sequence[Sample], run: Run, folder: Path) -> 
     adapted = adapt(base, settings := recipe.parse_settings(manifest.settings), samples, run)
     facts = {"reviews": adapted.reviews, "reviews_right_before": adapted.before, "reviews_right_after": adapted.after}
     training = manifest.training.model_copy(update={"facts": manifest.training.facts | facts})
+    adapted.model.own_sounds = base.own_sounds
     save_model(Fitted(adapted.model, training, []), recipe, settings, samples, folder, manifest.trained_on or "")
     return training

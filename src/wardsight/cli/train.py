@@ -26,7 +26,7 @@ def train(
     adapt: Annotated[bool, typer.Option("--adapt", help="Adapt a model to a site's reviewed events.")] = False,
     model: ModelFolder = None,
 ) -> None:
-    """Learn a model from labelled clips or pictures. A run that was stopped goes on where it left off."""
+    """Learn a model from labelled clips, pictures or sounds. A run that was stopped goes on where it left off."""
     from wardsight.api.train import train
 
     overview = Overview()
@@ -35,7 +35,7 @@ def train(
             data, out, recipe=recipe, settings=settings_of(pairs), steps=steps, classes=classes, seed=seed,
             device=device, ray=ray, replace=replace, adapt=adapt, model=model, progress=progress, overview=overview,
         )  # fmt: skip
-    (_show_adapted if adapt else _show)(trained.training)
+    (_show_adapted if adapt else _show_sounds if trained.training.sounds else _show)(trained.training)
     messages.print(plain(f"Model: {out}"))
     overview.exit(trained.errors)
 
@@ -45,6 +45,16 @@ def _show_adapted(training: TrainingRecord) -> None:
     results.print(f"Right on {count:.0f} held-out reviews: {before:.1%} before, {after:.1%} after.")
     if after <= before:
         warn("adapting has not helped on these reviews; keep the model that you have")
+
+
+def _show_sounds(training: TrainingRecord) -> None:
+    rows = [
+        (label, f"{each.found} of {each.clips}", f"{each.flagged} of {each.others}")
+        for label, each in training.sounds.items()
+    ]
+    results.print(table(("Sound", "Found when held out", "Other clips flagged"), rows))
+    if min(each.other_seconds for each in training.sounds.values()) < 300:
+        warn("under 5 minutes of other sounds tell little about false alarms; add the room's everyday sound as other/")
 
 
 def _show(training: TrainingRecord) -> None:

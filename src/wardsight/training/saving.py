@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from wardsight.actions.model_folder import FINGERPRINT_DIGITS, MANIFEST, Manifest
+from wardsight.actions.model_folder import FINGERPRINT_DIGITS, MANIFEST, SOUNDS, Manifest
 from wardsight.actions.recipe import Recipe
+from wardsight.core.arrays import add_prefix
 from wardsight.core.files import atomic_write
 from wardsight.core.settings import Strict
 from wardsight.training.datasets.samples import Sample
@@ -25,6 +26,8 @@ def save_model(
     """
     model = fitted.model
     tensors = model.tensors() | (model.calibration.tensors("calibration") if model.calibration else {})
+    if model.own_sounds:
+        tensors |= add_prefix(SOUNDS, model.own_sounds.tensors())
     content = safetensors.numpy.save({name: np.asarray(values, order="C") for name, values in tensors.items()})
     fingerprints = {*earlier.split(), *(sample.digest[:FINGERPRINT_DIGITS] for sample in samples)}
     manifest = Manifest(
@@ -35,6 +38,7 @@ def save_model(
         sha256=hashlib.sha256(content).hexdigest(),
         training=fitted.training,
         trained_on=" ".join(sorted(fingerprints)),
+        sounds=list(model.own_sounds.labels) if model.own_sounds else [],
     )
     outdated = [path for path in folder.glob("weights-*.safetensors") if path.name != manifest.weights_file]
     with atomic_write(folder / manifest.weights_file) as path:

@@ -1,6 +1,7 @@
 """A data set is inspected before anything is trained, to tell what is in it and what is wrong with it."""
 
 import hashlib
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,8 @@ from wardsight.runtime.progress import Progress, in_parallel
 from wardsight.sources.decoding import Decoder
 from wardsight.sources.opening import check_file
 from wardsight.sources.pictures import read_picture
-from wardsight.sources.source import PICTURE_SUFFIXES, TRACKS_SUFFIX, Source
+from wardsight.sources.sound import recorded_sound
+from wardsight.sources.source import PICTURE_SUFFIXES, SOUND_SUFFIXES, TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_tracks
 from wardsight.training.datasets.samples import Sample, noun_for
 
@@ -81,6 +83,9 @@ def _digest_or_error(file: Path, opening: bool) -> str | InputError:
             local = Source(source.name, "file", str(file))
             if local.suffix in PICTURE_SUFFIXES:
                 read_picture(local)
+            elif local.suffix in SOUND_SUFFIXES:
+                if not any(recorded_sound(local, threading.Event())):
+                    raise InputError(f"{source.name}: no sound in it can be decoded")
             else:
                 Decoder(local).close()
             array_cache.keep(f"{digest}-opens", {})

@@ -1,11 +1,11 @@
-"""A sample is one labelled clip, span of a video, or picture."""
+"""A sample is one labelled clip, span of a video, picture or sound."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from wardsight.core.labels import OTHER
-from wardsight.sources.source import PICTURE_SUFFIXES, TRACKS_SUFFIX
+from wardsight.sources.source import PICTURE_SUFFIXES, SOUND_SUFFIXES, TRACKS_SUFFIX
 
 Span = tuple[float, float]
 
@@ -44,6 +44,16 @@ class Sample:
     def still(self) -> bool:
         """This is True for a picture."""
         return self.file.suffix.lower() in PICTURE_SUFFIXES
+
+    @property
+    def sound(self) -> bool:
+        """This is True for a file of sound alone."""
+        return self.file.suffix.lower() in SOUND_SUFFIXES
+
+
+def are_sounds(samples: Iterable[Sample]) -> bool:
+    """Tell whether a data set holds nothing but sound."""
+    return all(sample.sound for sample in samples)
 
 
 def of_one_kind(samples: list[Sample]) -> list[Sample]:
