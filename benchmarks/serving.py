@@ -185,7 +185,8 @@ def _routes(folder, count):
             start, camera, label = now - 89 * DAY * (1 - number / count), f"c{rng.randrange(4)}", rng.choice(labels)
             row = camera, camera, number // 5, label, start, start + 2, 0.9, json.dumps({label: 0.9}), "[1, 2, 3, 4]"
             db.execute(
-                "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
+                "INSERT INTO events (camera, zone, person, label, start, end, confidence, scores, box, counted)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (*row, label in labels[:2]),
             )
         db.execute("INSERT INTO messages (event) SELECT id FROM events")

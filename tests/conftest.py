@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from rig import Mosquitto, Rtsp
+from rig import Hook, Mosquitto, Ntfy, Rtsp, Smtp
 
 import wardsight
 
@@ -127,6 +127,25 @@ def rtsp(require, ffmpeg, tmp_path):
 def mosquitto(require, tmp_path):
     require(shutil.which("mosquitto"), "mosquitto")
     return Mosquitto(tmp_path)
+
+
+@pytest.fixture
+def ntfy(require, tmp_path):
+    require(shutil.which("ntfy"), "ntfy")
+    with Ntfy(tmp_path).up() as server:
+        yield server
+
+
+@pytest.fixture
+def smtp():
+    with Smtp().up() as server:
+        yield server
+
+
+@pytest.fixture
+def hook():
+    with Hook().up() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -1,20 +1,24 @@
 """Real servers for the tests and benchmarks, all on loopback."""
 
+import email
+import email.policy
 import http.server
 import json
 import queue
 import re
 import signal
 import socket
+import sqlite3
 import ssl
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
+from aiosmtpd.controller import Controller
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from wardsight.site.store import accounts
@@ -28,11 +32,11 @@ def free_port():
         return server.getsockname()[1]
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, step=0.05):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.05)
+        time.sleep(step)
     return found
 
 
@@ -52,7 +56,7 @@ def serving(handler, certificate=None):
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate, certificate.with_name("key"))
             server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield f"http{'s' * bool(certificate)}://127.0.0.1:{server.server_port}"
         server.shutdown()
 
@@ -105,6 +109,11 @@ class Mosquitto:
         )
         self.table = f'[mqtt]\nhost = "127.0.0.1"\nport = {self.port}\n'
 
+    def allow(self, rules):
+        """Set its ACL, from its next start on."""
+        (acl := self._settings.with_name("acl")).write_text(rules)
+        self._settings.write_text(self._settings.read_text().partition("acl_file")[0] + f"acl_file {acl}\n")
+
     @contextmanager
     def up(self):
         client, subscribed = Client(CallbackAPIVersion.VERSION2, "listener", clean_session=False), threading.Event()
@@ -128,18 +137,131 @@ class Mosquitto:
         return [json.loads(body) | {"heard": at} for at, topic, body in list(self.heard) if topic.startswith(prefix)]
 
 
+class Ntfy:
+    """An ntfy server, which keeps its messages through a restart."""
+
+    def __init__(self, folder):
+        self._folder, self.port = folder, free_port()
+
+    def address(self, topic):
+        return f"ntfy://127.0.0.1:{self.port}/{topic}?mode=private"
+
+    @contextmanager
+    def up(self):
+        (settings := self._folder / "ntfy.yml").write_text(
+            f"listen-http: 127.0.0.1:{self.port}\ncache-file: {self._folder}/ntfy.db\nlog-level: error\n"
+            "visitor-request-limit-exempt-hosts: 127.0.0.1\n"
+        )
+        with running("ntfy", "serve", "--config", settings), httpx.Client(trust_env=False) as self._client:
+            wait_until(lambda: listens(self.port))
+            yield self
+
+    def on(self, topic):
+        answer = self._client.get(f"http://127.0.0.1:{self.port}/{topic}/json?poll=1").raise_for_status()
+        return [json.loads(line) for line in answer.text.splitlines()]
+
+
+class Smtp:
+    """A mail server that has no mailbox `nobody`. heard: the time, subject and text of each mail."""
+
+    def __init__(self):
+        self.port, self.heard = free_port(), []
+
+    def address(self, to="nurse@ward.example"):
+        return f"mailto://127.0.0.1:{self.port}?from=site@ward.example&to={to}"
+
+    @contextmanager
+    def up(self):
+        (server := Controller(self, "127.0.0.1", self.port)).start()
+        try:
+            yield self
+        finally:
+            server.stop()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address.startswith("nobody@"):
+            return "550 no such mailbox"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        self.heard.append((time.time(), mail["subject"], mail.get_body().get_content()))
+        return "250 OK"
+
+
+class Hook:
+    """A webhook or a monitor. answer: gives the status for a body. taken: the bodies that got 200, with the time."""
+
+    def __init__(self, answer=lambda body: 200):
+        self.answer, self.taken = answer, []
+
+    @contextmanager
+    def up(self):
+        hook = self
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
+                if (status := hook.answer(body)) == 200:
+                    hook.taken.append(body | {"heard": time.time()})
+                with suppress(ConnectionError):
+                    self.send_response(status)
+                    self.end_headers()
+
+            do_GET = do_POST
+
+            def log_message(self, *_):
+                pass
+
+        with serving(Handler) as self.url:
+            yield self
+
+    def table(self, name="main"):
+        return f"[[webhooks]]\nname = '{name}'\nurl = '{self.url}/{PASSWORD}'\n"
+
+    def having(self, **wanted):
+        return [body for body in list(self.taken) if wanted.items() <= body.items()]
+
+
+def receiver(name, url, more=""):
+    return f"[[receivers]]\nname = '{name}'\nurl = '{url}'\n{more}\n"
+
+
+def damage(store, name, how):
+    """Spoil a small table or index of a store that is not in use: its entries are `hidden`, or it is `garbled`."""
+    with closing(sqlite3.connect(store)) as db:
+        [[page]] = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", (name,))
+    with store.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\x0a\0\0\0\0\x10\0\0" if how == "hidden" else b"\xff" * 4096)
+
+
 def token_for(data, role, name=None):
     with closing(Database(data)) as database, database.writing() as db:
         return accounts.create_user(db, name or f"{role} program", role, token=True)
 
 
-class Served(httpx.Client):
-    """`wardsight serve` with these settings, and an admin's client for it. log: all that it has printed."""
+class SiteClient(httpx.Client):
+    """An admin's client for the site whose settings are in this folder."""
 
-    def __init__(self, folder, settings, **options):
+    def __init__(self, folder, address, password, **options):
+        self.data, self.password = folder / "wardsight-data", password
+        headers = {"Authorization": f"Bearer {token_for(self.data, 'admin')}"}
+        super().__init__(base_url=address, headers=headers, timeout=30, trust_env=False, **options)
+
+    def read(self, path, **params):
+        return self.get(f"api/{path}", params=params).raise_for_status().json()
+
+
+class Served(SiteClient):
+    """`wardsight serve` with these settings, or a script in its place. log: all that it has printed."""
+
+    def __init__(self, folder, settings, script=None, port=0, **options):
         (folder / "site.toml").write_text(settings)
-        self.data, self.log, self._stack, lines = folder / "wardsight-data", "", ExitStack(), queue.Queue()
-        command = Path(sys.executable).with_name("wardsight"), "serve", folder / "site.toml", "--port", 0
+        self.log, self._stack, lines = "", ExitStack(), queue.Queue()
+        program = [sys.executable, script] if script else [Path(sys.executable).with_name("wardsight")]
+        command = *program, "serve", folder / "site.toml", "--port", port
         self.process = self._stack.enter_context(running(*command, stderr=subprocess.PIPE, text=True))
 
         def read():
@@ -152,12 +274,7 @@ class Served(httpx.Client):
         self._reader.start()
         while not (line := lines.get(timeout=300)).startswith("Dashboard: "):
             assert line, self.log
-        self.password = next(iter(re.findall(r"password (\S+)", self.log)), None)
-        headers = {"Authorization": f"Bearer {token_for(self.data, 'admin')}"}
-        super().__init__(base_url=line.split()[1], headers=headers, timeout=30, trust_env=False, **options)
-
-    def read(self, path, **params):
-        return self.get(f"api/{path}", params=params).raise_for_status().json()
+        super().__init__(folder, line.split()[1], next(iter(re.findall(r"password (\S+)", self.log)), None), **options)
 
     def stop(self, number=signal.SIGTERM):
         self.process.send_signal(number)

@@ -28,11 +28,14 @@ from wardsight.core.records import Disconnected
 from wardsight.pipeline.observations import Opened, Seen
 from wardsight.room.bed_exit import BedExitMonitor
 from wardsight.site import camera_worker
+from wardsight.site.alerts.manager import AlertManager
 from wardsight.site.config import read_site
 from wardsight.site.hours import parse_hours
+from wardsight.site.outbox import Outbox
 from wardsight.site.status import id_of
 from wardsight.site.store import alerts
 from wardsight.site.store.database import Database
+from wardsight.site.store.writer import StoreWriter
 
 RATE = 5
 BED = [(0.45, 0.4), (0.95, 0.4), (0.95, 0.75), (0.45, 0.75)]
@@ -366,12 +369,14 @@ def test_it_is_off_by_default_and_a_bed_overrides_its_camera(tmp_path):
 def test_a_released_store_keeps_a_bed_exit_below_its_unanswered_fall(tmp_path):
     released = Path(__file__).with_name("released") / "store-1.db.gz"
     (tmp_path / "wardsight.db").write_bytes(gzip.decompress(released.read_bytes()))
-    with closing(Database(tmp_path)) as database, database.writing() as db:
+    with closing(Database(tmp_path)) as database:
+        site = read(tmp_path, CAMERA)
+        manager = AlertManager(site, Outbox(writer := StoreWriter(database)))
         for kind in ("bed_exit", "offline"):
-            alerts.raise_alert(db, alerts.Cause(kind, "Room", "Bed 1"), kind)
-    with closing(Database(tmp_path)) as database, database.reading() as db:
-        assert alerts.unanswered_bed_exits(db) == {"Bed 1"}
-        assert [alert.kind for alert in alerts.open_alerts(db)] == ["fall", "bed_exit", "offline"]
+            manager.raise_alert(alerts.Cause(kind, "Room", "Bed 1"), kind)
+        writer.write()
+        reopened = AlertManager(site, Outbox(writer))
+        assert [alert.kind for alert in reopened.open_alerts()] == ["fall", "bed_exit", "offline"]
 
 
 @pytest.mark.live

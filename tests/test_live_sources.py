@@ -26,8 +26,8 @@ from rig import free_port, listens, running, serving, wait_until
 
 import wardsight
 from wardsight.core.records import Disconnected
-from wardsight.site.config import Webhook
-from wardsight.site.outputs.delivery import UndeliveredError
+from wardsight.site.output_config import Webhook
+from wardsight.site.outputs.output import UndeliveredError
 from wardsight.site.outputs.webhook import WebhookSender
 from wardsight.sources.opening import Timeouts
 from wardsight.sources.source import Source
@@ -281,18 +281,18 @@ def test_the_systems_store_is_trusted_for_streams_and_webhooks(ffmpeg, clip, cer
             self.end_headers()
 
     class Alert:
-        id, kind, to_json = 1, "alert", dict
+        to_json = dict
 
     ffmpeg("-i", clip, "-c", "copy", "-movflags", "faststart", tmp_path / "clip.mp4")
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     with serving(partial(Server, directory=tmp_path), certificate) as address:
         with pytest.raises(UndeliveredError, match="its certificate is not trusted"):
-            list(WebhookSender(Webhook(url=address)).deliver([Alert]))
+            WebhookSender(Webhook(url=address)).send(Alert)
         (store := tmp_path / "store").mkdir()
         shutil.copy(certificate, store / "hospital.pem")
         subprocess.run(["openssl", "rehash", store], check=True)
         monkeypatch.setenv("SSL_CERT_DIR", os.fspath(store))
-        assert list(WebhookSender(Webhook(url=address)).deliver([Alert])) == [1]
+        WebhookSender(Webhook(url=address)).send(Alert)
         assert len(list(open_video(Source.at(f"{address}/clip.mp4")).frames())) > 40
 
 

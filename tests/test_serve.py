@@ -61,7 +61,7 @@ def test_a_flood_of_requests_is_refused_for_that_user_alone(site, stranger):
 def test_each_role_has_its_own_rights(site, stranger):
     def allowed(role):
         headers = {"Authorization": f"Bearer {token_for(site.data, role)}"}
-        tried = [(verb, path) for verb, path in routes(site) if path not in ("/api/stream", "/api/alerts/test")]
+        tried = [(verb, path) for verb, path in routes(site) if not path.endswith(("/stream", "/alerts/test"))]
         tried = [(verb, path.replace("/1", "/0")) for verb, path in tried]
         return {f"{v} {p}" for v, p in tried if stranger.request(v, p, headers=headers).status_code != 403}
 
@@ -119,9 +119,12 @@ def test_outside_evidence_raises_the_support(site):
 
 
 def test_the_stream_goes_on_from_the_last_message_seen(site):
-    with site.stream("GET", "api/stream", headers={"Last-Event-ID": "2"}) as answer:
-        first = next(line for line in answer.iter_lines() if line.startswith("data: "))
-    assert json.loads(first[6:])["message"] == 3
+    def next_after(number):
+        with site.stream("GET", "api/stream", headers={"Last-Event-ID": str(number)}) as answer:
+            return json.loads(next(line for line in answer.iter_lines() if line.startswith("data: "))[6:])["message"]
+
+    first = next_after(0)
+    assert next_after(first + 1) == first + 2
 
 
 def test_time_not_watched_is_a_gap(site):
@@ -159,11 +162,11 @@ def test_the_dashboard(site, chromium):
 def test_names_stay_text_and_no_password_is_anywhere(site):
     assert ",'=1+1,'=1+1," in site.get("api/events.csv").text
     assert 'wardsight_camera_up{camera="a/#"} 0.0' in site.get("metrics").text
-    shown = [site.get(path).text for verb, path in routes(site) if verb == "GET" and path != "/api/stream"]
+    shown = [site.get(path).text for verb, path in routes(site) if verb == "GET" and not path.endswith("/stream")]
     stored = b"".join(path.read_bytes() for path in site.data.iterdir())
     assert not any(PASSWORD in text for text in (*shown, site.log))
     assert not any(secret.encode() in stored for secret in (PASSWORD, site.password))
-    assert {path.name.partition("-")[0] for path in site.data.iterdir()} == {"wardsight.db", "reserve", "lock"}
+    assert {path.name.partition("-")[0] for path in site.data.iterdir()} == {"wardsight.db", "reserve", "lock", "write"}
 
 
 def test_a_slip_in_a_request_is_named_and_does_not_read_as_no_events(site):

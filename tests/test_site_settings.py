@@ -7,6 +7,7 @@ from wardsight.site.config import read_site
 from wardsight.site.status import id_of
 
 CAMERA = '[[cameras]]\nname = "Hall"\nsource = "rtsp://nurse:hunter2@camera/live"\n'
+RECEIVER = '[[receivers]]\nname = "Kim"\nurl = "ntfy://127.0.0.1:9/hunter2"\n'
 
 
 @pytest.fixture
@@ -46,6 +47,14 @@ def test_secrets_come_from_the_environment_and_are_never_shown(read, monkeypatch
         (CAMERA + '[mqtt]\nhost = "mqtt://broker:1883"', "mqtt.host: "),
         (CAMERA + '[http]\nhost = "0.0.0.0"', "http: beyond this machine, give a certificate"),
         (CAMERA + '[[webhooks]]\nurl = "hunter2"', "webhooks.0.url: give an address"),
+        (CAMERA + RECEIVER.replace("ntfy:", "ntfi:"), 'receivers."Kim".url: give one whole Apprise address'),
+        (CAMERA + RECEIVER * 2, "two are named Kim"),
+        (CAMERA + RECEIVER + 'cameras = ["Hal"]', "cameras: no Hal; the site has Hall"),
+        (CAMERA + RECEIVER + 'kinds = ["falls"]', "kinds.0: Input should be 'fall'"),
+        (CAMERA + RECEIVER + 'hours = "10-6"', "hours: .* by day or by night"),
+        (CAMERA + RECEIVER + '[http]\nproxies = ["127.0.0.1"]', "http.url: give the address at which phones"),
+        (CAMERA + '[http]\nurl = "ward4:8470"', "http.url: give the dashboard's address"),
+        (CAMERA + '[heartbeat]\nurl = "hunter2"', "heartbeat.url: give an address"),
         (CAMERA + '[mqtt]\nhost = "h"\nprefix = "a/#"', "mqtt.prefix: "),
     ],
 )

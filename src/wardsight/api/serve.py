@@ -1,8 +1,10 @@
 """This module holds the public call `wardsight.serve`."""
 
 import logging
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -20,9 +22,10 @@ from wardsight.site.config import SiteConfig, read_site
 from wardsight.site.screening import SiteScreening
 from wardsight.site.site import Site
 from wardsight.site.store import accounts
-from wardsight.site.store.database import Database, audit
+from wardsight.site.store.database import SERVING_LOCK, Database, audit
+from wardsight.site.upkeep import StoreChecker
 from wardsight.site.web.app import create_app
-from wardsight.site.web.server import listen_socket, serving
+from wardsight.site.web.server import address_of, listen_socket, serving
 from wardsight.sources.source import TRACKS_SUFFIX
 
 log = logging.getLogger(__name__)
@@ -59,19 +62,33 @@ def serve(
         _folder_lock(settings.data),
         listen_socket(settings.http, port) as listener,
     ):
-        database.resume()
-        _load_networks(settings, model)
-        running = Site(settings, database, model, vocabulary)
-        with serving(create_app(running, screening), settings.http, listener) as address, running.running():
-            (ready or _print_address)(address, _first_password(database))
-            (stop or threading.Event()).wait()
+        checker = StoreChecker(database)
+        with ThreadPoolExecutor(1) as beside:  # a large store takes as long to check as the networks to load
+            checking = beside.submit(checker.check)
+            _load_networks(settings, model)
+        address = address_of(settings.http, listener)
+        try:
+            checking.result()
+            database.resume()
+            running = Site(settings, database, checker, model, vocabulary, address)
+            with (
+                running.running(),
+                serving(create_app(running, screening), settings.http, listener, running.supervisor),
+            ):
+                if settings.receivers and not settings.http.url:
+                    log.warning("the links in messages open only on this machine; for phones, set http.url")
+                (ready or _print_address)(address, _first_password(database))
+                (stop or threading.Event()).wait()
+                running.stopping.set()  # ends the streams, for which the web server would wait
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{database.path}: {checker.fault or error}") from None
 
 
 @contextmanager
 def _folder_lock(folder: Path) -> Iterator[None]:
     """Hold the data folder's lock, so that no second site serves from it."""
     try:
-        lock = FileLock(folder / "lock").acquire(timeout=0)
+        lock = FileLock(folder / SERVING_LOCK).acquire(timeout=0)
     except Timeout:
         raise InputError(f"{folder}: another wardsight is serving from this data folder") from None
     with lock:

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 from functools import partial
 
 import numpy as np
@@ -22,11 +22,14 @@ from wardsight.pipeline.stream import PipelineSettings, observe
 from wardsight.room.bed_exit import BedExit, BedExitMonitor
 from wardsight.room.monitor import RoomChecked, RoomMonitor, RoomStatus
 from wardsight.room.vocabulary import Vocabulary
+from wardsight.site.alerts.manager import AlertManager
 from wardsight.site.config import Camera
 from wardsight.site.health import CameraHealth
-from wardsight.site.store import alerts, counts, events, room_state, snippets
+from wardsight.site.outbox import Outbox
+from wardsight.site.store import counts, events, room_state, snippets
+from wardsight.site.store.alerts import Cause
 from wardsight.site.store.database import Db
-from wardsight.site.store.writer import Change, StoreWriter
+from wardsight.site.store.messages import Priority
 from wardsight.site.time_counter import TimeCounter
 
 log = logging.getLogger(__name__)
@@ -44,7 +47,6 @@ BED_EXIT_TEXTS = {
 class CameraWorker:
     """This watches one camera on a thread of its own. Nothing that goes wrong in it reaches another.
 
-    timezone: the site's, or None for the machine's.
     latest: the people in its last frame.
     events: how many it has found since the start, by label.
     bed_exits: how many of those alerts it has raised since the start, by zone.
@@ -56,16 +58,15 @@ class CameraWorker:
         model: Model,
         settings: PipelineSettings,
         vocabulary: Vocabulary,
-        writer: StoreWriter,
-        timezone: tzinfo | None = None,
+        outbox: Outbox,
+        alerts: AlertManager,
     ) -> None:
         self.camera, self._model, self._settings = camera, model, settings
-        self._vocabulary, self._writer = vocabulary, writer
-        with writer.database.reading() as db:
+        self._vocabulary, self._outbox, self._writer, self._alerts = vocabulary, outbox, outbox.writer, alerts
+        with self._writer.database.reading() as db:
             memory, self._last_person = room_state.load_room(db, camera.name)
         self._monitor = RoomMonitor(time.monotonic, doors=camera.doors, beds=camera.beds, memory=memory)
         self._monitor_lock = threading.Lock()  # puts the camera's and the users' inputs in one order
-        self._timezone = timezone
         # It also runs outside the hours, since it must know who lay down before they began.
         self._bed_monitor = BedExitMonitor(time.monotonic, camera.beds, camera.doors) if camera.bed_exit_hours else None
         self._time_counter = TimeCounter(camera)
@@ -74,19 +75,16 @@ class CameraWorker:
         self.events = Counter[str]()
         self.bed_exits = Counter[str]()
 
-    def run(self, stop: threading.Event, after: float = 0.0) -> None:
-        """Watch the camera from `after` seconds on, until `stop` is set. What is still being judged then is stored."""
-        stop.wait(after)
-        while not stop.is_set():
-            try:
-                cause = self._watch(stop)
-            except Exception as error:  # noqa: BLE001 - shown as the cause of an offline camera, and tried again
-                cause = describe_failure(error)
-            if cause:
-                if cause != self.health.cause:
-                    log.warning("%s: %s", self.camera.name, cause)
-                self._handle(Disconnected(cause))
-            stop.wait(RESTART_PAUSE)
+    def watch(self, stop: threading.Event) -> None:
+        """Watch the camera until its pipeline ends or `stop` is set. What is still being judged then is stored."""
+        try:
+            cause = self._read_pipeline(stop)
+        except Exception as error:  # noqa: BLE001 - shown as the cause of an offline camera, and tried again
+            cause = describe_failure(error)
+        if cause:
+            if cause != self.health.cause:
+                log.warning("%s: %s", self.camera.name, cause)
+            self._handle(Disconnected(cause))
 
     def room(self) -> RoomStatus:
         """Return the state of its room now."""
@@ -100,7 +98,7 @@ class CameraWorker:
 
     def zones_alerting_bed_exits(self) -> list[str]:
         """Return the zones whose hours for bed exits include this moment."""
-        now = datetime.now(self._timezone)
+        now = datetime.now(self._alerts.config.timezone)
         return list(dict.fromkeys(zone for zone, hours in self.camera.bed_exit_hours if now in hours))
 
     def report_checked(self) -> None:
@@ -108,19 +106,19 @@ class CameraWorker:
         with self._monitor_lock:
             self._monitor.update(RoomChecked())
 
-    def flush(self, floor_seconds: float) -> Change:
-        """Return the change that stores its counts since the last call, and the state of its room."""
+    def flush(self) -> None:
+        """Have its counts since the last call stored, and the state of its room."""
         time_counts = self._time_counter.take()
         with self._monitor_lock:
-            memory = self._monitor.memory(floor_seconds)
+            memory = self._monitor.memory(self._alerts.config.alerts.floor_seconds)
 
         def store(db: Db) -> None:
             counts.add_time_counts(db, time_counts)
             room_state.save_room(db, self.camera.name, memory, self._last_person)
 
-        return store
+        self._writer.put(store)
 
-    def _watch(self, stop: threading.Event) -> str | None:
+    def _read_pipeline(self, stop: threading.Event) -> str | None:
         """Read the pipeline to its end, and return its error."""
         settings = replace(self._settings, last_person=self._last_person)
         for observation in observe(self.camera.live_source, self._model, settings, stop):
@@ -148,10 +146,10 @@ class CameraWorker:
 
     def _alert_bed_exit(self, bed_exit: BedExit) -> None:
         zone, hours = self.camera.bed_exit_at(bed_exit.box)
-        if datetime.now(self._timezone) in hours:
-            cause, text = alerts.Cause("bed_exit", self.camera.name, zone), BED_EXIT_TEXTS[bed_exit.position]
+        if datetime.now(self._alerts.config.timezone) in hours:
+            cause, text = Cause("bed_exit", self.camera.name, zone), BED_EXIT_TEXTS[bed_exit.position]
             self.bed_exits[zone] += 1
-            self._writer.put(partial(alerts.raise_alert, cause=cause, text=text.format(zone=zone)))
+            self._alerts.raise_alert(cause, text.format(zone=zone))
 
     def _store_event(self, event: Event, contamination: Activity | None) -> None:
         assert self.latest and event.end_utc
@@ -159,13 +157,14 @@ class CameraWorker:
         box: Floats = np.array(event.box) / np.tile(size, 2)
         zone = self.camera.zone_at(box)
 
-        def store(db: Db) -> None:
-            number = events.add_event(db, event, zone)
+        def store(db: Db, number: int) -> None:
+            events.add_event(db, event, zone, number)
             snippets.add_snippet(db, number, event, size)
-            if event.label == FALL:
-                alerts.raise_alert(db, alerts.Cause("fall", event.source, zone), f"A fall in {zone}", number)
             if contamination:
                 room_state.add_contamination(db, zone, contamination, ended)
 
         self.events[event.label] += 1
-        self._writer.put(store)
+        with self._writer.lock:  # so that no kill can leave a fall stored without its alert
+            number = self._outbox.post_event(store, Priority.URGENT if event.label == FALL else Priority.EVENT)
+            if event.label == FALL:
+                self._alerts.raise_alert(Cause("fall", event.source, zone), f"A fall in {zone}", number)

@@ -6,31 +6,28 @@ import re
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-import httpx
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
     IPvAnyNetwork,
-    PlainSerializer,
     PlainValidator,
-    SecretStr,
-    StringConstraints,
     ValidationInfo,
-    WithJsonSchema,
     model_validator,
 )
 
 from wardsight.actions.thresholds import DEFAULT_THRESHOLDS, Thresholds, parse_thresholds
 from wardsight.core.arrays import Floats
+from wardsight.core.errors import listed
 from wardsight.core.labels import clean_label
 from wardsight.core.settings import Strict, read_settings
 from wardsight.room.exits import contains
-from wardsight.site.hours import NEVER, Hours, parse_hours, parse_time_zone
+from wardsight.site.config_types import File, Name, Port, TypedHours, expand_variables, resolve_path
+from wardsight.site.hours import NEVER, Hours, parse_time_zone
+from wardsight.site.output_config import Heartbeat, Mqtt, Receiver, Webhook
 from wardsight.sources.corrections import Corrections, Polygon
 from wardsight.sources.source import KNOWN_SCHEMES, TRACKS_SUFFIX, Source
 
@@ -38,57 +35,22 @@ SAMPLE = Path(__file__).parents[1] / "builtin" / "site.toml"
 SAMPLE_DATA = Path("runs/sample-site")
 MOST_CAMERAS = 64
 MOST_ZONES = 32
-
-
-def _expand_variables(text: Any) -> Any:
-    """Replace each `${NAME}` from the environment, escaped where it is an address's user or password."""
-
-    def value(found: re.Match[str]) -> str:
-        if found[1] not in os.environ:
-            raise ValueError(f"the environment has no {found[1]}")
-        in_credentials = "://" in text[: found.start()] and "@" in text[found.end() :]
-        return quote(os.environ[found[1]], safe="") if in_credentials else os.environ[found[1]]
-
-    return re.sub(r"\$\{(\w+)\}", value, text) if isinstance(text, str) else text
-
-
-def _resolve_path(path: Path, info: ValidationInfo) -> Path:
-    """Resolve a path against the folder of the settings file."""
-    if re.search(r"[\x00-\x1f]", str(path)):  # between double quotes, the \t of C:\temp is a tab
-        raise ValueError("put a path with backslashes in single quotes")
-    return Path((info.context or {}).get("folder", "")) / Path(str(path).replace("\\", "/")).expanduser()
+MOST_RECEIVERS = 64
 
 
 def _parse_source(text: Any, info: ValidationInfo) -> Source:
     if not isinstance(text, str | int) or isinstance(text, bool):
         raise ValueError("give a stream's address, a webcam's number or a file")
-    source = Source.at(_expand_variables(text))
+    source = Source.at(expand_variables(text))
     if source.unknown_scheme:
         raise ValueError(KNOWN_SCHEMES)
     if source.kind != "file":
         return source
-    path = _resolve_path(Path(source.location), info)
+    path = resolve_path(Path(source.location), info)
     if not os.path.isfile(path):  # noqa: PTH113
         # An address that lacks its scheme is taken for a file, and may hold a password.
         raise ValueError("no such file; an address starts with rtsp:// or http://")
     return Source(path.name, "file", str(path))
-
-
-def _check_http_url(url: SecretStr) -> SecretStr:
-    try:
-        parsed = httpx.URL(url.get_secret_value())
-    except httpx.InvalidURL:
-        parsed = httpx.URL()
-    if parsed.scheme not in ("http", "https") or not parsed.host:
-        raise ValueError("give an address that starts with http:// or https://")
-    return url
-
-
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
-Secret = Annotated[SecretStr, BeforeValidator(_expand_variables)]
-File = Annotated[Path, AfterValidator(_resolve_path)]
-Port = Annotated[int, Field(ge=1, le=65535)]
-TypedHours = Annotated[Hours, PlainValidator(parse_hours), PlainSerializer(str), WithJsonSchema({"type": "string"})]
 
 
 class Zone(Strict):
@@ -167,13 +129,19 @@ class Alerts(Strict):
     """These settings time the alerts.
 
     repeat_seconds: an urgent alert is announced again this often, until someone acknowledges it.
+    escalate_seconds: each tier of receivers has this long to answer, before the next is told too.
+    link_hours: the link in a message works for this long.
     floor_seconds: someone must be on the floor for this long to raise an alert.
     offline_seconds: a camera must be unwatched for this long to raise an alert.
+    fault_seconds: a fault of the site or of an output must last this long to raise an alert.
     """
 
     repeat_seconds: float = Field(default=60, ge=1)
+    escalate_seconds: float = Field(default=120, ge=1)
+    link_hours: float = Field(default=12, gt=0, le=24 * 30)
     floor_seconds: float = Field(default=30, ge=1)
     offline_seconds: float = Field(default=15, ge=1)
+    fault_seconds: float = Field(default=15, ge=1)
 
 
 class Retention(Strict):
@@ -198,44 +166,10 @@ class Advising(Strict):
     activities: bool = True
 
 
-class Mqtt(Strict):
-    """These settings give the MQTT broker.
-
-    port: by default 1883, or 8883 with TLS.
-    ca_file: the certificate by which to check the broker. It implies `tls`.
-    prefix: the start of every topic.
-    discovery: Home Assistant's discovery prefix, or an empty string for no discovery.
-    """
-
-    host: Annotated[
-        str, Field(pattern=r"^([\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F:]*:[0-9a-fA-F]*)$"), BeforeValidator(_expand_variables)
-    ]
-    port: Port | None = None
-    username: Secret | None = None
-    password: Secret | None = None
-    tls: bool = False
-    ca_file: File | None = None
-    prefix: str = Field(default="wardsight", pattern=r"^[\w-]+(/[\w-]+)*$", max_length=80)
-    discovery: str = Field(default="homeassistant", pattern=r"^([\w-]+(/[\w-]+)*)?$", max_length=80)
-
-    @model_validator(mode="after")
-    def _password_has_a_user(self) -> Self:
-        if self.password and not self.username:
-            raise ValueError("a password needs a username")
-        return self
-
-
-class Webhook(Strict):
-    """These settings give one address to which messages are posted.
-
-    token: sent as a bearer token.
-    send: the kinds of messages that it takes.
-    """
-
-    name: Name = "main"
-    url: Annotated[Secret, AfterValidator(_check_http_url)]
-    token: Secret | None = None
-    send: list[Literal["event", "alert"]] = Field(default=["event", "alert"], min_length=1)
+def _check_public_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url := url.strip(), re.IGNORECASE):
+        raise ValueError("give the dashboard's address as a phone opens it, such as https://ward4.example:8470")
+    return url
 
 
 class Http(Strict):
@@ -243,6 +177,7 @@ class Http(Strict):
 
     certificate, key: the files for TLS.
     proxies: the networks of the reverse proxies whose forwarded headers are trusted.
+    url: the address at which phones reach the dashboard, for the links in messages.
     """
 
     host: Name = "127.0.0.1"
@@ -250,15 +185,20 @@ class Http(Strict):
     certificate: File | None = None
     key: File | None = None
     proxies: list[IPvAnyNetwork] = []
+    url: Annotated[str, AfterValidator(_check_public_url)] | None = None
 
     @model_validator(mode="after")
     def _passwords_are_not_sent_in_the_clear(self) -> Self:
         if self.key and not self.certificate:
             raise ValueError("a key needs its certificate")
-        local = self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
-        if not (local or self.certificate or self.proxies):
+        if not (self.is_local or self.certificate or self.proxies):
             raise ValueError("beyond this machine, give a certificate and key, or the proxies that do TLS for it")
         return self
+
+    @property
+    def is_local(self) -> bool:
+        """Only this machine can connect."""
+        return self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
 
 
 class SiteConfig(Strict):
@@ -268,7 +208,7 @@ class SiteConfig(Strict):
     model: a trained model's folder, in place of the built-in one.
     threshold: the confidence from which a bout is an event, or a table with one for each label.
     flu: a file of the site's own tables for flu support.
-    timezone: the one whose clocks the hours of `bed_exit` go by. By default, it is the machine's.
+    timezone: the one whose clocks hours and the times in messages go by. By default, it is the machine's.
     """
 
     name: Name = "wardsight"
@@ -277,10 +217,12 @@ class SiteConfig(Strict):
     threshold: Annotated[Thresholds, PlainValidator(parse_thresholds)] = DEFAULT_THRESHOLDS
     flu: File | None = None
     timezone: Annotated[ZoneInfo | None, PlainValidator(parse_time_zone)] = None
-    cameras: list[Camera] = Field(min_length=1, max_length=MOST_CAMERAS)
+    cameras: list[Camera] = Field(max_length=MOST_CAMERAS)
     alerts: Alerts = Alerts()
     retention: Retention = Retention()
     advice: Advising = Advising()
+    receivers: list[Receiver] = Field(default=[], max_length=MOST_RECEIVERS)
+    heartbeat: Heartbeat | None = None
     mqtt: Mqtt | None = None
     webhooks: list[Webhook] = Field(default=[], max_length=16)
     http: Http = Http()
@@ -289,6 +231,7 @@ class SiteConfig(Strict):
     def _names_differ(self) -> Self:
         names_by_kind = {
             "cameras": [camera.name for camera in self.cameras],
+            "receivers": [receiver.name for receiver in self.receivers],
             "webhooks": [webhook.name for webhook in self.webhooks],
             "zones": self.zones,
         }
@@ -297,6 +240,20 @@ class SiteConfig(Strict):
             if twice := [name for name, key in zip(names, folded, strict=True) if folded.count(key) > 1]:
                 hint = "spell a shared zone alike" if kind == "zones" else "give each a name of its own"
                 raise ValueError(f"{kind}: two are named {twice[0]}; {hint}")
+        return self
+
+    @model_validator(mode="after")
+    def _receivers_can_work(self) -> Self:
+        cameras = [camera.name for camera in self.cameras]
+        for receiver in self.receivers:
+            if unknown := [name for name in receiver.cameras or () if name not in cameras]:
+                raise ValueError(
+                    f'receivers."{receiver.name}".cameras: no {unknown[0]}; the site has {listed(cameras)}'
+                )
+        if self.receivers and not self.http.url and (self.http.proxies or not self.http.is_local):
+            raise ValueError(
+                "http.url: give the address at which phones reach the dashboard, for the links in messages"
+            )
         return self
 
     @property

@@ -42,7 +42,7 @@ def zone_trend(db: Db, zone: str) -> ZoneTrend:
 
     return ZoneTrend(
         zone=zone,
-        trend=trend_of(person_hours, symptoms, zone in alerts.rising_zones(db)),
+        trend=trend_of(person_hours, symptoms, alerts.is_rising(db, zone)),
         first_hour=(stop - SHOWN_HOURS) * HOUR,
         watched=shares,
         person_hours=where_watched(person_hours),

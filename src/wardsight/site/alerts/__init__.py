@@ -1,1 +1,1 @@
-"""The rules that raise, repeat and resolve alerts."""
+"""This package follows each alert until it is answered: whom it goes to and when, its wording, and its link."""

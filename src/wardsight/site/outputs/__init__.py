@@ -1,1 +1,1 @@
-"""This package sends messages over MQTT and to webhooks. Both deliver from the store, at least once."""
+"""This package sends messages to people, an MQTT broker and webhooks, each at least once."""

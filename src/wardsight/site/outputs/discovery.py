@@ -3,9 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from wardsight.site.config import Mqtt, SiteConfig
+from wardsight.site.config import SiteConfig
 from wardsight.site.health import WATCHED
+from wardsight.site.output_config import Mqtt
 from wardsight.site.status import ADVICE_LASTS, id_of
+
+EVENT = (
+    "({} if value_json.late else {'event_type': value_json.label, 'id': value_json.id, 'zone': value_json.zone,"
+    " 'start_utc': value_json.start_utc, 'end_utc': value_json.end_utc}) | tojson"
+)
+"""Home Assistant dates an event by its arrival, so a late one becomes an empty object, which it ignores."""
 
 
 def all_topics(mqtt: Mqtt) -> str:
@@ -44,8 +51,7 @@ def entities(site: SiteConfig, mqtt: Mqtt, labels: Sequence[str]) -> Iterator[tu
         watched = f"value_json.state in {WATCHED}"
         yield binary_sensor(f"{key}_watched", f"{name} watched", f"cameras/{key}", watched, "connectivity")
         yield entity("sensor", f"{key}_people", f"{name} people", f"cameras/{key}", "value_json.people")
-        payload = "{'event_type': value_json.label, 'id': value_json.id, 'zone': value_json.zone} | tojson"
-        yield entity("event", f"{key}_event", f"{name} event", f"events/{key}", payload, event_types=list(labels))
+        yield entity("event", f"{key}_event", f"{name} event", f"events/{key}", EVENT, event_types=list(labels))
     for zone in site.bed_exit_zones:
         key = id_of(zone)
         unanswered = f"'{key}' in value_json.bed_exits"

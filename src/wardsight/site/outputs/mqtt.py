@@ -1,34 +1,33 @@
 """This module publishes messages and the site's state to an MQTT broker."""
 
 import json
+import math
+import secrets
 import ssl
-import sys
-import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
-from paho.mqtt.enums import CallbackAPIVersion
-from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.client import MQTTMessage
 
 from wardsight.core.errors import InputError
-from wardsight.runtime.trust import refusal, trust_context
-from wardsight.site.config import Mqtt, SiteConfig
-from wardsight.site.outputs.delivery import UndeliveredError
+from wardsight.runtime.trust import trust_context
+from wardsight.site.config import SiteConfig
+from wardsight.site.output_config import Mqtt
 from wardsight.site.outputs.discovery import all_topics, entities
+from wardsight.site.outputs.mqtt_connection import MqttConnection
+from wardsight.site.outputs.output import Output, UndeliveredError
 from wardsight.site.status import CameraStatus, ZoneAdvice, id_of
 from wardsight.site.store.events import StoredEvent
 from wardsight.site.store.messages import Message
 
-KEEP_ALIVE = 10
-"""An idle connection is checked after this many seconds."""
-TIMEOUT = 10.0
-"""The broker has this many seconds to answer."""
+CLASH_SHOWN = 10.0
+"""Another site on the same prefix is a fault until it has been silent for this many seconds."""
 
 
-class MqttPublisher:
-    """An MqttPublisher is the `Receiver` for the site's broker. It connects and reconnects in the background.
+class MqttPublisher(Output):
+    """An MqttPublisher is the output for the site's broker.
 
     labels: the classes of events, for Home Assistant's discovery.
     """
@@ -37,88 +36,80 @@ class MqttPublisher:
     key = "mqtt"
 
     def __init__(self, site: SiteConfig, settings: Mqtt, labels: Sequence[str]) -> None:
-        self._prefix = settings.prefix
-        self._cause = "no connection"  # what to report while it is not connected
-        self._answered = threading.Event()  # set once the first attempt to connect has ended, either way
+        self._settings, self._prefix = settings, settings.prefix
+        self._status_topic, self._site_topic = f"{settings.prefix}/status", f"{settings.prefix}/site"
         self._entities = dict(entities(site, settings, labels)) if settings.discovery else {}
-        self._discovery_filter = all_topics(settings)
-        self._client = client = Client(CallbackAPIVersion.VERSION2)
-        if settings.username:
-            password = settings.password.get_secret_value() if settings.password else None
-            client.username_pw_set(settings.username.get_secret_value(), password)
-        tls = settings.tls or bool(settings.ca_file)
-        if tls:
-            try:
-                own = settings.ca_file and ssl.create_default_context(cafile=settings.ca_file)
-                client.tls_set_context(own or trust_context())
-            except OSError:
-                raise InputError(f"mqtt.ca_file: {settings.ca_file} is missing, or is no certificate") from None
-        client.will_set(f"{self._prefix}/status", "offline", qos=1, retain=True)
-        client.reconnect_delay_set(1, 5)
-        client.on_connect = lambda _client, _data, _flags, reason, _properties: self._on_connect(reason)
-        client.on_message = lambda _client, _data, message: self._remove_stale_entity(message)
-        client.on_connect_fail = lambda *_: self._on_connect_fail(sys.exception())
-        client.connect_async(settings.host, settings.port or (8883 if tls else 1883), KEEP_ALIVE)
-        client.loop_start()
+        self._tls = _tls_context(settings) if settings.tls or settings.ca_file else None
+        self._connection: MqttConnection | None = None
+        self._shown_online = False
+        self._run = secrets.token_hex(8)  # tells its own `site` messages from those of another site
+        self._other_site_heard = -math.inf
 
-    def _on_connect(self, reason: ReasonCode) -> None:
-        self._cause = str(reason) if reason.is_failure else "no connection"
-        self._answered.set()
-        if not reason.is_failure:
-            self._client.publish(f"{self._prefix}/status", "online", qos=1, retain=True)
-            for topic, entity in self._entities.items():
-                self._client.publish(topic, json.dumps(entity), retain=True)
-            if self._entities:
-                self._client.subscribe(self._discovery_filter)
+    @property
+    def clash(self) -> str | None:
+        """The fault if another site publishes under the same prefix, or else None."""
+        if time.monotonic() - self._other_site_heard > CLASH_SHOWN:
+            return None
+        return f"Another site uses the MQTT prefix {self._prefix}; give each its own mqtt.prefix"
 
-    def _on_connect_fail(self, error: BaseException | None) -> None:
-        self._cause = refusal(error, "ca_file") if isinstance(error, ssl.SSLCertVerificationError) else "no connection"
-        self._answered.set()
+    def send(self, message: Message) -> None:
+        """Publish a message, and return once the broker has accepted it."""
+        topic = f"events/{id_of(message.body.source)}" if isinstance(message.body, StoredEvent) else "alerts"
+        self._connected().publish(f"{self._prefix}/{topic}", json.dumps(message.to_json()))
 
-    def _remove_stale_entity(self, entity: MQTTMessage) -> None:
-        """Clear an entity that the broker retains for a camera or zone that has been removed."""
-        if entity.retain and entity.topic not in self._entities:
-            self._client.publish(entity.topic, retain=True)
-
-    def deliver(self, batch: Sequence[Message]) -> Iterator[int]:
-        """Publish the messages, and yield each one's id once the broker has acknowledged it."""
-        self._answered.wait(TIMEOUT)
-        if not self._client.is_connected():  # or the client would queue them in memory, again at each try
-            raise UndeliveredError(self._cause)
-        sent = [self._publish(_topic(message), message.to_json(), qos=1) for message in batch]
-        for message, receipt in zip(batch, sent, strict=True):
-            if not _was_published(receipt, TIMEOUT):
-                raise UndeliveredError("it does not answer")
-            yield message.id
+    def check(self) -> None:
+        """Connect if need be, and see to it that `status` says `online`."""
+        connection = self._connected()
+        connection.discard_verdicts()
+        if not self._shown_online:
+            connection.publish(self._status_topic, "online", retain=True)
+            self._shown_online = True
 
     def publish_status(self, site: dict[str, Any], cameras: list[CameraStatus], zones: list[ZoneAdvice]) -> None:
         """Publish the state of the site, its cameras and its zones, if the broker is connected.
 
         None of it is retained, since a `proceed` must not outlive the site.
         """
-        if self._client.is_connected():
-            self._publish("site", site)
-            for camera in cameras:
-                self._publish(f"cameras/{camera.id}", camera.model_dump(mode="json"))
-            for zone in zones:
-                self._publish(f"zones/{zone.id}", zone.model_dump(mode="json"))
-
-    def _publish(self, topic: str, body: dict[str, Any], qos: int = 0) -> MQTTMessageInfo:
-        return self._client.publish(f"{self._prefix}/{topic}", json.dumps(body), qos)
+        if (connection := self._connection) and connection.client.is_connected():
+            states = {"site": site | {"run": self._run}}
+            states |= {f"cameras/{camera.id}": camera.model_dump(mode="json") for camera in cameras}
+            states |= {f"zones/{zone.id}": zone.model_dump(mode="json") for zone in zones}
+            for topic, state in states.items():
+                connection.client.publish(f"{self._prefix}/{topic}", json.dumps(state))
 
     def close(self) -> None:
         """Announce that the site is offline, and disconnect."""
-        _was_published(self._client.publish(f"{self._prefix}/status", "offline", qos=1, retain=True), 1)
-        self._client.disconnect()
-        self._client.loop_stop()
+        if connection := self._connection:
+            with suppress(UndeliveredError):
+                connection.publish(self._status_topic, "offline", retain=True)
+            connection.close()
+
+    def _connected(self) -> MqttConnection:
+        if self._connection and self._connection.client.is_connected():
+            return self._connection
+        if self._connection:
+            self._connection.close()
+        self._connection, self._shown_online = None, False
+        self._connection = connection = MqttConnection(self._settings, self._tls, self._status_topic, self._on_message)
+        for topic, entity in self._entities.items():
+            connection.client.publish(topic, json.dumps(entity), retain=True)
+        for topic in self._status_topic, self._site_topic, *([all_topics(self._settings)] if self._entities else []):
+            connection.client.subscribe(topic)
+        return connection
+
+    def _on_message(self, message: MQTTMessage) -> None:
+        if message.topic == self._site_topic:
+            if not message.retain and self._run.encode() not in message.payload:
+                self._other_site_heard = time.monotonic()
+        elif message.topic == self._status_topic:
+            if message.payload == b"offline":  # the will of another site, or of this one's last connection
+                self._shown_online = False
+        elif message.retain and message.topic not in self._entities and self._connection:
+            self._connection.client.publish(message.topic, retain=True)  # its camera or zone has been removed
 
 
-def _topic(message: Message) -> str:
-    return f"events/{id_of(message.body.source)}" if isinstance(message.body, StoredEvent) else "alerts"
-
-
-def _was_published(receipt: MQTTMessageInfo, seconds: float) -> bool:
-    with suppress(RuntimeError, ValueError):  # the connection has just gone
-        receipt.wait_for_publish(seconds)
-        return receipt.is_published()
-    return False
+def _tls_context(settings: Mqtt) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=settings.ca_file) if settings.ca_file else trust_context()
+    except OSError:
+        raise InputError(f"mqtt.ca_file: {settings.ca_file} is missing, or is no certificate") from None

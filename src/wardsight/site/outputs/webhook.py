@@ -1,55 +1,36 @@
 """This module posts messages to a webhook."""
 
-import logging
-import ssl
-from collections.abc import Iterator, Sequence
-
 import httpx
 
-from wardsight.runtime.trust import refusal, trust_context
-from wardsight.site.config import Webhook
-from wardsight.site.outputs.delivery import UndeliveredError
+from wardsight.site.output_config import Webhook
+from wardsight.site.outputs.http import new_client, status_of
+from wardsight.site.outputs.output import Output, RefusedError, UndeliveredError
 from wardsight.site.store.messages import Message
 
-logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs whole addresses, and a webhook's is its secret
+REFUSALS = (400, 406, 409, 413, 415, 422)
+"""These statuses find fault with one message. Others, such as 401 and 404, would be given to any."""
 
 
-class WebhookSender:
-    """A WebhookSender is the `Receiver` for one webhook, to which it posts each message as JSON."""
+class WebhookSender(Output):
+    """A WebhookSender is the output for one webhook, to which it posts each message as JSON."""
 
     def __init__(self, settings: Webhook) -> None:
         self._url = settings.url.get_secret_value()
         self._kinds = settings.send
         self.name = f"The webhook {settings.name} at {httpx.URL(self._url).host}"
         self.key = f"webhook {settings.name}"
-        headers = {"Authorization": f"Bearer {settings.token.get_secret_value()}".encode()} if settings.token else {}
-        self._client = httpx.Client(
-            headers={name.encode(): value for name, value in headers.items()}, timeout=10, verify=trust_context()
-        )
+        self._client = new_client(settings.token.get_secret_value() if settings.token else None)
 
-    def deliver(self, batch: Sequence[Message]) -> Iterator[int]:
-        """Post the messages of the kinds that the webhook takes, and yield each id, posted or skipped."""
-        for message in batch:
-            if message.kind in self._kinds:
-                self._post(message)
-            yield message.id
+    def wants(self, message: Message) -> bool:
+        """Return whether the webhook takes messages of this kind."""
+        return message.kind in self._kinds
 
-    def _post(self, message: Message) -> None:
-        try:
-            with self._client.stream("POST", self._url, json=message.to_json()) as answer:  # its body is not read
-                if not answer.is_success:
-                    raise UndeliveredError(f"it answers {answer.status_code}")
-        except httpx.HTTPError as error:
-            raise UndeliveredError(_cause(error)) from None
+    def send(self, message: Message) -> None:
+        """Post a message."""
+        status = status_of(self._client, "POST", self._url, message.to_json())
+        if not httpx.codes.is_success(status):
+            raise (RefusedError if status in REFUSALS else UndeliveredError)(f"it answers {status}")
 
     def close(self) -> None:
         """Close the connection."""
         self._client.close()
-
-
-def _cause(error: httpx.HTTPError) -> str:
-    """Name a failure without its own message, which may hold the address."""
-    origin: BaseException | None = error
-    while origin and not isinstance(origin, ssl.SSLCertVerificationError):
-        origin = origin.__cause__ or origin.__context__
-    return refusal(origin) if isinstance(origin, ssl.SSLCertVerificationError) else type(error).__name__

@@ -114,5 +114,11 @@ def user_with_key(db: Db, key: str) -> User | None:
     return row and User(*row)
 
 
+def link_key(db: Db) -> bytes:
+    """Return the site's key for signing links, which is made on the first call."""
+    db.execute("UPDATE site SET link_key = ? WHERE link_key IS NULL", (secrets.token_bytes(32),))
+    return db.execute("SELECT link_key FROM site").fetchone()[0]
+
+
 def _digest(key: str) -> str:
     return hashlib.sha256(key.encode(errors="replace")).hexdigest()

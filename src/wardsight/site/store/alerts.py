@@ -1,35 +1,46 @@
-"""This module stores alerts. Each is announced when it is raised, repeated, acknowledged and resolved."""
+"""This module stores alerts, and finds them again. `AlertManager` decides what becomes of each."""
 
+import json
 import sqlite3
-import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
-from wardsight.site.store.database import Db, utc_datetime
+from wardsight.site.config_types import AlertKind
+from wardsight.site.store.database import Db, records, utc_datetime
+from wardsight.site.store.events import UtcDatetime
 
-Kind = Literal["fall", "floor", "bed_exit", "offline", "trend", "storage", "test"]
+Outcome = Literal["hurt", "not hurt", "no fall"]
+"""The first two say that someone really fell."""
 FALLS = ("fall", "floor")
 """These tell that someone is down, and come before all others."""
 URGENT = (*FALLS, "bed_exit")
-"""These repeat, and stay on show until someone acknowledges them."""
-CONDITIONS = ("floor", "offline", "trend", "storage")
-"""These tell of a condition, and are resolved when it ends."""
+"""These repeat until someone acknowledges them."""
+NEED_ANSWERS = (*URGENT, "notice", "test")
+"""These stay open until someone acknowledges them."""
+CONDITIONS = ("floor", "offline", "trend", "storage", "fault")
+"""These tell of a condition, and stay open until it ends."""
 
-_UNANSWERED = f"acknowledged IS NULL AND kind IN {(*URGENT, 'test')}"
-_ACTIVE = f"resolved IS NULL AND kind IN {CONDITIONS}"
 WAITING = f"acknowledged IS NULL AND kind IN {URGENT}"
 """This SQL condition selects the urgent alerts that nobody has acknowledged."""
+OPEN = f"(acknowledged IS NULL AND kind IN {NEED_ANSWERS} OR resolved IS NULL AND kind IN {CONDITIONS})"
+"""This SQL condition selects the alerts for which `Alert.is_open` holds."""
+
+_TIMES = ("raised", "announced", "resolved", "acknowledged")
 
 
 class Cause(NamedTuple):
-    """A Cause says what an alert is about, and where. A condition has one active alert for each cause."""
+    """A Cause says what an alert is about, and where. A condition has one active alert for each cause.
 
-    kind: Kind
+    subject: the part of the site that a fault or a notice is about.
+    """
+
+    kind: AlertKind
     camera: str | None = None
     zone: str | None = None
+    subject: str | None = None
 
 
 class Alert(BaseModel):
@@ -37,96 +48,128 @@ class Alert(BaseModel):
 
     event: the id of the event that raised it, if any.
     repeats: how often it was announced again for want of an answer.
+    told: the names of the receivers of people to which it has been addressed.
     resolved: when its condition ended.
+    outcome_by: who last gave its outcome or note.
     """
 
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
     id: int
-    kind: Kind
+    kind: AlertKind
     camera: str | None
     zone: str | None
+    subject: str | None = Field(default=None, exclude=True)
     text: str
-    event: int | None
+    event: int | None = None
     raised: datetime
-    repeats: int
-    resolved: datetime | None
-    acknowledged: datetime | None
-    acknowledged_by: str | None
+    announced: datetime = Field(exclude=True)
+    repeats: int = 0
+    told: tuple[str, ...] = ()
+    resolved: datetime | None = None
+    acknowledged: datetime | None = None
+    acknowledged_by: str | None = None
+    outcome: Outcome | None = None
+    outcome_by: str | None = None
+    note: str | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def answer_seconds(self) -> float | None:
+        """The time from its raising to its acknowledgement."""
+        return round((self.acknowledged - self.raised).total_seconds(), 1) if self.acknowledged else None
+
+    @property
+    def cause(self) -> Cause:
+        """What it is about, and where."""
+        return Cause(self.kind, self.camera, self.zone, self.subject)
+
+    @property
+    def is_waiting(self) -> bool:
+        """It is urgent, and nobody has acknowledged it."""
+        return self.kind in URGENT and not self.acknowledged
+
+    @property
+    def is_active(self) -> bool:
+        """It tells of a condition that still holds."""
+        return self.kind in CONDITIONS and not self.resolved
+
+    @property
+    def is_open(self) -> bool:
+        """It still needs an answer, or its condition still holds."""
+        return self.is_active or (self.kind in NEED_ANSWERS and not self.acknowledged)
 
 
-def raise_alert(db: Db, cause: Cause, text: str, event: int | None = None) -> int:
-    """Store and announce a new alert, and return its id.
+class AlertSelection(BaseModel):
+    """A selection filters alerts. A time with no offset is UTC."""
 
-    event: the id of the event that raised it, if any.
-    """
-    now = time.time()
-    [number] = _change_and_announce(
-        db,
-        "INSERT INTO alerts (kind, camera, zone, text, event, raised, announced) VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (*cause, text, event, now, now),
-    )
-    return number
+    model_config = ConfigDict(extra="forbid")
+    kind: AlertKind | None = None
+    camera: str | None = None
+    zone: str | None = None
+    answered: bool | None = None
+    outcome: Outcome | Literal["none"] | None = None
+    since: UtcDatetime | None = None
+    until: UtcDatetime | None = None
 
-
-def active_conditions(db: Db) -> dict[Cause, int]:
-    """Return the id of each condition's alert that has been raised and not resolved, by its cause."""
-    rows = db.execute(f"SELECT kind, camera, zone, id FROM alerts WHERE {_ACTIVE}")
-    return {Cause(*row[:3]): row[3] for row in rows}
-
-
-def rising_zones(db: Db) -> set[str | None]:
-    """Return the zones that have an active alert of rising coughs and sneezes."""
-    return {cause.zone for cause in active_conditions(db) if cause.kind == "trend"}
-
-
-def unanswered_bed_exits(db: Db) -> set[str]:
-    """Return the zones that have a bed exit which nobody has acknowledged."""
-    return {zone for [zone] in db.execute("SELECT zone FROM alerts WHERE acknowledged IS NULL AND kind = 'bed_exit'")}
+    def clause(self) -> tuple[str, list[object]]:
+        """Return the SQL condition for these filters, and the values of its parameters."""
+        given = {
+            "kind = ?": self.kind,
+            "camera = ?": self.camera,
+            "zone = ?": self.zone,
+            "(acknowledged IS NOT NULL) = ?": self.answered,
+            "coalesce(outcome, 'none') = ?": self.outcome,
+            "raised >= ?": self.since and self.since.timestamp(),
+            "raised < ?": self.until and self.until.timestamp(),
+        }
+        used = {test: value for test, value in given.items() if value is not None}
+        return " AND ".join(["1", *used]), list(used.values())
 
 
-def resolve(db: Db, number: int) -> None:
-    """Record and announce that an alert's condition has ended."""
-    _change_and_announce(db, "UPDATE alerts SET resolved = ? WHERE id = ?", (time.time(), number))
-
-
-def acknowledge(db: Db, number: int, user: str) -> None:
-    """Record and announce that a user has answered an alert. Only the first answer counts."""
-    update = "UPDATE alerts SET acknowledged = ?, acknowledged_by = ? WHERE id = ? AND acknowledged IS NULL"
-    _change_and_announce(db, update, (time.time(), user, number))
-
-
-def repeat_unanswered(db: Db, seconds: float) -> None:
-    """Announce again each unanswered urgent alert that was last announced at least `seconds` ago."""
-    now = time.time()
-    due = f"{WAITING} AND abs(? - announced) >= ?"
-    _change_and_announce(db, f"UPDATE alerts SET announced = ?, repeats = repeats + 1 WHERE {due}", (now, now, seconds))
+def save_alert(db: Db, alert: Alert) -> None:
+    """Store an alert as it now stands. It is kept even if its event is not."""
+    row: dict[str, Any] = dict(alert) | {"told": json.dumps(alert.told)}
+    row |= {name: row[name] and row[name].timestamp() for name in _TIMES}
+    values = ", ".join("(SELECT id FROM events WHERE id = :event)" if name == "event" else f":{name}" for name in row)
+    changes = ", ".join(f"{name} = excluded.{name}" for name in row if name != "id")
+    db.execute(f"INSERT INTO alerts ({', '.join(row)}) VALUES ({values}) ON CONFLICT DO UPDATE SET {changes}", row)
 
 
 def get_alert(db: Db, number: int) -> Alert | None:
     """Return the alert with this id, or None."""
-    return next(map(_alert_from_row, db.execute("SELECT * FROM alerts WHERE id = ?", (number,))), None)
+    return next(records(db.execute("SELECT * FROM alerts WHERE id = ?", (number,)).fetchall(), _alert_from_row), None)
 
 
-def open_alerts(db: Db, limit: int = 100) -> list[Alert]:
-    """Return the unanswered alerts and active conditions: unanswered falls first, then bed exits, then the newest."""
-    both = f"SELECT * FROM alerts WHERE {_UNANSWERED} UNION SELECT * FROM alerts WHERE {_ACTIVE}"
-    order = f"{WAITING} AND kind IN {FALLS} DESC, {WAITING} DESC, id DESC"
-    return list(map(_alert_from_row, db.execute(f"SELECT * FROM ({both}) ORDER BY {order} LIMIT ?", (limit,))))
+def open_alerts(db: Db) -> dict[int, Alert | None]:
+    """Return the open alerts by their ids, with None for one whose row is malformed.
+
+    No index is used, since a damaged one could hide an alert.
+    """
+    rows = db.execute(f"SELECT * FROM alerts NOT INDEXED WHERE {OPEN}").fetchall()
+    return dict.fromkeys(row["id"] for row in rows) | {alert.id: alert for alert in records(rows, _alert_from_row)}
 
 
-def latest_alerts(db: Db, limit: int, before: int) -> list[Alert]:
-    """Return up to `limit` alerts with an id below `before`, the newest first."""
-    return list(
-        map(_alert_from_row, db.execute("SELECT * FROM alerts WHERE id < ? ORDER BY id DESC LIMIT ?", (before, limit)))
+def is_rising(db: Db, zone: str) -> bool:
+    """Return whether a zone has an active alert of rising coughs and sneezes."""
+    query = "SELECT 1 FROM alerts WHERE resolved IS NULL AND kind = 'trend' AND zone = ?"
+    return bool(db.execute(query, (zone,)).fetchall())
+
+
+def latest_alerts(db: Db, selection: AlertSelection, limit: int, before: int = 2**63 - 1) -> list[Alert]:
+    """Return up to `limit` of the selected alerts with an id below `before`, the newest first."""
+    clause, values = selection.clause()
+    rows = db.execute(
+        f"SELECT * FROM alerts WHERE {clause} AND id < ? ORDER BY id DESC LIMIT ?", (*values, before, limit)
     )
+    return list(records(rows, _alert_from_row))
 
 
-def _change_and_announce(db: Db, change: str, values: Iterable[object]) -> list[int]:
-    """Run an SQL statement on alerts, add a message for each that it changes, and return their ids."""
-    changed = db.execute(f"{change} RETURNING id", tuple(values)).fetchall()
-    db.executemany("INSERT INTO messages (alert) VALUES (?)", changed)
-    return [number for [number] in changed]
+def all_alerts(db: Db, selection: AlertSelection) -> Iterator[Alert]:
+    """Return an iterator over all selected alerts, the oldest first."""
+    clause, values = selection.clause()
+    return records(db.execute(f"SELECT * FROM alerts WHERE {clause} ORDER BY id", values), _alert_from_row)
 
 
 def _alert_from_row(row: sqlite3.Row) -> Alert:
-    times = {name: row[name] and utc_datetime(row[name]) for name in ("raised", "resolved", "acknowledged")}
-    return Alert.model_validate(dict(row) | times)
+    times = {name: row[name] and utc_datetime(row[name]) for name in _TIMES}
+    return Alert.model_validate(dict(row) | times | {"told": json.loads(row["told"])})

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from wardsight.core.labels import OTHER, SYMPTOMS
 from wardsight.core.records import Event
-from wardsight.site.store.database import DAY, Db, utc_datetime
+from wardsight.site.store.database import DAY, Db, records, utc_datetime
 from wardsight.symptoms.trend import SETTINGS as TREND
 
 ReviewVerdict = Literal["confirmed", "relabelled", "dismissed", "cannot tell"]
@@ -69,20 +69,19 @@ class Selection(BaseModel):
         return " AND ".join(["review IS NULL" if self.review == "none" else "1", *used]), list(used.values())
 
 
-def add_event(db: Db, event: Event, zone: str) -> int:
-    """Store and announce an event from a live source, and return its id."""
+def add_event(db: Db, event: Event, zone: str, number: int | None = None) -> int:
+    """Store an event from a live source, and return its id, which is `number` or else the next."""
     assert event.start_utc and event.end_utc
     start = event.start_utc.timestamp()
     counted = event.label in SYMPTOMS and _below_cap(db, event.source, event.person, start)
-    row = event.source, zone, event.person, event.label, start, event.end_utc.timestamp(), event.confidence
-    [[number]] = db.execute(
-        "INSERT INTO events (camera, zone, person, label, start, end, confidence, scores, box, counted)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+    row = number, event.source, zone, event.person, event.label, start, event.end_utc.timestamp(), event.confidence
+    [[stored]] = db.execute(
+        "INSERT INTO events (id, camera, zone, person, label, start, end, confidence, scores, box, counted)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         (*row, json.dumps(event.scores), json.dumps(event.box), counted),
     )
-    db.execute("INSERT INTO messages (event) VALUES (?)", (number,))
-    _add_to_person_counts(db, number, event.label, 1)
-    return number
+    _add_to_person_counts(db, stored, event.label, 1)
+    return stored
 
 
 def _below_cap(db: Db, camera: str, person: int | None, start: float) -> bool:
@@ -106,7 +105,7 @@ def _add_to_person_counts(db: Db, number: int, label: str, change: int) -> None:
 
 def get_event(db: Db, number: int) -> StoredEvent | None:
     """Return the event with this id, or None."""
-    return next(map(_event_from_row, db.execute(f"{_SELECT} WHERE id = ?", (number,))), None)
+    return next(records(db.execute(f"{_SELECT} WHERE id = ?", (number,)).fetchall(), _event_from_row), None)
 
 
 def latest_events(db: Db, selection: Selection, limit: int, before: StoredEvent | None = None) -> list[StoredEvent]:
@@ -124,18 +123,13 @@ def latest_events(db: Db, selection: Selection, limit: int, before: StoredEvent 
     index = f"INDEXED BY events_by_{first}" if first else ""
     chosen = f"SELECT id FROM events {index} WHERE {clause} ORDER BY start DESC, id DESC LIMIT ?"
     rows = db.execute(f"{_SELECT} WHERE id IN ({chosen}) ORDER BY start DESC, id DESC", (*values, limit))
-    return list(map(_event_from_row, rows))
-
-
-def any_event_with(db: Db, column: str, value: str) -> bool:
-    """Return whether any event has this value in a column. The column's name must not come from a user."""
-    return bool(db.execute(f"SELECT 1 FROM events WHERE {column} = ?", (value,)).fetchone())
+    return list(records(rows, _event_from_row))
 
 
 def all_events(db: Db, selection: Selection) -> Iterator[StoredEvent]:
     """Return an iterator over all selected events, the oldest first."""
     clause, values = selection.clause()
-    return map(_event_from_row, db.execute(f"{_SELECT} WHERE {clause} ORDER BY start", values))
+    return records(db.execute(f"{_SELECT} WHERE {clause} ORDER BY start", values), _event_from_row)
 
 
 def review_event(db: Db, event: StoredEvent, verdict: ReviewVerdict, label: str | None, user: str) -> None:

@@ -1,20 +1,12 @@
-"""This module maintains the store: it applies retention, erases on request, backs up and exports."""
+"""This module erases from the store: what retention no longer allows, and what someone asks to have erased."""
 
 import math
-import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing
-from itertools import chain
-from pathlib import Path
 
 from wardsight.core.errors import InputError, listed
-from wardsight.core.files import atomic_write
-from wardsight.reports.tables import csv_lines
 from wardsight.site.config import Retention
-from wardsight.site.store import alerts
+from wardsight.site.store import alerts, clock
 from wardsight.site.store.database import DAY, HOUR, Database
-from wardsight.site.store.events import Selection, all_events
 from wardsight.symptoms.trend import SETTINGS as TREND
 
 BATCH_SIZE = 2000
@@ -24,17 +16,21 @@ AUDIT_DAYS = 400
 _OF_CAMERA = "coalesce(camera = ?, ? IS NULL)"
 
 
-def expire(database: Database, retention: Retention) -> None:
-    """Delete all that is older than the retention allows. Hourly counts stay for as long as the trend needs them."""
-    now = time.time()
-    counts_from = now - max(retention.event_days * DAY, TREND.total_hours * HOUR + DAY)
-    _delete(database, "snippets", "start < ?", [now - retention.snippet_days * DAY])
+def expire(database: Database, retention: Retention, now: float) -> None:
+    """Delete all that is older than the retention allows. Hourly counts stay for as long as the trend needs them.
+
+    now: the time that `clock.note_time` has just been given.
+    """
+    count_days = max(retention.event_days, TREND.total_hours * HOUR / DAY + 1)
+    kept_days = retention.snippet_days, retention.event_days, count_days, max(AUDIT_DAYS, retention.event_days), 1
     with database.writing() as db:
-        db.execute("DELETE FROM keys WHERE expires < ?", (now,))
-        db.execute("DELETE FROM audit WHERE time < ?", (now - max(AUDIT_DAYS, retention.event_days) * DAY,))
-        db.execute("DELETE FROM watched WHERE end < ?", (counts_from,))
-        db.execute(f"DELETE FROM hours WHERE hour * {HOUR} < ?", (counts_from,))
-    _erase_people(database, None, -math.inf, now - retention.event_days * DAY)
+        snippets, events, counts, audit, keys = (clock.surely_older(db, now, days * DAY) for days in kept_days)
+        db.execute("DELETE FROM keys WHERE expires < ?", (keys,))
+        db.execute("DELETE FROM audit WHERE time < ?", (audit,))
+        db.execute("DELETE FROM watched WHERE end < ?", (counts,))
+        db.execute(f"DELETE FROM hours WHERE hour * {HOUR} < ?", (counts,))
+    _delete(database, "snippets", "start < ?", [snippets])
+    _erase_people(database, None, -math.inf, events)
 
 
 def erase(database: Database, camera: str | None, since: float, until: float) -> int:
@@ -62,20 +58,18 @@ def erase(database: Database, camera: str | None, since: float, until: float) ->
 
 
 def _erase_people(database: Database, camera: str | None, since: float, until: float) -> int:
-    """Delete the events, alerts and stays in this time, and return the count of events."""
+    """Delete the events, alerts and stays in this time, and return the count of events.
+
+    An open alert is kept, and so is its event.
+    """
     values: list[float | str | None] = [camera, camera, since, until]
-    count = _delete(database, "events", f"{_OF_CAMERA} AND start >= ? AND start < ?", values)
-    _delete(database, "alerts", f"{_OF_CAMERA} AND raised >= ? AND raised < ?", values)
+    not_alerting = f"NOT EXISTS (SELECT 1 FROM alerts WHERE event = events.id AND {alerts.OPEN})"
+    count = _delete(database, "events", f"{_OF_CAMERA} AND start >= ? AND start < ? AND {not_alerting}", values)
+    _delete(database, "alerts", f"{_OF_CAMERA} AND raised >= ? AND raised < ? AND NOT {alerts.OPEN}", values)
     with database.writing() as db:
         db.execute(f"DELETE FROM stays WHERE {_OF_CAMERA} AND end >= ? AND end - readable_seconds < ?", values)
-    empty_write_ahead_log(database)
+    database.empty_log()
     return count
-
-
-def empty_write_ahead_log(database: Database) -> None:
-    """Empty the write-ahead log, where deleted rows linger after the database has overwritten them."""
-    with closing(sqlite3.connect(database.path, timeout=0.5)) as db:
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _delete(database: Database, table: str, where: str, values: list[float | str | None]) -> int:
@@ -88,33 +82,4 @@ def _delete(database: Database, table: str, where: str, values: list[float | str
         total += count
         if count < BATCH_SIZE:
             return total
-        time.sleep(0.1)  # SQLite has no queue for writers: one who waits must find the lock free
-
-
-def back_up(database: Database, path: Path) -> None:
-    """Write a whole and consistent copy of the database to `path`. The site may be running meanwhile."""
-    with atomic_write(path) as scratch, database.reading() as db:
-        scratch.touch(0o600)
-        db.execute("VACUUM INTO ?", (str(scratch),))
-        with closing(sqlite3.connect(scratch)) as copy, copy:
-            copy.execute("INSERT INTO copied VALUES (?)", (time.time(),))
-
-
-def events_csv(database: Database, selection: Selection) -> Iterator[str]:
-    """Yield the lines of a CSV file of the selected events, the header first."""
-    columns = (
-        "id",
-        "source",
-        "zone",
-        "person",
-        "label",
-        "start_utc",
-        "end_utc",
-        "confidence",
-        "review",
-        "reviewed_label",
-    )
-    with database.reading() as db:
-        records = (event.model_dump(mode="json") for event in all_events(db, selection))
-        rows = ([*(record[name] for name in columns), *record["box"]] for record in records)
-        yield from csv_lines(chain([[*columns, "x1", "y1", "x2", "y2"]], rows))
+        time.sleep(0.1)  # the lock has no queue: a writer who waits must find the lock free

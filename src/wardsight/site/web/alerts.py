@@ -1,51 +1,94 @@
-"""These routes list, test and acknowledge alerts."""
+"""These routes list, export, test and answer alerts."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
+from pydantic import Field
+from starlette.responses import StreamingResponse
 
-from wardsight.site.store import alerts
-from wardsight.site.store.alerts import Alert
-from wardsight.site.store.database import Db, audit
-from wardsight.site.web.events import Number
+from wardsight.core.settings import Strict
+from wardsight.site.alerts.manager import MOST_NOTE
+from wardsight.site.outputs.receipts import Delivery, deliveries_of
+from wardsight.site.store import alerts, exports
+from wardsight.site.store.alerts import Alert, AlertSelection, Cause, Outcome
+from wardsight.site.store.database import audit
+from wardsight.site.store.events import Id
+from wardsight.site.web.filters import Number, csv_download, resolve_names
 from wardsight.site.web.guard import VIEWING, CurrentSite, Responder
 
-router = APIRouter(prefix="/api/alerts", tags=["Alerts"])
+router = APIRouter(prefix="/api", tags=["Alerts"])
 
 
-def _get_or_404(db: Db, number: int) -> Alert:
-    if not (alert := alerts.get_alert(db, number)):
+class AlertPage(AlertSelection):
+    """A page is a limited number of the selected alerts."""
+
+    limit: int = Field(default=50, ge=1, le=1000)
+    before: Id = Field(default=2**63 - 1, description="The id of the last alert of the page before.")
+
+
+class Finding(Strict):
+    """A finding is what someone found when they went to look. What it leaves out stays as it was.
+
+    outcome: `hurt` and `not hurt` say that someone really fell.
+    """
+
+    outcome: Outcome | None = None
+    note: str | None = Field(default=None, max_length=MOST_NOTE)
+
+
+def _or_404(alert: Alert | None, number: int) -> Alert:
+    if not alert:
         raise HTTPException(404, f"no alert {number}")
     return alert
 
 
-@router.get("", dependencies=VIEWING)
-def list_alerts(
-    site: CurrentSite,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    before: Annotated[int, Query(ge=0, lt=2**63)] = 2**63 - 1,
-) -> list[Alert]:
+@router.get("/alerts", dependencies=VIEWING)
+def list_alerts(site: CurrentSite, page: Annotated[AlertPage, Query()]) -> list[Alert]:
     """List alerts, the newest first. `/api/status` has those that are open."""
     with site.database.reading() as db:
-        return alerts.latest_alerts(db, limit, before)
+        return alerts.latest_alerts(db, resolve_names(site, db, "alerts", page), page.limit, page.before)
 
 
-@router.post("/test")
+@router.get("/alerts.csv", response_class=StreamingResponse)
+def export_alerts(
+    site: CurrentSite, user: Responder, selection: Annotated[AlertSelection, Query()]
+) -> StreamingResponse:
+    """Download the selected alerts as a CSV file, the oldest first."""
+    with site.database.writing() as db:
+        selection = resolve_names(site, db, "alerts", selection)
+        audit(db, user.name, "exported alerts")
+    return csv_download("alerts.csv", exports.alerts_csv(site.database, selection))
+
+
+@router.post("/alerts/test")
 def send_test_alert(site: CurrentSite, user: Responder) -> Alert:
-    """Raise a test alert, which goes to every receiver."""
-    with site.database.writing() as db:
-        alert = _get_or_404(db, alerts.raise_alert(db, alerts.Cause("test"), f"A test alert from {user.name}"))
-        audit(db, user.name, "sent a test alert")
-    site.announce()
+    """Raise a test alert, which goes to every receiver at once. Its `deliveries` tell where it arrived."""
+    alert = site.alerts.raise_alert(Cause("test"), f"A test alert from {user.name}")
+    site.writer.put(partial(audit, user=user.name, action="sent a test alert"))
+    site.writer.wait(1)
     return alert
 
 
-@router.post("/{number}/acknowledge")
+@router.get("/alerts/{number}", dependencies=VIEWING)
+def get_alert(site: CurrentSite, number: Number) -> Alert:
+    """Get one alert."""
+    return _or_404(site.alerts.get(number), number)
+
+
+@router.get("/alerts/{number}/deliveries", dependencies=VIEWING)
+def list_deliveries(site: CurrentSite, number: Number) -> list[Delivery]:
+    """List whether an alert has arrived at each receiver, and if not why."""
+    return deliveries_of(get_alert(site, number), site.deliveries, site.database)
+
+
+@router.post("/alerts/{number}/acknowledge")
 def acknowledge_alert(site: CurrentSite, user: Responder, number: Number) -> Alert:
-    """Record that you have answered an alert, which stops its repeats."""
-    with site.database.writing() as db:
-        alerts.acknowledge(db, number, user.name)
-        alert = _get_or_404(db, number)
-        audit(db, user.name, f"acknowledged alert {number}")
-    site.announce()
-    return alert
+    """Record that you have answered an alert, which stops its escalation and its repeats."""
+    return _or_404(site.alerts.answer(number, user.name), number)
+
+
+@router.post("/alerts/{number}/outcome")
+def give_outcome(site: CurrentSite, user: Responder, number: Number, finding: Finding) -> Alert:
+    """Give an alert its outcome, a note or both. That acknowledges it too, and an outcome reviews its event."""
+    return _or_404(site.alerts.answer(number, user.name, finding.outcome, finding.note), number)

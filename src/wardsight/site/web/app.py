@@ -13,8 +13,8 @@ from starlette.types import ASGIApp
 from wardsight.core.errors import InputError
 from wardsight.site.screening import SiteScreening
 from wardsight.site.site import Site
-from wardsight.site.web import alerts, cameras_and_zones, events, metrics, overview, sessions, stream
-from wardsight.site.web.guard import GuardMiddleware
+from wardsight.site.web import alerts, answer, cameras_and_zones, events, metrics, overview, receivers, sessions, stream
+from wardsight.site.web.guard import GuardMiddleware, store_unavailable
 from wardsight.site.web.pages import STATIC
 
 
@@ -30,7 +30,7 @@ def create_app(site: Site, screening: SiteScreening) -> ASGIApp:
     app.state.login_limiter = sessions.LoginLimiter()
     app.state.model_card = overview.model_card(site.config.model)
     app.state.registry = metrics.registry_of(site)
-    for routes in (overview, stream, events, alerts, cameras_and_zones, sessions, metrics):
+    for routes in (overview, stream, events, alerts, answer, receivers, cameras_and_zones, sessions, metrics):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=STATIC))
 
@@ -47,8 +47,6 @@ def create_app(site: Site, screening: SiteScreening) -> ASGIApp:
     def refused(_: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, 422)
 
-    @app.exception_handler(sqlite3.OperationalError)
-    def store_unavailable(_: Request, error: Exception) -> JSONResponse:
-        return JSONResponse({"detail": f"the store cannot be used: {error}"}, 503)
+    app.add_exception_handler(sqlite3.DatabaseError, lambda _, error: store_unavailable(error))
 
     return GuardMiddleware(app, site.database)

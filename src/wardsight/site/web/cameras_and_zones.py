@@ -4,7 +4,8 @@ import time
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Query
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from starlette.responses import StreamingResponse
 
 from wardsight.core.settings import Strict
 from wardsight.site.camera_worker import CameraWorker
@@ -14,6 +15,7 @@ from wardsight.site.store.database import HOUR, audit, utc_datetime
 from wardsight.site.store.events import UtcDatetime
 from wardsight.site.trends import ZoneTrend, zone_trend
 from wardsight.site.web.guard import VIEWING, CurrentSite, Reporter, Responder, require_right
+from wardsight.site.web.sse import RATE, event_stream, server_sent_event
 
 router = APIRouter(prefix="/api", tags=["Cameras and zones"])
 
@@ -57,6 +59,27 @@ def list_zones(site: CurrentSite) -> list[ZoneAdvice]:
 def zone_advice(site: CurrentSite, zone: ZoneName) -> ZoneAdvice:
     """Get a disinfection robot's advice for one zone. This is no safety interlock."""
     return next(each for each in site.advice() if each.zone == zone)
+
+
+@router.get("/advice/stream", dependencies=ADVISED, response_class=StreamingResponse)
+def advice_stream(request: Request, site: CurrentSite, zone: str | None = None) -> StreamingResponse:
+    """Follow the advice for one zone or for all, as server-sent `advice` events.
+
+    Each zone's is sent at the start, as soon as it changes, and every two seconds so that it does not expire.
+    """
+    wanted = None if zone is None else _zone(site, zone)
+    sent: dict[str, dict[str, object]] = {}
+
+    def poll(count: int) -> str:
+        text = ""
+        for advice in site.advice():
+            state = advice.model_dump(exclude={"observed", "expires"})
+            if wanted in (None, advice.zone) and (state != sent.get(advice.zone) or count % (2 * RATE) == 0):
+                sent[advice.zone] = state
+                text += server_sent_event("advice", advice.model_dump(mode="json"))
+        return text
+
+    return event_stream(request, site, poll)
 
 
 @router.post("/zones/{zone:path}/cleaned")

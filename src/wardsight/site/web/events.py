@@ -2,29 +2,24 @@
 
 import io
 import zipfile
-from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query
+from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field
 from starlette.responses import Response, StreamingResponse
 
-from wardsight.core.errors import InputError, listed
+from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS
 from wardsight.core.labels import clean_label
 from wardsight.core.settings import Strict
 from wardsight.reports.stick_figures import animation
-from wardsight.site.site import Site
-from wardsight.site.status import id_of
-from wardsight.site.store import events, maintenance, snippets
+from wardsight.site.store import events, exports, snippets
 from wardsight.site.store.database import Db, audit
 from wardsight.site.store.events import Id, ReviewVerdict, Selection, StoredEvent
+from wardsight.site.web.filters import Number, csv_download, download_headers, resolve_names
 from wardsight.site.web.guard import VIEWING, Admin, CurrentSite, Responder
 
 router = APIRouter(prefix="/api", tags=["Events"])
-
-Number = Annotated[int, Path(ge=0, lt=2**63)]
-"""An id in a path must fit SQLite's integers."""
 
 
 class Page(Selection):
@@ -61,46 +56,21 @@ def _get_or_404(db: Db, number: int) -> StoredEvent:
     return event
 
 
-def _resolve_names(site: Site, db: Db, selection: Selection) -> Selection:
-    """Return the selection with its camera, zone and label spelt as the store has them.
-
-    An unknown name raises `InputError`, since a slip must not read as no events. A name is known if the site has it,
-    or if a stored event does.
-    """
-    known_names = {
-        "camera": [camera.name for camera in site.config.cameras],
-        "zone": site.config.zones,
-        "label": site.model.classes.names,
-    }
-    for column, known in known_names.items():
-        typed = getattr(selection, column)
-        if typed is None or events.any_event_with(db, column, typed):
-            continue
-        matches = [name for name in known if typed == id_of(name) or clean_label(typed) == clean_label(name)]
-        if not matches:
-            raise InputError(f"{column}: there is no such {column}; the site has {listed(known)}")
-        selection = selection.model_copy(update={column: matches[0]})
-    return selection
-
-
 @router.get("/events", dependencies=VIEWING)
 def list_events(site: CurrentSite, page: Annotated[Page, Query()]) -> list[StoredEvent]:
     """List events, the newest first."""
     with site.database.reading() as db:
         before = None if page.before is None else _get_or_404(db, page.before)
-        return events.latest_events(db, _resolve_names(site, db, page), page.limit, before)
+        return events.latest_events(db, resolve_names(site, db, "events", page), page.limit, before)
 
 
 @router.get("/events.csv", response_class=StreamingResponse)
 def export_events(site: CurrentSite, user: Responder, selection: Annotated[Selection, Query()]) -> StreamingResponse:
     """Download the selected events as a CSV file, the oldest first."""
     with site.database.writing() as db:
-        selection = _resolve_names(site, db, selection)
+        selection = resolve_names(site, db, "events", selection)
         audit(db, user.name, "exported events")
-    lines = maintenance.events_csv(site.database, selection)
-    return StreamingResponse(
-        iter(lambda: "".join(islice(lines, 500)), ""), headers=_download_headers("events.csv"), media_type="text/csv"
-    )
+    return csv_download("events.csv", exports.events_csv(site.database, selection))
 
 
 @router.get("/events/{number}", dependencies=VIEWING)
@@ -135,10 +105,11 @@ def review_event(site: CurrentSite, user: Responder, number: Number, review: Rev
 @router.delete("/events/{number}", status_code=204)
 def erase_event(site: CurrentSite, user: Admin, number: Number) -> None:
     """Erase an event with its poses and alerts. It cannot be undone."""
+    site.alerts.drop_event(number)
     with site.database.writing() as db:
         events.erase_event(db, _get_or_404(db, number))
         audit(db, user.name, f"erased event {number}")
-    maintenance.empty_write_ahead_log(site.database)
+    site.database.empty_log()
 
 
 @router.get("/reviews.zip", response_class=Response)
@@ -149,8 +120,4 @@ def export_reviews(site: CurrentSite, user: Responder) -> Response:
     with site.database.reading() as db, zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, data in snippets.reviewed_files(db):
             archive.writestr(f"reviews/{name}", data)
-    return Response(content.getvalue(), headers=_download_headers("reviews.zip"), media_type="application/zip")
-
-
-def _download_headers(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content.getvalue(), headers=download_headers("reviews.zip"), media_type="application/zip")

@@ -1,10 +1,11 @@
 """The guard checks each request's credentials, rate, origin and size before any route sees it."""
 
+import sqlite3
 import threading
 import time
 from collections.abc import Callable
 from typing import Annotated
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from fastapi import Depends, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
@@ -12,6 +13,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from wardsight.site.alerts import links
 from wardsight.site.site import Site
 from wardsight.site.store import accounts
 from wardsight.site.store.accounts import Right, User
@@ -24,7 +26,8 @@ RATE = 50
 """Each user may keep up this many requests a second."""
 BURST = 500
 """Each user may send this many requests in one go."""
-PUBLIC_ROUTES = {("GET", "/health"), ("POST", "/login")}
+PUBLIC_ROUTES = {("GET", "/health"), ("HEAD", "/health"), ("POST", "/login")}
+"""These need no credentials, and nor does the link in a message, which its routes check."""
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; "
@@ -61,10 +64,14 @@ class GuardMiddleware:
         """Return the response that refuses a request, or None if it may go on."""
         route = request.method, request.scope["path"]
         headers = request.headers
-        request.state.user = user_of(request, self._database)
+        is_public = route in PUBLIC_ROUTES or route[1].startswith(links.PATH)
+        try:
+            request.state.user = None if is_public else user_of(request, self._database)
+        except sqlite3.DatabaseError as error:
+            return store_unavailable(error)
         if request.state.user and not self._within_rate(request.state.user.name):
             return JSONResponse({"detail": f"over the limit of {RATE} requests a second"}, 429, {"Retry-After": "1"})
-        if not (request.state.user or route in PUBLIC_ROUTES):
+        if not (request.state.user or is_public):
             if route == ("GET", "/"):
                 return login_page()
             return JSONResponse({"detail": "sign in, or send a token"}, 401, {"WWW-Authenticate": "Bearer"})
@@ -83,6 +90,11 @@ class GuardMiddleware:
                 return False
             self._busy_until[user] = busy_until
             return True
+
+
+def store_unavailable(error: Exception) -> Response:
+    """Return the answer to a request that the store has failed."""
+    return JSONResponse({"detail": f"the store cannot be used: {error}"}, 503)
 
 
 def _is_cross_site(request: Request) -> bool:
@@ -118,12 +130,17 @@ def require_right(right: Right) -> Callable[[Request], User]:
     return check
 
 
+async def _form(request: Request) -> dict[str, str]:
+    return dict(parse_qsl((await request.body()).decode(errors="replace")))
+
+
 def _site(request: Request) -> Site:
     return request.app.state.site
 
 
 # Routes take these as parameters, and each type of user requires its right. `VIEWING` requires the right alone.
 CurrentSite = Annotated[Site, Depends(_site)]
+Form = Annotated[dict[str, str], Depends(_form)]
 Responder = Annotated[User, Depends(require_right("respond"))]
 Reporter = Annotated[User, Depends(require_right("report"))]
 Admin = Annotated[User, Depends(require_right("administer"))]

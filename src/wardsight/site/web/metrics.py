@@ -9,7 +9,6 @@ from prometheus_client.registry import Collector
 
 from wardsight.site.health import BLIND
 from wardsight.site.site import Site
-from wardsight.site.store import alerts, messages
 from wardsight.site.web.guard import VIEWING
 
 router = APIRouter(tags=["Site"])
@@ -45,12 +44,11 @@ class _SiteCollector(Collector):
                 exits.add_metric([worker.camera.name, zone], worker.bed_exits[zone])
         waiting = GaugeMetricFamily("wardsight_undelivered", "Messages that a receiver lacks", labels=["receiver"])
         rising = GaugeMetricFamily("wardsight_rising", "Whether coughs and sneezes are rising", labels=["zone"])
-        with site.database.reading() as db:
-            flagged = alerts.rising_zones(db)
-            for zone in site.config.zones:
-                rising.add_metric([zone], zone in flagged)
-            for delivery in site.deliveries:
-                waiting.add_metric([delivery.receiver.key], max(messages.last_message(db) - delivery.delivered, 0))
+        flagged = {alert.zone for alert in site.alerts.open_alerts() if alert.kind == "trend"}
+        for zone in site.config.zones:
+            rising.add_metric([zone], zone in flagged)
+        for delivery in site.deliveries:
+            waiting.add_metric([delivery.output.key], delivery.waiting())
         yield from (
             events,
             exits,

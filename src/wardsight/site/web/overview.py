@@ -10,7 +10,8 @@ from starlette.responses import HTMLResponse
 
 from wardsight.actions.model_folder import BUILTIN, read_manifest
 from wardsight.runtime.weights import PRETRAINED
-from wardsight.site.config import TypedHours, Zone
+from wardsight.site.config import Zone
+from wardsight.site.config_types import TypedHours
 from wardsight.site.screening import Outside, Screened, add_evidence
 from wardsight.site.status import id_of
 from wardsight.site.store.accounts import Right
@@ -85,11 +86,13 @@ def dashboard() -> HTMLResponse:
     return dashboard_page()
 
 
+@router.head("/health", include_in_schema=False)
 @router.get("/health")
 def health(site: CurrentSite, response: Response) -> dict[str, str]:
     """Get the site's health, which needs no credentials.
 
-    It is `ok`; `degraded` if a camera or an output is down; or `failing`, with status 503.
+    It is `ok`; `degraded` if a camera or an output is down; or `failing`, with status 503, if nothing can be
+    stored or a part of the site has stopped.
     """
     state = site.health()
     response.status_code = 503 if state == "failing" else 200

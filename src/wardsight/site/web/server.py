@@ -1,5 +1,6 @@
 """This module serves the application on a thread, with or without TLS."""
 
+import math
 import os
 import socket
 import threading
@@ -11,8 +12,8 @@ from starlette.types import ASGIApp
 
 from wardsight.core.errors import InputError
 from wardsight.site.config import Http
-
-MOST_CONNECTIONS = 256
+from wardsight.site.supervisor import Supervisor, Worker
+from wardsight.site.web.connections import MOST_CONNECTIONS, TimedConnection
 
 
 def listen_socket(http: Http, port: int | None) -> socket.socket:
@@ -32,26 +33,41 @@ def listen_socket(http: Http, port: int | None) -> socket.socket:
     return listener
 
 
+def address_of(http: Http, listener: socket.socket) -> str:
+    """Return the address at which a socket serves the dashboard."""
+    host = f"[{http.host}]" if ":" in http.host else http.host
+    return f"{'https' if http.certificate else 'http'}://{host}:{listener.getsockname()[1]}/"
+
+
 @contextmanager
-def serving(app: ASGIApp, http: Http, listener: socket.socket) -> Iterator[str]:
-    """Serve the application for as long as the block lasts, and yield its address."""
+def serving(app: ASGIApp, http: Http, listener: socket.socket, supervisor: Supervisor) -> Iterator[None]:
+    """Serve the application for as long as the block lasts."""
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, server_header=False, ws="none", lifespan="off",
+        app, log_config=None, access_log=False, server_header=False, ws="none", lifespan="off", http=TimedConnection,
         proxy_headers=bool(http.proxies), forwarded_allow_ips=list(map(str, http.proxies)),
         ssl_certfile=http.certificate, ssl_keyfile=http.key,
-        limit_concurrency=MOST_CONNECTIONS, timeout_graceful_shutdown=1,
+        limit_concurrency=MOST_CONNECTIONS + 1, timeout_graceful_shutdown=1,
     )  # fmt: skip
     try:
         config.load()
     except OSError:
         raise InputError(f"http.certificate: {http.certificate} or its key is missing, or they do not match") from None
-    host = f"[{http.host}]" if ":" in http.host else http.host
-    address = f"{'https' if http.certificate else 'http'}://{host}:{listener.getsockname()[1]}/"
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-    thread.start()
+
+    def serve(stop: threading.Event) -> None:
+        with listener.dup() as own:  # the server closes its socket, and a restart needs one
+            _StoppableServer(config, stop).run([own])
+
+    supervisor.start(worker := Worker("The web server", serve, patience=math.inf))
     try:
-        yield address
+        yield
     finally:
-        server.should_exit = True
-        thread.join(3)
+        supervisor.stop(worker.name)
+
+
+class _StoppableServer(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, stop: threading.Event) -> None:
+        super().__init__(config)
+        self._stop = stop
+
+    async def on_tick(self, counter: int) -> bool:
+        return await super().on_tick(counter) or self._stop.is_set()

@@ -5,17 +5,16 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
-from urllib.parse import parse_qsl
+from typing import NamedTuple
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel
 from starlette.responses import RedirectResponse, Response
 
 from wardsight.site.store import accounts
 from wardsight.site.store.accounts import User
 from wardsight.site.store.database import Database, audit
-from wardsight.site.web.guard import COOKIE, CurrentSite
+from wardsight.site.web.guard import COOKIE, CurrentSite, Form
 from wardsight.site.web.pages import login_page
 
 router = APIRouter(tags=["Access"])
@@ -23,14 +22,18 @@ router = APIRouter(tags=["Access"])
 
 @dataclass(frozen=True)
 class LoginLimits:
-    """LoginLimits caps the wrong passwords within a time. One address is stopped long before it can lock a user out.
+    """LoginLimits caps the wrong passwords within a time.
+
+    One address is stopped long before it can lock a user out, and one name long before it can lock out a shared PC.
 
     seconds: the time for which a wrong password counts.
+    by_name_at_address: how many may come from one address for one user's name.
     by_address, by_name, in_all: how many may come from one address, for one user's name, and from everywhere.
     """
 
     seconds: float = 300.0
-    by_address: int = 5
+    by_name_at_address: int = 5
+    by_address: int = 50
     by_name: int = 25
     in_all: int = 1000
 
@@ -59,7 +62,9 @@ class LoginLimiter:
             while self._failures and self._failures[0].time < time.monotonic() - LIMITS.seconds:
                 self._failures.popleft()
             if (
-                sum(failure.address == address for failure in self._failures) >= LIMITS.by_address
+                sum((failure.address, failure.name) == (address, folded_name) for failure in self._failures)
+                >= LIMITS.by_name_at_address
+                or sum(failure.address == address for failure in self._failures) >= LIMITS.by_address
                 or sum(failure.name == folded_name for failure in self._failures) >= LIMITS.by_name
                 or len(self._failures) >= LIMITS.in_all
             ):
@@ -71,12 +76,8 @@ class LoginLimiter:
             return user
 
 
-async def _form(request: Request) -> dict[str, str]:
-    return dict(parse_qsl((await request.body()).decode(errors="replace")))
-
-
 @router.post("/login", include_in_schema=False)
-def login(request: Request, site: CurrentSite, form: Annotated[dict[str, str], Depends(_form)]) -> Response:
+def login(request: Request, site: CurrentSite, form: Form) -> Response:
     """Check the sign-in form, and set a session cookie if it is right."""
     name = form.get("name", "").strip()
     address = request.client.host if request.client else "nowhere"
@@ -90,8 +91,8 @@ def login(request: Request, site: CurrentSite, form: Annotated[dict[str, str], D
             key = accounts.new_key(db, user.name, accounts.SESSION)
     except HTTPException as refusal:
         return login_page(refusal.detail, refusal.status_code)
-    except sqlite3.OperationalError as error:
-        return login_page(f"Nothing can be stored, so nothing is announced: {error}.", 503)
+    except sqlite3.DatabaseError as error:
+        return login_page(f"Nobody can sign in while nothing can be stored: {error}.", 503)
     answer = RedirectResponse("./", 303)
     secure = request.url.scheme == "https"
     answer.set_cookie(COOKIE, key, accounts.SESSION, httponly=True, samesite="strict", secure=secure)

@@ -1,15 +1,12 @@
 """The live stream sends the store's messages as they come and, for the dashboard, the state of every camera."""
 
-import asyncio
-import itertools
-import json
-from collections.abc import AsyncIterator
+import sqlite3
+from contextlib import suppress
 from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Header, Request
 from pydantic import BaseModel
-from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
 from wardsight.core import joints
@@ -17,24 +14,30 @@ from wardsight.core.window import sightings
 from wardsight.reports.stick_figures import figure
 from wardsight.site.camera_worker import CameraWorker
 from wardsight.site.health import WATCHED
+from wardsight.site.outputs.receipts import Delivery, deliveries_of
 from wardsight.site.status import CameraStatus, ZoneAdvice, id_of
-from wardsight.site.store import alerts, messages
+from wardsight.site.store import messages
 from wardsight.site.store.alerts import Alert
-from wardsight.site.web.guard import VIEWING, CurrentSite, user_of
+from wardsight.site.web.guard import VIEWING, CurrentSite
+from wardsight.site.web.sse import RATE, event_stream, server_sent_event
 
 router = APIRouter(prefix="/api", tags=["Site"], dependencies=VIEWING)
 
-RATE = 5
-"""The stream looks for news this many times a second."""
+MOST_ALERTS = 100
+"""The status holds this many open alerts, the most pressing."""
 WIDTH = 1000
 """The live view's coordinates are scaled to a picture of this width."""
 
 
 class Status(BaseModel):
-    """The status is how the site stands now: its faults, open alerts, cameras and zones."""
+    """The status is how the site stands now: its faults, open alerts, cameras and zones.
+
+    tests: where each open test alert has arrived, by its id.
+    """
 
     faults: list[str]
     alerts: list[Alert]
+    tests: dict[int, list[Delivery]]
     cameras: list[CameraStatus]
     zones: list[ZoneAdvice]
 
@@ -42,8 +45,11 @@ class Status(BaseModel):
 @router.get("/status")
 def status(site: CurrentSite) -> Status:
     """Get the site's faults, open alerts, cameras and zones."""
-    with site.database.reading() as db:
-        return Status(faults=site.faults(), alerts=alerts.open_alerts(db), cameras=site.cameras(), zones=site.advice())
+    alerts = site.alerts.open_alerts()[:MOST_ALERTS]
+    tests = {}
+    with suppress(sqlite3.DatabaseError):  # the rest comes from memory, and tells of the store's fault
+        tests = {it.id: deliveries_of(it, site.deliveries, site.database) for it in alerts if it.kind == "test"}
+    return Status(faults=site.faults(), alerts=alerts, tests=tests, cameras=site.cameras(), zones=site.advice())
 
 
 @router.get("/stream", response_class=StreamingResponse)
@@ -60,42 +66,29 @@ def stream(
     with site.database.reading() as db:
         last = min(messages.last_message(db), 2**63 if last_event_id is None else last_event_id)
 
-    def next_chunk(count: int) -> str | None:
-        """Return the text to send at the stream's `count`th poll, or None to end the stream."""
-        nonlocal last
-        new_second = count % RATE == 0
-        # The user is checked each second, so that a revoked key also ends a stream that is open.
-        if site.stopping.is_set() or (new_second and not user_of(request, site.database)):
-            return None
-        with site.database.reading() as db:
-            news = messages.messages_after(db, last)
+    last_from_memory = 0
+
+    def poll(count: int) -> str:
+        nonlocal last, last_from_memory
         text = ""
         if count % (10 * RATE) == 0:  # keeps a quiet connection open, and tells the client where to resume
             text += f"retry: 1000\nid: {last}\n\n"
-        for message in news:
-            text += f"id: {message.id}\n{_server_sent_event(message.kind, message.to_json())}"
-            last = message.id
+        with suppress(sqlite3.DatabaseError), site.database.reading() as db:
+            for number, message in messages.messages_after(db, last).items():
+                text += f"id: {number}\n{server_sent_event(message.kind, message.to_json())}" if message else ""
+                last = number
+        # These carry no id, since earlier events may not be stored yet. They come again once they are.
+        for message in site.outbox.from_memory():
+            if message.id > last_from_memory:
+                text += server_sent_event(message.kind, message.to_json())
+                last_from_memory = message.id
         if live:
-            if news or new_second:
-                text += _server_sent_event("status", status(site).model_dump(mode="json"))
-            text += _server_sent_event(
-                "figures", {id_of(worker.camera.name): _figures(worker) for worker in site.workers}
-            )
+            if text or count % RATE == 0:
+                text += server_sent_event("status", status(site).model_dump(mode="json"))
+            text += server_sent_event("figures", {id_of(each.camera.name): _figures(each) for each in site.workers})
         return text
 
-    async def chunks() -> AsyncIterator[str]:
-        for count in itertools.count():
-            if (text := await run_in_threadpool(next_chunk, count)) is None:
-                return
-            if text:
-                yield text
-            await asyncio.sleep(1 / RATE)
-
-    return StreamingResponse(chunks(), headers={"X-Accel-Buffering": "no"}, media_type="text/event-stream")
-
-
-def _server_sent_event(kind: str, body: dict[str, Any]) -> str:
-    return f"event: {kind}\ndata: {json.dumps(body)}\n\n"
+    return event_stream(request, site, poll)
 
 
 def _figures(worker: CameraWorker) -> dict[str, Any] | None:

@@ -4,18 +4,28 @@ import { act, byId, make, redraw, when } from "./dom.js";
 
 let audio = null;
 
-export const unanswered = alert => ["fall", "floor", "bed_exit"].includes(alert.kind) && !alert.acknowledged;
+export const URGENT = ["fall", "floor", "bed_exit"];
+export const unanswered = alert => URGENT.includes(alert.kind) && !alert.acknowledged;
 
-export function showAlerts({ alerts, faults }, rights) {
-  const row = alert => make("div", { class: unanswered(alert) ? `alert urgent ${alert.kind}` : "alert" },
+function delivery({ receiver, state, cause }) {
+  const words = { arrived: "arrived", waiting: "on its way", failing: "not arrived", refused: "refused" }[state];
+  return make("li", {}, `${receiver}: `, make("b", {}, words), cause && ` (${cause})`);
+}
+
+export function showAlerts({ alerts, faults, tests }, rights) {
+  const isFault = alert => faults.includes(alert.text);
+  const row = alert => make("div", { class: unanswered(alert) || isFault(alert) ? `alert urgent ${alert.kind}` : "alert" },
     make("b", {}, alert.text),
     make("span", {}, alert.acknowledged ? `Seen by ${alert.acknowledged_by}` : when(alert.raised)),
+    unanswered(alert) && alert.told.length > 0 && make("span", { class: "told" }, `Sent to ${alert.told.join(", ")}`),
     !alert.acknowledged && rights.includes("respond") &&
-      make("button", { click: () => act(`alerts/${alert.id}/acknowledge`) }, "Acknowledge"));
-  redraw(byId("alerts"), [alerts.map(alert => [alert.id, alert.acknowledged]), faults], () => [
+      make("button", { click: () => act(`alerts/${alert.id}/acknowledge`) }, "Acknowledge"),
+    tests[alert.id] && make("ul", {}, tests[alert.id].length ? tests[alert.id].map(delivery) : make("li", {}, "No receiver is set up.")));
+  redraw(byId("alerts"), [alerts.map(alert => [alert.id, alert.acknowledged, alert.told]), faults, tests], () => [
     alerts.filter(unanswered).map(row),
-    faults.map(fault => make("div", { class: "alert urgent" }, make("b", {}, fault))),
-    alerts.filter(alert => !unanswered(alert) && !(alert.kind === "storage" && faults.length)).map(row),
+    faults.filter(fault => !alerts.some(alert => alert.text === fault))
+      .map(fault => make("div", { class: "alert urgent" }, make("b", {}, fault))),
+    alerts.filter(alert => !unanswered(alert)).map(row),
   ]);
 }
 

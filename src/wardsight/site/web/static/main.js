@@ -1,6 +1,7 @@
 // Joins the page to the live stream, and says so loudly when that is lost.
 
 import { beep, showAlerts, toggleSound, unanswered } from "./alerts.js";
+import { Answered } from "./answered.js";
 import { CameraCard } from "./cameras.js";
 import { act, byId, call, counted } from "./dom.js";
 import { Feed, refreshFlu } from "./events.js";
@@ -11,7 +12,7 @@ const SILENCE = 5000, REFRESH = 30000;
 const site = await call("site");
 const cameras = new Map(site.cameras.map(layout => [layout.id, new CameraCard(layout, site.rights)]));
 const zones = new Map((await call("zones")).map(({ id }) => [id, new ZoneCard(id, site.rights)]));
-const feed = new Feed(site);
+const feed = new Feed(site), answered = new Answered(site.rights);
 let stream, heard = Date.now(), tried = 0, ringing = false;
 
 byId("name").textContent = document.title = site.name;
@@ -40,7 +41,7 @@ function showStatus(status) {
   byId("summary").textContent = `${watched} of ${counted(cameras.size, "camera")} watched · ${counted(people, "person", "people")} in view`;
 }
 
-const refresh = () => Promise.allSettled([refreshFlu(), ...[...cameras.values(), ...zones.values()].map(card => card.refresh())]);
+const refresh = () => Promise.allSettled([refreshFlu(), answered.refresh(), ...[...cameras.values(), ...zones.values()].map(card => card.refresh())]);
 
 function connect() {
   stream?.close();
@@ -48,6 +49,7 @@ function connect() {
   const on = (kind, show) => stream.addEventListener(kind, message => show(JSON.parse(message.data)));
   on("status", showStatus);
   on("figures", views => Object.entries(views).forEach(([id, view]) => cameras.get(id)?.draw(view)));
+  on("alert", alert => alert.acknowledged && answered.refresh());
   on("event", event => {
     feed.add(event);
     if (["cough", "sneeze"].includes(event.label)) refreshFlu();
