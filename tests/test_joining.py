@@ -98,7 +98,7 @@ def test_no_sound_ignores_what_was_heard(recording, sample):
 def test_a_cough_with_which_nobody_moved_has_no_person_and_no_flu_support(recording, frames, room, tmp_path):
     present = [people.nobody() if room == "empty" else people for people in still(frames)]
     [event] = symptoms(path := recording((4, 5, 0.9), frames=present, until=10), out=tmp_path)
-    assert (event.person, event.evidence, event.confidence) == (None, "sound", 0.9)
+    assert (event.person, event.evidence, event.confidence) == (None, "sound", 0.818)
     assert (event.box, event.skeleton) == ((0, 0, *frames[0].size), None)
     report = (tmp_path / "report.html").read_text()
     assert "No person · heard" in report

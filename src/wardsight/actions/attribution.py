@@ -22,8 +22,8 @@ BEFORE, AFTER = 4, 3
 MIN_POSED = 0.6
 """Nobody is judged who has a pose for less than this share of a sound's time."""
 
-WEIGHTS = np.array([0.45, 0.95, 0.96, -0.43, 0.56, 0.53, 3.0, -0.26, -1.31, 0.47, -1.3, 0.72, 1.31, 0.38])
-BIAS = -5.64
+WEIGHTS = np.array([1.11, 0.23, -0.5, 0.14, -0.78, 0.0, 1.44, 0.55, -1.41, 1.22, -0.27, 0.51, 1.71, 0.55])
+BIAS = -2.73
 """These give log odds from `movement_cues`. `benchmarks/joined.py fit` makes them from training rows."""
 SIGHT_WEIGHT = 4.0
 """This is added to the log odds of someone whom sight surely saw coughing. Sight's doubt takes nothing away."""

@@ -28,6 +28,8 @@ class JoiningSettings:
     max_seen: sight counts as no surer than this against sound, since it was calibrated on staged actions.
     unheard: the probability that sound gives a cough when a working microphone has no bout at all. With `max_seen`, it
         leaves the surest seen cough a confidence of 0.36.
+    unseen: the factor on the odds of a sound with which nobody in a usable picture moved. About half of all coughs
+        come from out of view or hardly show, where nearly all false alarms do.
     min_seen: a bout that sight finds less likely than this to be a cough or sneeze is not weighed.
     max_unheard: so much of the time around a seen bout may lack a working microphone, for its silence still to count.
     patience: sound that is further behind the picture than this has stopped, and is not waited for.
@@ -37,6 +39,7 @@ class JoiningSettings:
 
     max_seen: float = 0.95
     unheard: float = 0.03
+    unseen: float = 0.5
     min_seen: float = 0.02
     max_unheard: float = 0.3
     patience: float = 20.0
@@ -207,10 +210,13 @@ class Joiner:
         reach = max(self._model.reach, MARGIN)
         first, stop = math.floor(bout.start * FPS), math.ceil(bout.end * FPS)
         around = max(reach, attribution.BEFORE * FPS)
-        tracks = whole_tracks(people for people in self._frames if first - around <= people.tick < stop + around)
+        frames = [people for people in self._frames if first - around <= people.tick < stop + around]
+        tracks = whole_tracks(frames)
         owners = self._owners(bout, tracks, suspected) if self._symptoms else []
         if not owners:
-            yield Joined(bout.start, bout.end, None, bout.probabilities, "sound")
+            watched = any(first <= people.tick < stop for people in frames)
+            confidence = _together(SETTINGS.unseen / (1 + SETTINGS.unseen), heard) if watched else heard
+            yield Joined(bout.start, bout.end, None, _scaled(bout.probabilities, confidence), "sound")
         for person in owners:
             # A seen bout supports only the likeliest of the sounds within it, so that it gives one event.
             own = [each for each in suspected if each.verdict.person == person and self._is_likeliest(heard, each)]

@@ -30,7 +30,8 @@ class MicrophoneSettings:
         so long. A click is shorter, and a microphone that hears only faint sounds is too far away.
     proof_seconds: how long the proof lasts.
     alive_seconds: after this long without any, the microphone is silent.
-    muted_level, muted_drop: a second is muted if it stays below this level, or so far below the proof's background.
+    muted_level, muted_drop, muted_share: a second is muted if it lies below this level, or so far below the proof's
+        background, for this share of its time. A pause between two sounds does not count.
     max_background: a louder background could drown a cough.
     music_steadiness: sound whose partials last as well as this is music, which may have been dubbed over the room.
     """
@@ -44,6 +45,7 @@ class MicrophoneSettings:
     alive_seconds: int = 1800
     muted_level: float = -75.0
     muted_drop: float = 6.0
+    muted_share: float = 0.3
     max_background: float = -30.0
     music_steadiness: float = 0.18
 
@@ -93,9 +95,10 @@ class Microphone:
         if self._since_proof > SETTINGS.alive_seconds:
             return "silent"
         own = slice(min(first, len(levels) - 1), first + LEVELS)
-        # The quieter end of the second decides, so that muting counts from the second in which it comes.
-        muted = np.percentile(levels[own], 30) < max(SETTINGS.muted_level, self._proof_background - SETTINGS.muted_drop)
-        drowned = background[own].max() > SETTINGS.max_background
+        low = levels < max(SETTINGS.muted_level, self._proof_background - SETTINGS.muted_drop)
+        pause = np.logical_or.accumulate(risen) & np.logical_or.accumulate(risen[::-1])[::-1]  # between two sounds
+        muted = (low & ~pause)[own].mean() > SETTINGS.muted_share
+        drowned = background.min() > SETTINGS.max_background
         proven = self._since_proof <= SETTINGS.proof_seconds and not self._proof_was_music
         return "working" if proven and not muted and not drowned else "inconclusive"
 
