@@ -126,22 +126,29 @@ def composite(left, right, length_of):
     return path
 
 
+def pairs(split):
+    """Yield videos in which one person coughs or sneezes beside another who does not, with the first one's side."""
+    rng, clips = np.random.default_rng(0), rows("biisc", split)
+    acting = [row for row in clips if row["label"] in SYMPTOMS]
+    for place, row in enumerate(acting[:: len(acting) // PAIRS]):
+        others = [each for each in clips if each["label"] not in SYMPTOMS and each["subject"] != row["subject"]]
+        side, other = place % 2, others[rng.integers(len(others))]["file"]
+        yield composite(*[row["file"], other][:: 1 - 2 * side], row["file"]), side
+
+
 def outcome(people, halves, side):
     sides = {halves.get(person) for person in people}
     return "not heard" if not people else "wrong" if 1 - side in sides else "right" if side in sides else "nobody"
 
 
 def side_by_side(model, split):
-    """One person coughs or sneezes, and another does something else."""
-    rng, clips, sounds = np.random.default_rng(0), rows("biisc", split), rows("sound", split)
-    acting = [row for row in clips if row["label"] in SYMPTOMS]
+    """Who a recorded cough goes to, and what other sound does to the cough that is seen."""
+    rng, sounds = np.random.default_rng(0), rows("sound", split)
     coughs = [row["file"] for row in sounds if "covid19" in row["file"]]
     speech = [row["file"] for row in sounds if row["kind"] == "read speech"]
     went, by_movement, left_of = Counter(), Counter(), Counter()
-    for place, row in enumerate(acting[:: len(acting) // PAIRS]):
-        others = [each for each in clips if each["label"] not in SYMPTOMS and each["subject"] != row["subject"]]
-        side, other = place % 2, others[rng.integers(len(others))]["file"]
-        features = features_of(composite(*[row["file"], other][:: 1 - 2 * side], row["file"]))
+    for place, (video, side) in enumerate(pairs(split)):
+        features = features_of(video)
         observations, seconds = sight(model, features), features.ticks / FPS
         halves = {number: np.median(t.xyxy[t.present][:, ::2]) // WIDTH for number, t in features.tracks.items()}
         own = [track for number, track in features.tracks.items() if halves[number] == side]

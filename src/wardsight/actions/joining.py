@@ -164,9 +164,9 @@ class Joiner:
             self._heard.popleft()
         for bout in heard.bouts:
             known = {name: p for name, p in bout.probabilities.items() if p > 0 and name in self._model.labels[1:]}
-            if symptoms := {name: p for name, p in known.items() if name in SYMPTOMS}:
+            if symptoms := {name: p for name, p in known.items() if name in (self._symptoms or SYMPTOMS)}:
                 self._bouts.append(HeardBout(bout.start, bout.end, symptoms))
-            for name in sorted(known.keys() - symptoms.keys()):
+            for name in sorted(known.keys() - set(SYMPTOMS)):
                 yield Joined(bout.start, bout.end, None, {name: known[name]}, "sound")
         yield from self._ready()
 

@@ -89,8 +89,8 @@ def _track_video(
             frames = segment if video.live else read_ahead(segment, READ_AHEAD)
             for frame, people in read_ahead(tracker.follow(frames), READ_AHEAD):
                 people = _renumbered(with_quality(frame, people, model.finder.personal), last_person)
-                yield from listener.until(people.tick / FPS) if listener else ()
                 yield Seen(people, frame, _delay_of(people) if video.live else 0.0)
+                yield from listener.until((people.tick + 1) / FPS) if listener else ()
     finally:
         last_heard = listener.finish() if listener else ()
     yield from last_heard

@@ -54,8 +54,8 @@ class Vocabulary(Strict):
         return level >= max(rank(self.prioritise_from), rank("low"))
 
     def contamination_in(self, observation: Observation) -> Activity | None:
-        """Return what an observation shows that calls for cleaning, if anything."""
-        if isinstance(observation, Event) and self.soils(observation.label):
+        """Return what an observation shows that calls for cleaning. A sound from nobody in view never does."""
+        if isinstance(observation, Event) and observation.evidence != "sound" and self.soils(observation.label):
             return Activity(observation.label, observation.confidence)
         if isinstance(observation, ActivitySample) and observation.confirmed:
             return observation.activity

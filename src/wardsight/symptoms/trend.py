@@ -74,26 +74,34 @@ class Trend:
 def trend_of(person_hours: Floats, counts: Floats, rising: bool = False) -> Trend:
     """Test a zone's recent hours against its baseline.
 
-    person_hours: (total_hours,) the readable person-hours of each hour, the newest last.
-    counts: (total_hours,) the coughs and sneezes of each hour.
+    person_hours: (total_hours,) the readable person-hours of each hour, the newest last. Or (ways, total_hours), with a
+        row for each way of counting, such as with sound and without. Each row has a baseline of its own, and is left
+        out until that has been learnt.
+    counts: the coughs and sneezes of each hour, in the same shape.
     rising: True if the zone was rising before, in which case it stays so until well below the limit.
     """
-    last_day_hours = person_hours[-24:].sum()
-    rate = float(counts[-24:].sum() / last_day_hours) if last_day_hours >= SETTINGS.min_rate_hours else None
-    past_hours, recent_hours = np.split(person_hours, [SETTINGS.baseline_hours])
-    past_counts, recent_counts = np.split(counts, [SETTINGS.baseline_hours])
-    days = int(np.count_nonzero(past_hours.reshape(-1, 24).sum(1)))
-    if days < SETTINGS.min_days or past_hours.sum() < SETTINGS.min_person_hours:
-        return Trend("learning", None, rate, 0, days)
+    person_hours, counts = np.atleast_2d(person_hours, counts)
+    past_hours = person_hours[:, : SETTINGS.baseline_hours]
+    days_of_each = np.count_nonzero(past_hours.reshape(len(counts), -1, 24).sum(2), axis=1)
+    learnt = (days_of_each >= SETTINGS.min_days) & (past_hours.sum(1) >= SETTINGS.min_person_hours)
+    # The ways count by their share of the last day, or of all the time if nobody came on that day.
+    in_use = person_hours[:, -24:].sum(1) + 1e-9 * person_hours.sum(1)
+    days = int(days_of_each[in_use.argmax()])
+    if not learnt[in_use.argmax()]:
+        return Trend("learning", None, _rate_of(person_hours, counts), 0, days)
 
-    baseline = float((past_counts.sum() + 0.5) / past_hours.sum())  # Jeffreys' prior keeps it above zero
+    rate = _rate_of(person_hours[learnt], counts[learnt])
+    past_hours, recent_hours = np.split(person_hours[learnt], [SETTINGS.baseline_hours], axis=1)
+    past_counts, recent_counts = np.split(counts[learnt], [SETTINGS.baseline_hours], axis=1)
+    baselines = (past_counts.sum(1) + 0.5) / past_hours.sum(1)  # Jeffreys' prior keeps each above zero
+    baseline = float(np.average(baselines, weights=in_use[learnt]))
     # People cough in clusters, so counts vary more than Poisson's, and each carries less evidence.
-    residuals = (past_counts - baseline * past_hours).reshape(-1, SETTINGS.block_hours).sum(1)
-    measured_dispersion = float((residuals**2).sum() / (baseline * past_hours.sum()))
-    dispersion = max(measured_dispersion, (1 + SETTINGS.daily_cap) / 2)
+    expected = baselines @ past_hours
+    residuals = (past_counts.sum(0) - expected).reshape(-1, SETTINGS.block_hours).sum(1)
+    dispersion = max(float((residuals**2).sum() / expected.sum()), (1 + SETTINGS.daily_cap) / 2)
 
     ratio = SETTINGS.rate_ratio
-    log_likelihood_ratios = recent_counts * np.log(ratio) - (ratio - 1) * baseline * recent_hours
+    log_likelihood_ratios = recent_counts.sum(0) * np.log(ratio) - (ratio - 1) * baselines @ recent_hours
     sums = np.concatenate([[0], (log_likelihood_ratios / dispersion).cumsum()])
     evidence = float(sums[-1] - sums.min())
 
@@ -103,3 +111,8 @@ def trend_of(person_hours: Floats, counts: Floats, rising: bool = False) -> Tren
     if rising:
         limit /= SETTINGS.hysteresis
     return Trend("rising" if evidence >= limit else "steady", baseline, rate, evidence, days)
+
+
+def _rate_of(person_hours: Floats, counts: Floats) -> float | None:
+    hours = person_hours[:, -24:].sum()
+    return float(counts[:, -24:].sum() / hours) if hours >= SETTINGS.min_rate_hours else None
