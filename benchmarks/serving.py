@@ -191,7 +191,7 @@ def _routes(folder, count):
             )
         db.execute("INSERT INTO messages (event) SELECT id FROM events")
         db.execute(
-            "INSERT INTO stays SELECT camera, person, zone, end, id % 900, id % 4, 0, NULL FROM events GROUP BY 1, 2"
+            "INSERT INTO stays SELECT camera, person, zone, end, id % 900, id % 4, 0, NULL, 0 FROM events GROUP BY 1, 2"
         )
         db.execute(f"UPDATE hours SET watched = {HOUR}, readable_seconds = {HOUR}")
     paths = (

@@ -52,9 +52,9 @@ def serve(
     """
     settings = read_site(None if site is None else Path(site))
     model = watcher_in(settings.model)
-    settings.threshold.check_labels(model.classes.names)
+    settings.threshold.check_labels(model.labels)
     vocabulary = read_vocabulary(settings.advice.vocabulary)
-    vocabulary.check_events(model.classes.names, settings.advice.vocabulary)
+    vocabulary.check_events(model.labels, settings.advice.vocabulary)
     screening = SiteScreening(flu_network(settings.flu or BAYESIAN, settings.model))
     with (
         running_on(device),
@@ -103,7 +103,7 @@ def _load_networks(site: SiteConfig, model: Model) -> None:
     for network in model.networks():
         network.load()
     if site.has_video:
-        warm_up(model)
+        warm_up(model, sound=any(camera.sound for camera in site.cameras))
         person_search.load()
 
 

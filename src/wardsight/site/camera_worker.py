@@ -137,7 +137,7 @@ class CameraWorker:
         if isinstance(observation, Seen):
             self.latest = people = observation.people
             self._last_person = int(people.ids.max(initial=self._last_person))
-            self._time_counter.add(people, [self.camera.zone_at(box) for box in people.shares])
+            self._time_counter.add(people, [self.camera.zone_at(box) for box in people.shares], observation.listening)
         elif isinstance(observation, Event):
             self._store_event(observation, contamination)
         elif isinstance(observation, ActivitySample) and contamination:
@@ -155,10 +155,11 @@ class CameraWorker:
         assert self.latest and event.end_utc
         size, ended = self.latest.size, event.end_utc.timestamp()
         box: Floats = np.array(event.box) / np.tile(size, 2)
-        zone = self.camera.zone_at(box)
+        zone = self.camera.name if event.evidence == "sound" else self.camera.zone_at(box)
+        listening = self.health.listening
 
         def store(db: Db, number: int) -> None:
-            events.add_event(db, event, zone, number)
+            events.add_event(db, event, zone, number, listening)
             snippets.add_snippet(db, number, event, size)
             if contamination:
                 room_state.add_contamination(db, zone, contamination, ended)

@@ -77,6 +77,7 @@ class Camera(Corrections):
     """These are one camera's settings. What lies in none of its zones is a zone with the camera's own name.
 
     bed_exit: the hours in which getting up from any bed in its picture raises an alert.
+    sound: True to listen for coughs and sneezes. Otherwise its sound is not asked for.
     """
 
     name: Name
@@ -84,6 +85,7 @@ class Camera(Corrections):
     zones: list[Zone] = Field(default=[], max_length=MOST_ZONES)
     doors: list[Polygon] = []
     bed_exit: TypedHours = NEVER
+    sound: bool = False
 
     @model_validator(mode="after")
     def _corrections_need_pictures(self) -> Self:
@@ -95,7 +97,8 @@ class Camera(Corrections):
     def live_source(self) -> Source:
         """The site reads the source under the camera's name, corrected, and in real time if it is a file."""
         corrections = Corrections.model_validate({name: getattr(self, name) for name in self.stated})
-        return replace(self.source, name=self.name, corrections=corrections, replay=self.source.kind == "file")
+        replay = self.source.kind == "file"
+        return replace(self.source, name=self.name, corrections=corrections, replay=replay, sound=self.sound)
 
     @property
     def zone_names(self) -> list[str]:

@@ -46,12 +46,14 @@ class CameraHealth:
     """This follows one camera's observations. Its own thread updates it, and any other may read it.
 
     frames, dropped: the counts since the site started.
+    listening: True if sound came with its latest frame, from a microphone that is not silent.
     problems: the lasting problem of each stage of the pipeline that has one.
     """
 
     def __init__(self) -> None:
         self.frames = self.dropped = 0
         self.problems: dict[str, str] = {}
+        self.listening = False
         self._recent_drops = deque[int](maxlen=10 * FPS)
         self._delays = deque([0.0], maxlen=FPS)
         self._last_frame = self._last_watched = time.monotonic()
@@ -113,6 +115,7 @@ class CameraHealth:
         self._delays.append(seen.delay)
         self._recent_drops.append(people.dropped)
         self._last_frame, self._fault, self._disconnection = now, people.fault, None
+        self.listening = seen.listening
         self.frames += 1
         self.dropped += people.dropped
         if people.fault:

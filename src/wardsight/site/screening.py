@@ -81,14 +81,17 @@ class SiteScreening:
     def people(self, db: Db) -> list[Screened]:
         """Return the recent people who have shown signs, the likeliest first."""
         rows = db.execute(
-            "SELECT * FROM stays WHERE end > ? AND (coughs + sneezes > 0 OR evidence IS NOT NULL)"
+            "SELECT camera, person, zone, end, readable_seconds, listened_seconds, coughs, sneezes, evidence FROM stays"
+            " WHERE end > ? AND (coughs + sneezes > 0 OR evidence IS NOT NULL)"
             " ORDER BY evidence IS NULL, coughs + sneezes DESC, end DESC LIMIT ?",
             (time.time() - RECENT_HOURS * HOUR, MAX_CANDIDATES),
         )
         found = []
-        for camera, person, zone, end, seconds, *counts, outside in rows.fetchall():
+        for camera, person, zone, end, seconds, listened, *counts, outside in rows.fetchall():
             coughs, sneezes = (min(max(count, 0), MOST_EVENTS) for count in counts)
-            evidence = Evidence(coughs, sneezes, round(max(seconds, coughs + sneezes)), **json.loads(outside or "{}"))
+            seconds = round(max(seconds, coughs + sneezes))
+            listened = min(max(round(listened), 0), seconds)
+            evidence = Evidence(coughs, sneezes, seconds, listened=listened, **json.loads(outside or "{}"))
             where = {"camera": camera, "person": person, "zone": zone, "last_seen": utc_datetime(end)}
             found.append(Screened(**where, evidence=evidence, support=self._support(evidence)))
         return sorted(found, key=lambda each: -each.support.probability)[:MAX_SHOWN]

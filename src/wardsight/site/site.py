@@ -158,7 +158,7 @@ class Site:
         """Return the outputs that some settings call for. None of them connects before it is started."""
         outputs: list[Output] = [Notifier(config, receiver, self.links) for receiver in config.receivers]
         if config.mqtt:
-            outputs.append(MqttPublisher(config, config.mqtt, self.model.classes.names[1:]))
+            outputs.append(MqttPublisher(config, config.mqtt, self.model.labels[1:]))
         return [*outputs, *map(WebhookSender, config.webhooks)]
 
     @contextmanager

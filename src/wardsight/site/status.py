@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -25,6 +26,7 @@ class CameraStatus(BaseModel):
 
     needs_check: True if the room may stay closed to robots until someone looks in it and reports it checked.
     bed_exit_on: the names of its zones whose hours for bed-exit alerts include this moment.
+    sound: `off` unless its settings turn it on. It is then `silent` while no sound comes, or only a muted one.
     delay: seconds from a picture's arrival to its analysis.
     frames, dropped: the counts since the site started.
     """
@@ -38,6 +40,7 @@ class CameraStatus(BaseModel):
     lost: int
     needs_check: bool
     bed_exit_on: list[str]
+    sound: Literal["off", "listening", "silent"]
     delay: float
     frames: int
     dropped: int
@@ -72,6 +75,7 @@ def id_of(name: str) -> str:
 def camera_status(worker: CameraWorker) -> CameraStatus:
     """Return the state of a worker's camera."""
     health, room = worker.health, worker.room()
+    listening = health.listening and health.state != "offline"
     return CameraStatus(
         id=id_of(worker.camera.name),
         name=worker.camera.name,
@@ -82,6 +86,7 @@ def camera_status(worker: CameraWorker) -> CameraStatus:
         lost=room.lost,
         needs_check=room.needs_check,
         bed_exit_on=worker.zones_alerting_bed_exits(),
+        sound=("listening" if listening else "silent") if worker.camera.sound else "off",
         delay=round(health.delay, 2),
         frames=health.frames,
         dropped=health.dropped,

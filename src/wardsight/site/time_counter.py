@@ -32,6 +32,7 @@ class _CountedFrame:
     stretch_start: float
     seconds: float
     people: tuple[tuple[int, str, bool], ...]
+    listening: bool
 
 
 class TimeCounter:
@@ -45,10 +46,10 @@ class TimeCounter:
         self._last_frame = 0.0
         self._counted = deque[_CountedFrame](maxlen=REMEMBERED_FRAMES)
 
-    def add(self, people: People, zones: Sequence[str]) -> None:
+    def add(self, people: People, zones: Sequence[str], listening: bool = False) -> None:
         """Count one frame from a live source if it is usable. A frozen one takes back those since the picture stopped.
 
-        zones: the zone of each person in it.
+        zones: the zone of each person in it. listening: as in `Seen`.
         """
         if people.frozen_for:
             self._take_back(people.tick - people.frozen_for)
@@ -64,7 +65,7 @@ class TimeCounter:
         present = tuple(zip(people.ids.tolist(), zones, people.readable.tolist(), strict=True))
         if self._counted and people.tick <= self._counted[-1].tick:  # the pipeline has been started again
             self._counted.clear()
-        self._counted.append(_CountedFrame(people.tick, now, self._stretch_start, seconds, present))
+        self._counted.append(_CountedFrame(people.tick, now, self._stretch_start, seconds, present, listening))
         self._count(self._counted[-1], seconds)
 
     def take(self) -> TimeCounts:
@@ -90,6 +91,7 @@ class TimeCounter:
                 counts.hours[zone, hour][0] += seconds
             for person, zone, readable in frame.people:
                 readable_seconds = seconds * readable
-                counts.hours[zone, hour][1:] += seconds, readable_seconds
-                _, _, readable_before = counts.stays.get(person, ("", 0, 0))
-                counts.stays[person] = zone, frame.time, readable_before + readable_seconds
+                listened = readable_seconds * frame.listening
+                counts.hours[zone, hour][1:] += seconds, readable_seconds, listened
+                _, _, readable_before, listened_before = counts.stays.get(person, ("", 0, 0, 0))
+                counts.stays[person] = zone, frame.time, readable_before + readable_seconds, listened_before + listened

@@ -10,7 +10,7 @@ from wardsight.site.status import ADVICE_LASTS, id_of
 
 EVENT = (
     "({} if value_json.late else {'event_type': value_json.label, 'id': value_json.id, 'zone': value_json.zone,"
-    " 'start_utc': value_json.start_utc, 'end_utc': value_json.end_utc}) | tojson"
+    " 'start_utc': value_json.start_utc, 'end_utc': value_json.end_utc, 'evidence': value_json.evidence}) | tojson"
 )
 """Home Assistant dates an event by its arrival, so a late one becomes an empty object, which it ignores."""
 

@@ -22,7 +22,7 @@ from wardsight.core.files import atomic_write
 
 log = logging.getLogger(__name__)
 
-VERSION = 3
+VERSION = 4
 """`N.sql` beside this file takes a database from version N - 1 to N."""
 OLDEST_SQLITE = (3, 35)
 """This is the first version with `RETURNING`."""

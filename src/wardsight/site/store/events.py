@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from wardsight.core.labels import OTHER, SYMPTOMS
-from wardsight.core.records import Event
+from wardsight.core.records import Event, Senses
 from wardsight.site.store.database import DAY, Db, records, utc_datetime
 from wardsight.symptoms.trend import SETTINGS as TREND
 
@@ -25,6 +25,7 @@ class StoredEvent(BaseModel):
 
     source: the camera's name.
     label: the label that the model gave.
+    evidence: whether it was seen, heard, or both. One that was only heard has no person.
     reviewed_label: the label that the review gave, if any.
     snippet: true while its poses are still kept.
     """
@@ -39,6 +40,7 @@ class StoredEvent(BaseModel):
     confidence: float
     scores: dict[str, float]
     box: tuple[int, int, int, int]
+    evidence: Senses
     review: ReviewVerdict | None
     reviewed_label: str | None
     snippet: bool
@@ -69,25 +71,34 @@ class Selection(BaseModel):
         return " AND ".join(["review IS NULL" if self.review == "none" else "1", *used]), list(used.values())
 
 
-def add_event(db: Db, event: Event, zone: str, number: int | None = None) -> int:
-    """Store an event from a live source, and return its id, which is `number` or else the next."""
+def add_event(db: Db, event: Event, zone: str, number: int | None = None, listening: bool = False) -> int:
+    """Store an event from a live source, and return its id, which is `number` or else the next.
+
+    listening: True if its camera is listening.
+    """
     assert event.start_utc and event.end_utc
     start = event.start_utc.timestamp()
-    counted = event.label in SYMPTOMS and _below_cap(db, event.source, event.person, start)
+    counted = event.label in SYMPTOMS and _may_count(db, event, start)
+    listened = listening or event.evidence != "sight"
     row = number, event.source, zone, event.person, event.label, start, event.end_utc.timestamp(), event.confidence
     [[stored]] = db.execute(
-        "INSERT INTO events (id, camera, zone, person, label, start, end, confidence, scores, box, counted)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-        (*row, json.dumps(event.scores), json.dumps(event.box), counted),
+        "INSERT INTO events (id, camera, zone, person, label, start, end, confidence, scores, box, counted,"
+        " evidence, listened) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+        (*row, json.dumps(event.scores), json.dumps(event.box), counted, event.evidence, listened),
     )
     _add_to_person_counts(db, stored, event.label, 1)
     return stored
 
 
-def _below_cap(db: Db, camera: str, person: int | None, start: float) -> bool:
-    """Return whether one more of this person's symptoms may count towards the trend, within a day of `start`."""
+def _may_count(db: Db, event: Event | StoredEvent, start: float) -> bool:
+    """Return whether one more of this person's symptoms may count towards the trend, within a day of `start`.
+
+    A sound that went to nobody never does, since the trend is a rate for the people in view.
+    """
+    if event.evidence == "sound":
+        return False
     query = "SELECT total(counted) FROM events WHERE camera = ? AND person IS ? AND start BETWEEN ? AND ?"
-    [[counted]] = db.execute(query, (camera, person, start - DAY, start + DAY))
+    [[counted]] = db.execute(query, (event.source, event.person, start - DAY, start + DAY))
     return counted < TREND.daily_cap
 
 
@@ -140,7 +151,7 @@ def review_event(db: Db, event: StoredEvent, verdict: ReviewVerdict, label: str 
     label = {"confirmed": event.label, "relabelled": label, "dismissed": OTHER, "cannot tell": None}[verdict]
     update = "UPDATE events SET review = ?, reviewed_label = ?, reviewer = ?, counted = 0 WHERE id = ?"
     db.execute(update, (verdict, label, user, event.id))
-    if (label or event.label) in SYMPTOMS and _below_cap(db, event.source, event.person, event.start_utc.timestamp()):
+    if (label or event.label) in SYMPTOMS and _may_count(db, event, event.start_utc.timestamp()):
         db.execute("UPDATE events SET counted = 1 WHERE id = ?", (event.id,))
     _add_to_person_counts(db, event.id, event.reviewed_label or event.label, -1)
     _add_to_person_counts(db, event.id, label or event.label, 1)

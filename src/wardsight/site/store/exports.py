@@ -21,8 +21,8 @@ def events_csv(database: Database, selection: Selection) -> Iterator[str]:
     """Yield the lines of a CSV file of the selected events, the header first."""
     with database.reading() as db:
         records = (event.model_dump(mode="json") for event in all_events(db, selection))
-        rows = ([*(record[name] for name in EVENT_COLUMNS), *record["box"]] for record in records)
-        yield from csv_lines(chain([[*EVENT_COLUMNS, "x1", "y1", "x2", "y2"]], rows))
+        rows = ([*(record[name] for name in EVENT_COLUMNS), *record["box"], record["evidence"]] for record in records)
+        yield from csv_lines(chain([[*EVENT_COLUMNS, "x1", "y1", "x2", "y2", "evidence"]], rows))
 
 
 def alerts_csv(database: Database, selection: AlertSelection) -> Iterator[str]:

@@ -93,7 +93,7 @@ def replay_event(site: CurrentSite, number: Number) -> Replay:
 def review_event(site: CurrentSite, user: Responder, number: Number, review: Review) -> StoredEvent:
     """Review an event, which also corrects the trend. `label` goes with the verdict `relabelled`."""
     label = clean_label(review.label or "")
-    names = site.model.classes.names[1:]
+    names = site.model.labels[1:]
     if label not in (names if review.verdict == "relabelled" else [""]):
         raise InputError(f"label: it goes with the verdict relabelled, and is one of {', '.join(names)}")
     with site.database.writing() as db:

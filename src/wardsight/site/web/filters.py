@@ -27,7 +27,7 @@ def resolve_names[S: BaseModel](site: Site, db: Db, table: str, selection: S) ->
     known_names = {
         "camera": [camera.name for camera in site.config.cameras],
         "zone": site.config.zones,
-        "label": site.model.classes.names,
+        "label": site.model.labels,
     }
     for column, known in known_names.items():
         typed = getattr(selection, column, None)

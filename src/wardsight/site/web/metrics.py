@@ -36,7 +36,7 @@ class _SiteCollector(Collector):
             yield metric
         events = CounterMetricFamily("wardsight_events", "Events found", labels=["camera", "label"])
         for worker in site.workers:
-            for label in site.model.classes.names[1:]:
+            for label in site.model.labels[1:]:
                 events.add_metric([worker.camera.name, label], worker.events[label])
         exits = CounterMetricFamily("wardsight_bed_exits", "Bed-exit alerts raised", labels=["camera", "zone"])
         for worker in site.workers:

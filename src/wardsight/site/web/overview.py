@@ -77,7 +77,8 @@ def model_card(folder: Path | None) -> ModelCard:
     if pretrained:
         terms += f" It rests on {', '.join(pretrained)}."
     name = f"{folder.name if folder else 'built-in'} {manifest.sha256[:8]}"
-    return ModelCard(name=name, recipe=manifest.recipe, classes=manifest.classes[1:], terms=terms)
+    classes = list(dict.fromkeys(manifest.classes[1:] + manifest.sounds))
+    return ModelCard(name=name, recipe=manifest.recipe, classes=classes, terms=terms)
 
 
 @router.get("/", dependencies=VIEWING, include_in_schema=False)

@@ -3,6 +3,7 @@
 import { act, byId, call, counted, make, redraw } from "./dom.js";
 
 const WIDTH = 1000, DAY = 86400e3;
+const SOUND_IS_ON = "This camera's microphone is used to count coughs and sneezes. No sound is kept.";
 
 export class CameraCard {
   constructor(layout, rights) {
@@ -16,9 +17,13 @@ export class CameraCard {
     this.draw(null);
   }
 
-  show({ id, name, state, cause, people, lost, needs_check, bed_exit_on, frames, dropped }) {
+  show({ id, name, state, cause, people, lost, needs_check, bed_exit_on, sound, frames, dropped }) {
     this.state = state;
-    redraw(this.head, state, () => [make("h3", {}, name), make("span", { class: `pill ${state}` }, state)]);
+    redraw(this.head, [state, sound], () => [
+      make("h3", {}, name),
+      sound !== "off" && make("span", { class: `pill sound ${sound}`, title: SOUND_IS_ON }, sound === "listening" ? "Listening" : "No sound"),
+      make("span", { class: `pill ${state}` }, state),
+    ]);
     const behind = dropped && `${(100 * dropped / (frames + dropped)).toFixed(1)}% of frames dropped`;
     const beds = !cause && bed_exit_on.length && `Bed-exit alerts on: ${bed_exit_on.join(", ")}`;
     const facts = [cause ?? `${counted(people, "person", "people")} in view`, lost && `${lost} out of sight`, beds, behind];

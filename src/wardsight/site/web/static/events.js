@@ -4,6 +4,8 @@ import { act, byId, call, counted, make, percent, when } from "./dom.js";
 
 const PAGE = 12, MOST = 240;
 const ANSWERS = { confirmed: "Confirm", dismissed: "Dismiss", "cannot tell": "Cannot tell" };
+const EVIDENCE = { sight: "seen", sound: "heard, from nobody in view", both: "seen and heard" };
+const WAVE = "M26 45v10M38 36v28M50 26v48M62 38v24M74 46v8";
 
 export class Feed {
   constructor({ model, rights }) {
@@ -38,6 +40,7 @@ export class Feed {
 
   row(event) {
     const figure = make("path", { class: "figure" }), words = make("div");
+    if (event.evidence === "sound") figure.setAttribute("d", WAVE);
     if (event.snippet) {
       call(`events/${event.id}/replay`).then(({ frames, seconds }) => frames.length && figure.append(make("animate", {
         attributeName: "d", calcMode: "discrete", values: frames.join(";"), dur: `${seconds}s`, repeatCount: "indefinite",
@@ -57,7 +60,7 @@ export class Feed {
     words.replaceChildren(
       make("div", { class: "row" }, make("h3", {}, event.label), verdict && make("span", { class: "pill prioritise" }, verdict),
         make("span", { class: "faint" }, when(event.start_utc))),
-      make("p", { class: "faint" }, [event.zone, event.person && `person ${event.person}`, percent(event.confidence)].filter(Boolean).join(" · ")),
+      make("p", { class: "faint" }, [event.zone, event.person && `person ${event.person}`, EVIDENCE[event.evidence], percent(event.confidence)].filter(Boolean).join(" · ")),
       make("div", { class: "answers" }, this.rights.includes("respond") &&
         [...Object.entries(ANSWERS).map(([verdict, name]) => make("button", { click: () => answer({ verdict }) }, name)), relabel]));
   }

@@ -21,9 +21,10 @@ export class ZoneCard {
 
   async refresh() {
     const week = await call(`zones/${this.id}/trend`), { state, baseline, rate, days } = week.trend;
+    const listening = week.listened_hours.slice(-24).some(Boolean);
     const now = rate === null ? "too few people today" : `${rate.toFixed(2)} today`;
     const words = state === "learning"
-      ? `Learning the baseline: ${days} of 7 days or more`
+      ? `Learning the baseline${listening ? " with sound" : ""}: ${days} of 7 days or more`
       : `${state === "rising" ? "Rising" : "Steady"}: ${now}, usually ${baseline.toFixed(2)}`;
     this.trend.classList.toggle("rising", state === "rising");
     this.trend.replaceChildren(make("p", { class: state === "rising" ? "faint bad" : "faint" }, words), chart(week));
