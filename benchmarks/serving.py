@@ -221,6 +221,7 @@ def _routes(folder, count):
         )
         print(f"the whole CSV: {site.get('api/events.csv').elapsed.total_seconds():.1f} s")
     for command in (
+        "check",
         "backup copy.db",
         "export events.csv",
         f"erase --camera c1 --until {datetime.fromtimestamp(now):%FT%T}",

@@ -58,8 +58,14 @@ class Scripted:
         wait_until(lambda: not file.exists(), step=0.005)
 
     def fall(self, camera="Room 1"):
+        """Return its alert."""
+
+        def open_falls():
+            return {each["id"]: each for each in self.read("status")["alerts"] if each["kind"] == "fall"}
+
+        before = open_falls()
         self.happen("fall", camera)
-        return max((each for each in self.read("status")["alerts"] if each["kind"] == "fall"), key=lambda it: it["id"])
+        return wait_until(lambda: [each for number, each in open_falls().items() if number not in before])[0]
 
     def faults(self):
         return "\n".join(self.read("status")["faults"])

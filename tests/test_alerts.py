@@ -22,9 +22,8 @@ from scripted import SiteProcess, SiteThread
 from typer.testing import CliRunner
 
 from wardsight.cli.main import app
+from wardsight.site.site import Site
 from wardsight.site.store.database import Database
-
-pytestmark = pytest.mark.live
 
 
 @pytest.fixture
@@ -60,7 +59,7 @@ def test_a_fall_reaches_a_phone_and_a_mailbox_and_one_tap_answers_it(ntfy, smtp,
         assert push["title"] == subject == "Room 1: A fall in Bed 1"
         assert all(f"Ward 4, Room 1, Bed 1, at {when:%H:%M:%S} JST" in text for text in (push["message"], mail))
         assert not {"icon", "attachment"} & push.keys()
-        expect(page.locator("#alerts")).to_contain_text("Sent to Night phone, Desk")
+        expect(page.locator("#alerts")).to_contain_text("Calling Night phone, Desk")
 
         phone = page.context.browser.new_page()
         phone.goto(link_in(push["message"]))
@@ -189,6 +188,13 @@ def test_a_forged_or_expired_link_is_refused(ntfy, tmp_path, monkeypatch, logged
     assert signature not in logged.getvalue()
 
 
+def test_a_second_fall_does_not_wait_for_apprises_pause_between_mails(smtp, tmp_path, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.email.NotifyEmail.request_rate_per_sec", 25)
+    with SiteThread(tmp_path, receiver("Desk", smtp.address())) as site:
+        site.fall(), site.fall()
+        wait_until(lambda: len(smtp.heard) == 2, 20)
+
+
 def test_a_phone_that_was_out_of_reach_gets_each_alert_once_as_it_stands(hook, tmp_path):
     hook.answer = lambda _: 503
     with SiteThread(
@@ -233,6 +239,21 @@ def test_the_heartbeat_and_the_watchdog_stop_while_the_site_does_not_watch_store
             (tmp_path / "away").rename(site.data)
             told("WATCHDOG=1")
             wait_until(lambda: len(monitor.taken) > beats)
+
+
+def test_a_camera_and_an_output_are_stopped_and_started_while_the_rest_go_on(hook, tmp_path, monkeypatch):
+    made = []
+    monkeypatch.setattr("wardsight.api.serve.Site", lambda *parts: made.append(Site(*parts)) or made[0])
+    with SiteThread(tmp_path, hook.table(), ("Room 1", "Room 2")) as site:
+        [running] = made
+        running.stop_cameras("Room 2")
+        running.stop_outputs("webhook main")
+        first = site.fall()
+        assert ([each["name"] for each in site.read("cameras")], hook.taken) == (["Room 1"], [])
+        running.start_camera(running.config.cameras[1])
+        running.start_output(*running.outputs_for(running.config))
+        second = site.fall("Room 2")
+        wait_until(lambda: [each["id"] for each in hook.having(kind="fall")] == [first["id"], second["id"]])
 
 
 def test_a_robot_follows_its_zones_advice_as_a_stream(tmp_path):

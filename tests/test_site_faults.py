@@ -16,8 +16,7 @@ from scripted import SiteThread
 
 from wardsight.site.store import accounts
 from wardsight.site.store.database import DAY, Database
-
-pytestmark = pytest.mark.live
+from wardsight.site.supervisor import Supervisor, Worker
 
 SOON = "alerts.fault_seconds = 1\n"
 
@@ -43,8 +42,6 @@ def test_a_worker_that_dies_is_restarted_and_health_fails_until_it_works(hook, t
 
 
 def test_workers_stop_one_by_one_and_one_that_is_stuck_is_named():
-    from wardsight.site.supervisor import Supervisor, Worker
-
     supervisor, release, finished = Supervisor(), threading.Event(), []
     supervisor.start(Worker("Stuck", lambda _: release.wait(), patience=0.05))
     supervisor.start(Worker("Other", lambda stop: stop.wait(), finish=lambda: finished.append(True)))
@@ -168,13 +165,13 @@ def test_a_broker_that_denies_the_publish_keeps_its_backlog_and_home_assistant_f
         template = Template(entity["value_template"])
         return [json.loads(template.render(value_json=each)) for each in mosquitto.on(entity["state_topic"])]
 
-    monkeypatch.setattr("wardsight.site.store.messages.LATE", 1.0, raising=False)
+    monkeypatch.setattr("wardsight.site.store.messages.LATE", 2.0)
     mosquitto.allow("topic read #\ntopic write wardsight/status\n")
     with SiteThread(tmp_path, SOON + mosquitto.table + hook.table()) as site:
         with mosquitto.up():
             old = site.fall()
             shows(site, hook, "(Not authorized)")
-            time.sleep(1)
+            time.sleep(2)
         mosquitto.allow("topic #\n")
         with mosquitto.up():
             new = site.fall()
@@ -187,6 +184,12 @@ def test_a_broker_that_denies_the_publish_keeps_its_backlog_and_home_assistant_f
         "fall",
         mosquitto.on("wardsight/events/")[1]["end_utc"],
     )
+
+
+def test_a_broker_can_be_spoken_to_in_mqtt_3(mosquitto, tmp_path):
+    with mosquitto.up(), SiteThread(tmp_path, mosquitto.table + "version = 3\n") as site:
+        fall = site.fall()
+        assert wait_until(lambda: mosquitto.on("wardsight/alerts"))[0]["id"] == fall["id"]
 
 
 def test_two_sites_on_one_prefix_are_named_and_the_one_that_is_left_is_online(mosquitto, hook, tmp_path):

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from rich.console import Console
@@ -32,14 +32,14 @@ def plain(text: str, style: str = "") -> Text:
     return Text("".join(letter if letter.isprintable() else "?" for letter in text), style)
 
 
-def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
-    """Return a table whose first column holds names, and whose others hold right-aligned figures."""
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]], justify: Literal["left", "right"] = "right") -> Table:
+    """Return a table whose first column holds names. The others are for figures, unless `justify` is `left`."""
     from rich import box
     from rich.table import Column, Table
 
     # A narrow terminal squeezes the headings of the figures, and not the names.
     width = min(max(plain(row[0]).cell_len for row in (headings, *rows)), results.width // 4)
-    figures = (Column(name, justify="right", overflow="fold") for name in headings[1:])
+    figures = (Column(name, justify=justify, overflow="fold") for name in headings[1:])
     names = Column(headings[0], overflow="fold", width=width)
     made = Table(names, *figures, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for row in rows:

@@ -173,7 +173,7 @@ def alerts(
         if file:
             _write_csv(file, alerts_csv(database, chosen))
         else:
-            results.print(table(ALERT_HEADINGS, [_alert_row(alert) for alert in latest_alerts(db, chosen, 50)]))
+            results.print(table(ALERT_HEADINGS, [_alert_row(alert) for alert in latest_alerts(db, chosen, 50)], "left"))
 
 
 def _alert_row(alert: Alert) -> tuple[str, ...]:

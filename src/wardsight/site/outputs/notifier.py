@@ -3,7 +3,6 @@
 import logging
 import re
 from collections import OrderedDict
-from datetime import datetime
 
 from apprise import Apprise, AppriseResultStatus, NotifyFormat, NotifyType
 
@@ -68,7 +67,7 @@ class Notifier(Output):
         if self._said.get(alert.id) == state:
             return
         if message.priority == Priority.URGENT:
-            self._service.throttle(last_io=datetime.min)  # Apprise would space messages by a second or more
+            self._service._last_io_datetime = None  # or Apprise waits until a second or more after its last message
         self._notify(alert)
         self._said[alert.id] = state
         self._said.move_to_end(alert.id)

@@ -9,7 +9,7 @@ export const unanswered = alert => URGENT.includes(alert.kind) && !alert.acknowl
 
 function delivery({ receiver, state, cause }) {
   const words = { arrived: "arrived", waiting: "on its way", failing: "not arrived", refused: "refused" }[state];
-  return make("li", {}, `${receiver}: `, make("b", {}, words), cause && ` (${cause})`);
+  return make("li", {}, `${receiver.replace(/^receiver /, "")}: `, make("b", {}, words), cause && ` — ${cause}`);
 }
 
 export function showAlerts({ alerts, faults, tests }, rights) {
@@ -17,7 +17,7 @@ export function showAlerts({ alerts, faults, tests }, rights) {
   const row = alert => make("div", { class: unanswered(alert) || isFault(alert) ? `alert urgent ${alert.kind}` : "alert" },
     make("b", {}, alert.text),
     make("span", {}, alert.acknowledged ? `Seen by ${alert.acknowledged_by}` : when(alert.raised)),
-    unanswered(alert) && alert.told.length > 0 && make("span", { class: "told" }, `Sent to ${alert.told.join(", ")}`),
+    unanswered(alert) && alert.told.length > 0 && make("span", { class: "told" }, `Calling ${alert.told.join(", ")}`),
     !alert.acknowledged && rights.includes("respond") &&
       make("button", { click: () => act(`alerts/${alert.id}/acknowledge`) }, "Acknowledge"),
     tests[alert.id] && make("ul", {}, tests[alert.id].length ? tests[alert.id].map(delivery) : make("li", {}, "No receiver is set up.")));

@@ -29,8 +29,8 @@ export class Answered {
     return make("article", { class: "row" },
       make("div", {}, alert.camera === alert.zone ? alert.text : `${alert.camera}: ${alert.text}`,
         make("p", { class: "faint" }, `${when(alert.raised)} · answered by ${alert.acknowledged_by} after ${after}`),
-        alert.note && make("p", { class: "faint" }, alert.note)),
-      alert.outcome && make("span", { class: alert.outcome === "hurt" ? "pill" : "pill prioritise" }, OUTCOMES[alert.outcome]),
+        alert.note && make("p", { class: "faint" }, alert.note),
+        alert.outcome && make("span", { class: alert.outcome === "hurt" ? "pill" : "pill prioritise" }, OUTCOMES[alert.outcome])),
       this.rights.includes("respond") && make("button", { click: () => this.edit(alert) }, alert.outcome ? "Change" : "Outcome"));
   }
 
