@@ -1,6 +1,6 @@
 """Sight and sound together: who a heard cough goes to, and what sound does to the coughs that are seen.
 
-Usage: python benchmarks/joined.py test|train|fit [MODEL_FOLDER]
+Usage: python benchmarks/joined.py test|train|fit [pairs] [everyday] [cost]
 
 `fit` prints the weights of `actions/attribution.py`, from training rows. Tracks are kept in the feature cache, so only
 a first run tracks anyone. BIISC has neither sound nor times: its coughs get recorded ones, at the moment that the
@@ -253,11 +253,11 @@ def fit(model):
 
 
 if __name__ == "__main__":
-    split, *folder = sys.argv[1:] or sys.exit(__doc__)
-    model = model_in(*folder or [None])
+    split, *chosen = sys.argv[1:] or sys.exit(__doc__)
+    model, parts = model_in(None), {"pairs": side_by_side, "everyday": everyday, "cost": cost}
     model.fall_detector = None  # it has no bearing on coughs, and would need every picture
     if split == "fit":
         fit(model)
     else:
-        for part in (side_by_side, everyday, cost):
-            part(model, split)
+        for name in chosen or parts:
+            parts[name](model, split)

@@ -77,9 +77,9 @@ def test_a_working_microphone_takes_away_what_it_did_not_hear_and_nothing_else(r
     others = [event for event in wardsight.watch(sample) if event.label not in SYMPTOMS]
     assert "fall" in [event.label for event in others]
     assert unnamed(wardsight.watch(recording())) == unnamed(others)
-    doubtful = symptoms(recording(), threshold={"cough": 0.1})
+    doubtful = symptoms(recording(), threshold={"cough": 0.05})
     assert [(event.person, event.evidence) for event in doubtful] == [(1, "sight"), (4, "sight")]
-    assert all(event.confidence < 0.4 for event in doubtful)
+    assert all(event.confidence < 0.1 for event in doubtful)
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,9 @@ BEFORE, AFTER = 4, 3
 MIN_POSED = 0.6
 """Nobody is judged who has a pose for less than this share of a sound's time."""
 
-WEIGHTS = np.array([1.11, 0.23, -0.5, 0.14, -0.78, 0.0, 1.44, 0.55, -1.41, 1.22, -0.27, 0.51, 1.71, 0.55])
-BIAS = -2.73
-"""These give log odds from `movement_cues`. `benchmarks/joined.py fit` makes them from training rows."""
+WEIGHTS = np.array([0.67, 0.5, -0.28, 0.03, -0.71, 0.0, 1.04, 0.89, -1.31, 1.46, -0.25, 0.48, 0.86, 1.12])
+BIAS = -2.34
+"""These give log odds from `movement_cues`. They are from `benchmarks/joined.py fit`, on a third of its rows."""
 SIGHT_WEIGHT = 4.0
 """This is added to the log odds of someone whom sight surely saw coughing. Sight's doubt takes nothing away."""
 MIN_SHARE = 0.6

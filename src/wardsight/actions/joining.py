@@ -25,9 +25,10 @@ from wardsight.core.window import Window, whole_tracks
 class JoiningSettings:
     """These numbers say how the two senses are weighed. They were set by reasoning. Times are in seconds.
 
-    max_seen: sight counts as no surer than this against sound, since it was calibrated on staged actions.
+    max_seen: sight counts as no surer than this against sound. It was calibrated on staged actions, and talking
+        misleads both senses at once. So a sound of 0.3 is the least that keeps a seen cough an event.
     unheard: the probability that sound gives a cough when a working microphone has no bout at all. With `max_seen`, it
-        leaves the surest seen cough a confidence of 0.36.
+        leaves the surest seen cough a confidence of 0.07.
     unseen: the factor on the odds of a sound with which nobody in a usable picture moved. About half of all coughs
         come from out of view or hardly show, where nearly all false alarms do.
     min_seen: a bout that sight finds less likely than this to be a cough or sneeze is not weighed.
@@ -37,7 +38,7 @@ class JoiningSettings:
     memory_without_sound: the same while no sound comes, which is enough for a live source's first seconds of it.
     """
 
-    max_seen: float = 0.95
+    max_seen: float = 0.7
     unheard: float = 0.03
     unseen: float = 0.5
     min_seen: float = 0.02

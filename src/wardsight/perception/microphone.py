@@ -88,15 +88,15 @@ class Microphone:
         background = ndimage.grey_opening(levels, round(SETTINGS.background_seconds * LEVELS), mode="reflect")
         risen = (levels >= background + SETTINGS.min_rise) & (levels >= SETTINGS.min_level)
         risen = ndimage.binary_opening(risen, np.ones(round(SETTINGS.min_seconds * LEVELS), bool))
+        pause = np.logical_or.accumulate(risen) & np.logical_or.accumulate(risen[::-1])[::-1]  # between two sounds
         self._since_proof += 1
         if risen.any():
-            self._since_proof, self._proof_background = 0, float(np.median(background[risen]))
+            self._since_proof, self._proof_background = 0, float(background[pause].min())
             self._proof_was_music = steadiness(samples) >= SETTINGS.music_steadiness
         if self._since_proof > SETTINGS.alive_seconds:
             return "silent"
         own = slice(min(first, len(levels) - 1), first + LEVELS)
         low = levels < max(SETTINGS.muted_level, self._proof_background - SETTINGS.muted_drop)
-        pause = np.logical_or.accumulate(risen) & np.logical_or.accumulate(risen[::-1])[::-1]  # between two sounds
         muted = (low & ~pause)[own].mean() > SETTINGS.muted_share
         drowned = background.min() > SETTINGS.max_background
         proven = self._since_proof <= SETTINGS.proof_seconds and not self._proof_was_music
