@@ -9,17 +9,19 @@ from wardsight.core.arrays import Tensors
 from wardsight.perception.sound import spectrogram
 from wardsight.perception.sound.network import LAYERS
 
+TAPER, FILTERS = torch.tensor(spectrogram.TAPER), torch.tensor(spectrogram.FILTERS)
 
-def power_spectrum(samples: Tensor) -> Tensor:
-    """Return (batch, frequencies, columns) power, with a column every 10 ms."""
-    taper = torch.as_tensor(spectrogram.TAPER, device=samples.device)
+
+def band_power(samples: Tensor) -> Tensor:
+    """Return the (batch, bands, columns) power of windows of samples."""
     sizes = spectrogram.FFT_SIZE, spectrogram.FFT_HOP
-    return torch.stft(samples, *sizes, window=taper, pad_mode="constant", return_complex=True)[..., :-1].abs() ** 2
+    spectrum = torch.stft(samples, *sizes, window=TAPER, pad_mode="constant", return_complex=True)[..., :-1]
+    return FILTERS @ (spectrum.real**2 + spectrum.imag**2)
 
 
 def levels_of(power: Tensor) -> Tensor:
-    """Return for a batch of power spectra what `spectrogram.spectrogram` gives for one window."""
-    levels = torch.log10(torch.as_tensor(spectrogram.FILTERS, device=power.device) @ power + spectrogram.SILENCE)
+    """Return for a batch of `band_power` what `spectrogram.spectrogram` gives for one window."""
+    levels = torch.log10(power + spectrogram.SILENCE)
     levels = (levels - levels.amax((1, 2), keepdim=True)).clamp(min=-spectrogram.DEPTH) / (spectrogram.DEPTH / 2) + 1
     return torch.stack([levels, levels - levels.mean(2, keepdim=True)], 1)
 
@@ -27,22 +29,21 @@ def levels_of(power: Tensor) -> Tensor:
 class Student(nn.Module):
     """This is `LAYERS` with batch normalisation, and a linear head with `outputs` for each frame."""
 
-    def __init__(self, outputs: int, width: float = 1.0) -> None:
+    def __init__(self, outputs: int) -> None:
         super().__init__()
         self.blocks = nn.ModuleList()
         channels = 2
         for layer in LAYERS:
-            inputs, channels = channels, round(layer.channels * width) if layer.channels else channels
+            inputs, channels = channels, layer.channels or channels
             convolution = nn.Conv2d(
                 inputs, channels, layer.kernel, layer.stride, layer.padding, layer.dilation, bias=False
             )
             self.blocks.append(nn.Sequential(convolution, nn.BatchNorm2d(channels), nn.ReLU(inplace=True)))
         self.head = nn.Sequential(nn.Dropout(0.1), nn.Linear(channels, outputs))
 
-    def forward(self, power: Tensor) -> Tensor:
-        """Return (batch, frames, outputs) for power spectra."""
-        with torch.autocast(power.device.type, enabled=False):
-            planes = levels_of(power).contiguous(memory_format=torch.channels_last)
+    def forward(self, levels: Tensor) -> Tensor:
+        """Return (batch, frames, outputs) for spectrograms."""
+        planes = levels.contiguous(memory_format=torch.channels_last)
         for layer, block in zip(LAYERS, self.blocks, strict=True):
             planes = block(planes) if layer.channels else planes + block(planes)
         return self.head(planes[:, :, 0].transpose(1, 2))
@@ -52,7 +53,7 @@ class Student(nn.Module):
         tensors = {}
         for index, (convolution, normalisation, _) in enumerate(self.eval().blocks):
             for name, values in fuse_conv_bn_eval(convolution, normalisation).state_dict().items():
-                tensors[f"encoder.{index}.{name}"] = values.half().contiguous().cpu().numpy()
-        weight, bias = (values[:2].detach().cpu().numpy() for values in self.head[1].parameters())
+                tensors[f"encoder.{index}.{name}"] = values.half().contiguous().numpy()
+        weight, bias = (values[:2].detach().numpy() for values in self.head[1].parameters())
         unused = weight.shape[1] + spectrogram.BANDS
         return tensors | {"weight": np.ascontiguousarray(np.pad(weight.T, ((0, unused), (0, 0)))), "bias": bias}

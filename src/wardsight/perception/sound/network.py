@@ -45,15 +45,15 @@ class Layer:
 
 
 SPECTRAL_LAYERS = (
-    Layer(32, stride=(2, 2)),
+    Layer(16, stride=(2, 2)),
+    Layer(24, stride=(2, 2)),
+    Layer(),
+    Layer(),
     Layer(48, stride=(2, 2)),
     Layer(),
     Layer(),
-    Layer(96, stride=(2, 2)),
-    Layer(),
-    Layer(),
-    Layer(128, stride=(2, 1)),
-    Layer(256, kernel=(4, 1)),
+    Layer(64, stride=(2, 1)),
+    Layer(128, kernel=(4, 1)),
 )
 """These describe the sound of about half a second."""
 TEMPORAL_LAYERS = tuple(Layer(kernel=(1, 3), dilation=(1, gap)) for gap in (1, 2, 4, 8))

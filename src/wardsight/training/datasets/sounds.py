@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def sound_clips(samples: Sequence[Sample]) -> list[SoundClip]:
 
 def _clips(samples: Sequence[Sample]) -> Iterator[SoundClip]:
     for file, rows in groupby(sorted(samples, key=lambda sample: sample.file), lambda sample: sample.file):
-        whole = _samples_of(Source(Source.at(file).name, "file", str(file)))
+        whole = samples_in(file)
         for row in rows:
             first, last = row.around or (0, len(whole) / RATE)
             first, last = max(first, 0), min(last, len(whole) / RATE)
@@ -41,8 +42,9 @@ def _clips(samples: Sequence[Sample]) -> Iterator[SoundClip]:
             yield SoundClip(part, row.label, row.subject or str(file), span)
 
 
-def _samples_of(source: Source) -> Floats:
+def samples_in(file: Path) -> Floats:
     """Return a file's sound, with silence where some is missing, so that its labels' times hold."""
+    source = Source(Source.at(file).name, "file", str(file))
     parts, length, broken = [np.zeros(0, np.float32)], 0, False
     for chunk in recorded_sound(source, threading.Event()):
         if chunk:

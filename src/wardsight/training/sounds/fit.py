@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
@@ -15,6 +15,7 @@ from wardsight.core.labels import OTHER, SYMPTOMS
 from wardsight.core.sound import RATE
 from wardsight.perception.sound import SoundDetector, shipped_detector
 from wardsight.runtime.progress import Progress, silent, tracked
+from wardsight.training.sounds.background import Background
 from wardsight.training.sounds.examples import Example, SoundClip, examples_of
 
 FOLDS = 4
@@ -22,6 +23,7 @@ MIN_RECORDINGS = 3
 SECONDS_OF_COPIES = 400
 MAX_COPIES = 20
 """Each label's clips are copied until they last `SECONDS_OF_COPIES`, but no more often than this."""
+BACKGROUND_FRAMES = 8000
 MAX_FRAMES = 12_000
 """A head learns from at most so many frames of its own sound, and as many of the site's other sounds."""
 ALPHA = 300.0
@@ -69,24 +71,26 @@ def fit_sounds(clips: Sequence[SoundClip], seed: int = 0, progress: Progress = s
         for clip in tracked(clips, len(clips), "Listening to the clips", progress)
         for example in examples_of(clip, _copies(seconds[clip.label]), shipped.encoder, rng)
     ]
+    background = Background.shipped()
     weights, biases, figures = [shipped.weight], [shipped.bias], {}
     for label in tracked(labels, len(labels), "Learning the sounds", progress):
         folds = _folds(clips, label)
-        peaks = np.zeros(len(examples))
+        peaks, background_peaks = np.zeros(len(examples)), []
         heads = []
         for fold in sorted({folds[clip.recording] for clip in clips}):
             held_out = np.array([folds[example.clip.recording] == fold for example in examples])
-            weight, bias = _fit_head([examples[i] for i in np.flatnonzero(~held_out)], label, rng)
+            weight, bias = _fit_head([examples[i] for i in np.flatnonzero(~held_out)], label, background, rng)
             peaks[held_out] = [(examples[i].features @ weight).max() + bias for i in np.flatnonzero(held_out)]
+            background_peaks += list((background.frames(2000, rng) @ weight).reshape(-1, 50).max(axis=1) + bias)
             heads.append((weight, bias))
         own = np.array([example.clip.label == label for example in examples])
-        offset = _calibration_offset(peaks[own], peaks[~own]) if not own.all() else 0.0
+        offset = _calibration_offset(peaks[own], np.concatenate([peaks[~own], background_peaks]))
         # The folds' mean has learnt from every clip, and its scores are on the scale that was calibrated.
         weights.append(np.mean([weight for weight, _ in heads], axis=0))
         biases.append(np.array([np.mean([bias for _, bias in heads]) + offset]))
         figures[label] = _figures(examples, peaks + offset, label)
-    weight, bias = np.column_stack(weights).astype(np.float32), np.concatenate(biases).astype(np.float32)
-    return FittedSounds(replace(shipped, labels=(*SYMPTOMS, *labels), weight=weight, bias=bias), figures)
+    head = np.column_stack(weights).astype(np.float32), np.concatenate(biases).astype(np.float32)
+    return FittedSounds(SoundDetector((*SYMPTOMS, *labels), shipped.encoder, *head), figures)
 
 
 def _check(clips: Sequence[SoundClip], labels: list[str]) -> None:
@@ -113,12 +117,14 @@ def _folds(clips: Sequence[SoundClip], label: str) -> dict[str, int]:
     return {recording: index % FOLDS for index, recording in enumerate(recordings)}
 
 
-def _fit_head(examples: list[Example], label: str, rng: np.random.Generator) -> tuple[Floats, float]:
+def _fit_head(
+    examples: list[Example], label: str, background: Background, rng: np.random.Generator
+) -> tuple[Floats, float]:
     """Return the weights and bias that give a frame's log odds. The quiet frames of the label's clips are left out."""
     own = np.vstack([each.features[each.sounding] for each in examples if each.clip.label == label])
     others = np.vstack([each.features[each.added | (each.clip.label != label)] for each in examples])
     own, others = (frames[rng.permutation(len(frames))[:MAX_FRAMES]] for frames in (own, others))
-    features = np.vstack([own, others])
+    features = np.vstack([own, others, background.frames(BACKGROUND_FRAMES, rng)])
     truths = np.arange(len(features)) < len(own)
     mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-2
     fitted = LogisticRegression(alpha=ALPHA, max_iter=300).fit((features - mean) / spread, truths)
