@@ -70,7 +70,7 @@ def clip(data):
 @pytest.fixture(scope="session")
 def cough(data):
     """A second of coughing."""
-    return data / "sound/covid19/0011.opus"
+    return data / "sound/covid19/0215.opus"
 
 
 @pytest.fixture(scope="session")
