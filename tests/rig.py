@@ -197,7 +197,7 @@ class Hook:
         self.answer, self.taken = answer, []
 
     @contextmanager
-    def up(self):
+    def up(self, certificate=None):
         hook = self
 
         class Handler(http.server.BaseHTTPRequestHandler):
@@ -214,7 +214,7 @@ class Hook:
             def log_message(self, *_):
                 pass
 
-        with serving(Handler) as self.url:
+        with serving(Handler, certificate) as self.url:
             yield self
 
     def table(self, name="main"):

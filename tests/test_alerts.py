@@ -172,6 +172,17 @@ def test_a_test_alert_tells_why_it_did_not_arrive_and_no_token_is_shown(ntfy, sm
     assert not any(PASSWORD.encode() in path.read_bytes() for path in site.data.iterdir())
 
 
+def test_a_receiver_is_checked_against_the_trusted_authorities(certificate, tmp_path, monkeypatch):
+    with (
+        Hook().up(certificate) as hook,
+        SiteThread(tmp_path, receiver("Pager", hook.url.replace("http", "json"))) as site,
+    ):
+        site.fall()
+        wait_until(lambda: "its certificate is not trusted" in site.faults())
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        wait_until(lambda: hook.taken)
+
+
 def test_a_forged_or_expired_link_is_refused(ntfy, tmp_path, monkeypatch, logged):
     with SiteThread(tmp_path, receiver("Nurse", ntfy.address("nurse"))) as site:
         site.fall(), site.fall()

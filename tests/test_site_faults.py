@@ -14,7 +14,7 @@ from jinja2 import Template
 from rig import damage, wait_until
 from scripted import SiteThread
 
-from wardsight.site.store import accounts
+from wardsight.site.store import accounts, integrity
 from wardsight.site.store.database import DAY, Database
 from wardsight.site.supervisor import Supervisor, Worker
 
@@ -63,6 +63,15 @@ def test_a_fall_is_announced_and_answered_from_memory_and_stored_later(hook, tmp
         wait_until(lambda: site.health() == "ok" and hook.having(label="fall"))
     assert sql(site, "SELECT outcome, review FROM alerts JOIN events e ON e.id = event") == [("hurt", "confirmed")]
     assert len({each["message"] for each in hook.taken}) == len(hook.taken)
+
+
+def test_a_fall_does_not_wait_for_a_store_that_another_program_has_locked(hook, tmp_path):
+    with SiteThread(tmp_path, hook.table()) as site:
+        with closing(sqlite3.connect(site.data / "wardsight.db")) as db:
+            db.execute("BEGIN IMMEDIATE")
+            site.happen("fall")
+            [alert] = wait_until(lambda: hook.having(kind="fall"), 20)
+        assert wait_until(lambda: sql(site, "SELECT id FROM messages WHERE alert")) == [(alert["message"],)]
 
 
 def test_a_doubled_dot_in_a_host_is_named(hook, tmp_path):
@@ -131,6 +140,8 @@ def test_damaged_indexes_are_mended_and_hide_no_fall(hook, tmp_path, how):
     for [index] in sql(site, "SELECT name FROM sqlite_schema WHERE type = 'index'"):
         damage(site.data / "wardsight.db", index, how)
     with SiteThread(tmp_path, hook.table()) as site:
+        with closing(Database(site.data)) as database:
+            integrity.mend(database)  # as `site check` may, beside the running site
         second = site.fall()
         shows(site, hook, "The store was damaged, and has been mended")
         assert [each["id"] for each in site.read("status")["alerts"][:2]] == [second["id"], first["id"]]
@@ -208,8 +219,8 @@ def test_idle_connections_crowd_out_nobody_and_time_out(tmp_path, monkeypatch):
     with SiteThread(tmp_path, "") as site, ExitStack() as opened:
         fall, address = site.fall(), (site.base_url.host, site.base_url.port)
         starts = b"", b"GET /hea", b"POST /login HTTP/1.1\r\nHost: ward\r\nContent-Length: 9\r\n\r\n"
-        for place in range(300):
-            opened.enter_context(socket.create_connection(address)).sendall(starts[place % 3])
+        for start in starts * 10 + (b"",) * 260:
+            opened.enter_context(socket.create_connection(address)).sendall(start)
         with httpx.Client(base_url=site.base_url, headers=site.headers, trust_env=False) as nurse:
             assert nurse.post(f"api/alerts/{fall['id']}/acknowledge").status_code == 200
         monkeypatch.setattr("wardsight.site.web.connections.REQUEST_SECONDS", 0.2)
