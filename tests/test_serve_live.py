@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
-from rig import PASSWORD, Served, serving, signed_in, wait_until
+from rig import PASSWORD, Served, receiver, serving, signed_in, wait_until
 
 pytestmark = pytest.mark.live
 
@@ -20,12 +20,13 @@ def stored(folder):
         return {number for [number] in db.execute("SELECT id FROM events")}
 
 
-def test_a_fall_over_rtsp_reaches_the_broker_and_the_page_and_the_camera_comes_back(
-    rtsp, mosquitto, chromium, data, tmp_path
+def test_a_fall_over_rtsp_reaches_every_receiver_and_the_page_and_the_camera_comes_back(
+    rtsp, mosquitto, ntfy, smtp, chromium, data, tmp_path
 ):
     clip, held = data / "urfall/videos/fall-01.mp4", "fps=10,noise=alls=4:allf=t"
     camera = f"[[cameras]]\nname = 'a/#'\nsource = '{rtsp.address}'\n"
     settings = "advice.activities = false\nalerts.offline_seconds = 3\n" + camera + mosquitto.table
+    settings += receiver("Phone", ntfy.address(PASSWORD)) + receiver("Desk", smtp.address())
     expect.set_options(timeout=60_000)
     with mosquitto.up(), Served(tmp_path, settings) as site, signed_in(site, chromium) as page:
         with rtsp.up(), rtsp.playing(clip, held):
@@ -34,6 +35,8 @@ def test_a_fall_over_rtsp_reaches_the_broker_and_the_page_and_the_camera_comes_b
                 lambda: [each for each in mosquitto.on("wardsight/events/a_") if each["label"] == "fall"]
             )[0]
             assert fall["id"] in stored(tmp_path)
+            wait_until(lambda: "A fall in a/#" in [push["title"] for push in ntfy.on(PASSWORD)])
+            wait_until(lambda: "A fall in a/#" in [subject for _, subject, _ in smtp.heard])
         expect(page.locator("#cameras .pill")).to_have_text("offline")
         wait_until(lambda: any(alert["kind"] == "offline" and not alert["resolved"] for alert in site.read("alerts")))
         with rtsp.up(), rtsp.playing(clip, f"{held},scale=640:360"):
