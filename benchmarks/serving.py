@@ -22,7 +22,8 @@ from wardsight.site.store.database import DAY, HOUR, Database
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import outbreaks
-from rig import Mosquitto, Rtsp, Served, signed_in, wait_until
+from browsing import signed_in
+from rig import Mosquitto, Rtsp, Served, wait_until
 
 TRACKS, EMPTY = SAMPLE.with_name("sample.tracks"), DATA / "urfall/videos/adl-01.mp4"
 NOISE = "noise=alls=4:allf=t"

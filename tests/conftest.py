@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from browsing import launched
 from hypothesis import settings
 from rig import Hook, Mosquitto, Ntfy, Rtsp, Smtp
 
@@ -151,6 +152,13 @@ def hook():
 @pytest.fixture(scope="session")
 def chromium(require):
     return require(shutil.which("chromium"), "chromium")
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """One for a test file, which then opens pages with `browsing.dashboard`, and not `signed_in`."""
+    with launched(chromium) as running:
+        yield running
 
 
 @pytest.fixture

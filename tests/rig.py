@@ -286,18 +286,3 @@ class Served(SiteClient):
         self._reader.join(5)
         self._stack.close()
         super().__exit__(*error)
-
-
-@contextmanager
-def signed_in(site, chromium, **options):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-        page = browser.new_page(**options)
-        page.goto(str(site.base_url))
-        page.fill("[name=name]", "admin")
-        page.fill("[name=password]", site.password)
-        page.click("button")
-        page.wait_for_selector("#cameras h3")
-        yield page

@@ -16,8 +16,9 @@ from zoneinfo import ZoneInfo
 
 import httpx
 import pytest
+from browsing import signed_in
 from playwright.sync_api import expect
-from rig import PASSWORD, Hook, free_port, receiver, signed_in, token_for, wait_until
+from rig import PASSWORD, Hook, free_port, receiver, token_for, wait_until
 from scripted import SiteProcess, SiteThread
 from typer.testing import CliRunner
 
@@ -75,7 +76,7 @@ def test_a_fall_reaches_a_phone_and_a_mailbox_and_one_tap_answers_it(ntfy, smtp,
         assert site.read(f"events/{fall['event']}")["review"] == "confirmed"
         assert "slid" not in phone.content()
 
-        page.get_by_role("button", name="Change").click()
+        page.get_by_role("button", name="Change", exact=True).click()
         page.get_by_label("No fall").check()
         page.get_by_role("button", name="Save").click()
         expect(page.locator("#answered .pill")).to_have_text("No fall")
@@ -83,8 +84,9 @@ def test_a_fall_reaches_a_phone_and_a_mailbox_and_one_tap_answers_it(ntfy, smtp,
         assert (len(smtp.heard), ntfy.on("wing")) == (2, [])
 
         other = site.fall("Room 2")
+        page.get_by_role("button", name="Menu").click()
         page.get_by_role("button", name="Send a test alert").click()
-        expect(page.locator("#alerts li")).to_have_text([re.compile(": arrived")] * 3)
+        expect(page.locator(".deliveries li")).to_have_text([re.compile(": arrived")] * 3)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
         wanted = [{"outcome": "no fall"}, {"answered": False, "kind": "fall"}, {"camera": "room 2"}, {"until": "2020"}]
         found = [[each["id"] for each in site.read("alerts", **filters)] for filters in wanted]

@@ -16,10 +16,11 @@ from zoneinfo import ZoneInfo
 import httpx
 import numpy as np
 import pytest
+from browsing import signed_in
 from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
-from rig import serving, signed_in, token_for, wait_until
+from rig import serving, token_for, wait_until
 
 import wardsight
 from wardsight import InputError
@@ -415,7 +416,7 @@ def test_a_site_announces_an_exit_within_its_hours_until_it_is_acknowledged(tmp_
             wait_until(lambda: broker.on("wardsight/site")[-1]["bed_exits"] == [id_of("Bed 1")])
             assert broker.on("wardsight/site")[-1]["unanswered"] == 0
             with signed_in(SimpleNamespace(base_url=address, password=password), chromium) as page:
-                expect(page.locator("#alerts .urgent.bed_exit b")).to_have_text(
+                expect(page.locator("#alerts .urgent.bed_exit .what")).to_have_text(
                     ["Bed exit in Bed 1: someone has sat up"]
                 )
                 expect(page.locator("#cameras")).to_contain_text("Bed-exit alerts on: Bed 1")

@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 import httpx
 import pytest
+from browsing import signed_in
 from playwright.sync_api import expect
-from rig import PASSWORD, Served, free_port, signed_in, token_for, wait_until
+from rig import PASSWORD, Served, free_port, token_for, wait_until
 
 from wardsight.site.web.guard import BURST
 
@@ -140,7 +141,7 @@ def test_the_dashboard(site, chromium):
     with signed_in(site, chromium, viewport={"width": 390, "height": 800}) as page:
         expect.set_options(timeout=30_000)
         expect(page.locator("#cameras h3")).to_have_text(NAMES)
-        expect(page.locator("#terms")).to_contain_text("research use only")
+        expect(page.locator("footer")).to_contain_text("research use only")
         expect(page.locator("#alerts .alert").first).to_contain_text("A fall in")
         expect(page.locator("#alerts")).to_contain_text("a/# is not being watched")
         expect(page.locator(".stage path").first).to_be_attached()
@@ -150,10 +151,12 @@ def test_the_dashboard(site, chromium):
         page.get_by_role("button", name="Acknowledge").first.dispatch_event("click")
         wait_until(lambda: any(alert["acknowledged_by"] == "admin" for alert in site.read("alerts")))
         page.get_by_role("button", name="Dismiss").first.dispatch_event("click")
-        expect(page.locator(".event .pill")).to_have_text(["dismissed"])
-        page.get_by_role("button", name="Send a test alert").dispatch_event("click")
+        expect(page.locator("#toast")).to_contain_text("dismissed")
+        page.get_by_role("button", name="Menu").click()
+        page.get_by_role("button", name="Send a test alert").click()
         expect(page.locator("#alerts")).to_contain_text("A test alert from admin")
-        page.get_by_role("button", name="Sign out").dispatch_event("click")
+        page.get_by_role("button", name="Menu").click()
+        page.get_by_role("button", name="Sign out").click()
         expect(page.locator("[name=password]")).to_be_visible()
     table = zipfile.ZipFile(io.BytesIO(site.get("api/reviews.zip").content)).read("reviews/labels.csv").decode()
     assert table.splitlines()[1].split(",")[1] == "other"

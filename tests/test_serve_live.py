@@ -9,8 +9,9 @@ import time
 from contextlib import closing
 
 import pytest
+from browsing import signed_in
 from playwright.sync_api import expect
-from rig import PASSWORD, Served, receiver, serving, signed_in, wait_until
+from rig import PASSWORD, Served, receiver, serving, wait_until
 
 pytestmark = pytest.mark.live
 
@@ -37,12 +38,12 @@ def test_a_fall_over_rtsp_reaches_every_receiver_and_the_page_and_the_camera_com
             assert fall["id"] in stored(tmp_path)
             wait_until(lambda: "A fall in a/#" in [push["title"] for push in ntfy.on(PASSWORD)])
             wait_until(lambda: "A fall in a/#" in [subject for _, subject, _ in smtp.heard])
-        expect(page.locator("#cameras .pill")).to_have_text("offline")
+        expect(page.locator("#cameras .pill.state")).to_have_text("offline")
         wait_until(lambda: any(alert["kind"] == "offline" and not alert["resolved"] for alert in site.read("alerts")))
         with rtsp.up(), rtsp.playing(clip, f"{held},scale=640:360"):
             expect(page.locator("#alerts")).not_to_contain_text("not being watched")
         site.stop(signal.SIGKILL)
-        expect(page.locator("#cut")).to_be_visible()
+        expect(page.locator("#bar")).to_contain_text("No connection")
         wait_until(lambda: [body for _, topic, body in mosquitto.heard if topic == "wardsight/status"][-1] == "offline")
     entities = mosquitto.on("homeassistant/")
     assert {each["state_topic"] for each in entities} <= {topic for _, topic, _ in mosquitto.heard}

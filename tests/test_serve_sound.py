@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rig import Served, signed_in, wait_until
+from browsing import signed_in
+from rig import Served, wait_until
 
 from wardsight import Event
 from wardsight.core.heard import Heard, HeardBout

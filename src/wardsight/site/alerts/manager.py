@@ -19,6 +19,8 @@ from wardsight.site.store.messages import Priority
 
 MOST_NOTE = 1000
 """A note has at most this many characters."""
+LATELY = 15 * 60
+"""For this many seconds screens show who has answered an urgent alert, and the answer can be taken back."""
 
 
 class AlertManager:
@@ -37,6 +39,7 @@ class AlertManager:
         with self._writer.database.reading() as db:
             self._ids = itertools.count(last_id(db, "alerts") + 1)
             stored = alerts.open_alerts(db)
+            self._answered = alerts.answer_times(db, time.time() - LATELY)
         self._open = {number: alert for number, alert in stored.items() if alert}
         for number in stored.keys() - self._open.keys():
             self.notice(f"alert {number}", f"Alert {number} is open, but its row in the store is malformed")
@@ -46,6 +49,13 @@ class AlertManager:
         with self._lock:
             found = list(self._open.values())
         return sorted(found, key=lambda it: (it.is_waiting and it.kind in FALLS, it.is_waiting, it.id), reverse=True)
+
+    def lately_answered(self) -> list[Alert]:
+        """Return the urgent alerts that were answered a short while ago, and still lack an outcome."""
+        with self._lock:
+            self._answered = {number: at for number, at in self._answered.items() if abs(time.time() - at) < LATELY}
+            numbers = list(self._answered)
+        return [alert for alert in map(self.get, numbers) if alert and alert.acknowledged and not alert.outcome]
 
     def get(self, number: int) -> Alert | None:
         """Return the alert with this id as it now stands, or None."""
@@ -112,6 +122,21 @@ class AlertManager:
         self._writer.wait(1)
         return alert
 
+    def reopen(self, number: int, user: str) -> Alert | None:
+        """Take back a recent answer, so that the alert calls everyone again. Return None if there is no such alert."""
+        with self._answering:
+            if not (found := self.get(number)) or found.is_waiting:
+                return found
+            if all(alert.id != number for alert in self.lately_answered()):
+                raise InputError(f"only an urgent alert with no outcome can be reopened, within {LATELY // 60} minutes")
+            with self._lock:
+                alert = self._in_memory(number) or found
+                self._writer.put(partial(audit, user=user, action=f"reopened alert {number}"), essential=True)
+                again = {"announced": _now(), "repeats": alert.repeats + 1}
+                alert = self._change(alert, alert.told, is_new=True, acknowledged=None, acknowledged_by=None, **again)
+        self._writer.wait(1)
+        return alert
+
     def drop_event(self, event: int) -> None:
         """Forget the open alerts of an event that is about to be erased."""
         with self._lock:
@@ -124,6 +149,8 @@ class AlertManager:
         if not alert.acknowledged:
             changes |= {"acknowledged": _now(), "acknowledged_by": user}
             actions.append(f"acknowledged alert {alert.id}")
+            if alert.kind in URGENT:
+                self._answered[alert.id] = time.time()
         if outcome:
             changes |= {"outcome": outcome, "outcome_by": user}
             actions.append(f"gave alert {alert.id} the outcome {outcome}")

@@ -24,7 +24,7 @@ RIGHTS: dict[Role, tuple[Right, ...]] = {
     "admin": ("view", "advice", "respond", "report", "administer"),
 }
 SESSION = 30 * DAY
-"""A browser stays signed in for this many seconds."""
+"""A browser stays signed in for this many seconds after it last had the dashboard open."""
 SHORTEST_PASSWORD = 12
 
 _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
@@ -100,6 +100,12 @@ def new_key(db: Db, name: str, lifetime: float | None) -> str:
     key = secrets.token_urlsafe(32)
     db.execute("INSERT INTO keys VALUES (?, ?, ?)", (_digest(key), name, lifetime and time.time() + lifetime))
     return key
+
+
+def renew_session(db: Db, key: str) -> bool:
+    """Give a session its whole lifetime again, and return whether the key is a session's that still holds."""
+    update = "UPDATE keys SET expires = :now + :lifetime WHERE digest = :digest AND expires > :now"
+    return bool(db.execute(update, {"now": time.time(), "lifetime": SESSION, "digest": _digest(key)}).rowcount)
 
 
 def drop_key(db: Db, key: str) -> None:

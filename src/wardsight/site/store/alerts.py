@@ -106,6 +106,7 @@ class AlertSelection(BaseModel):
     kind: AlertKind | None = None
     camera: str | None = None
     zone: str | None = None
+    urgent: bool | None = Field(default=None, description="Whether it is a fall, someone on the floor or a bed exit.")
     answered: bool | None = None
     outcome: Outcome | Literal["none"] | None = None
     since: UtcDatetime | None = None
@@ -117,6 +118,7 @@ class AlertSelection(BaseModel):
             "kind = ?": self.kind,
             "camera = ?": self.camera,
             "zone = ?": self.zone,
+            f"(kind IN {URGENT}) = ?": self.urgent,
             "(acknowledged IS NOT NULL) = ?": self.answered,
             "coalesce(outcome, 'none') = ?": self.outcome,
             "raised >= ?": self.since and self.since.timestamp(),
@@ -147,6 +149,12 @@ def open_alerts(db: Db) -> dict[int, Alert | None]:
     """
     rows = db.execute(f"SELECT * FROM alerts NOT INDEXED WHERE {OPEN}").fetchall()
     return dict.fromkeys(row["id"] for row in rows) | {alert.id: alert for alert in records(rows, _alert_from_row)}
+
+
+def answer_times(db: Db, since: float) -> dict[int, float]:
+    """Return when each urgent alert was acknowledged, by its id, from the time `since` on."""
+    query = f"SELECT id, acknowledged + 0 FROM alerts WHERE kind IN {URGENT} AND acknowledged + 0 >= ?"
+    return dict(db.execute(query, (since,)).fetchall())
 
 
 def is_rising(db: Db, zone: str) -> bool:

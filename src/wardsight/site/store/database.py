@@ -212,6 +212,11 @@ def audit(db: Db, user: str, action: str) -> None:
     db.execute("INSERT INTO audit (time, user, action) VALUES (?, ?, ?)", (time.time(), user, action))
 
 
+def last_audit_entry(db: Db) -> int:
+    """Return the id of the audit log's newest entry, or 0. Whatever a person changes, in any process, adds one."""
+    return db.execute("SELECT coalesce(max(id), 0) FROM audit").fetchone()[0]
+
+
 def utc_datetime(seconds: float) -> datetime:
     """Convert a stored time, in seconds since 1970, to a UTC datetime that is rounded to the millisecond."""
     return datetime.fromtimestamp(round(seconds, 3), UTC)

@@ -143,14 +143,15 @@ def all_events(db: Db, selection: Selection) -> Iterator[StoredEvent]:
     return records(db.execute(f"{_SELECT} WHERE {clause} ORDER BY start", values), _event_from_row)
 
 
-def review_event(db: Db, event: StoredEvent, verdict: ReviewVerdict, label: str | None, user: str) -> None:
+def review_event(db: Db, event: StoredEvent, verdict: ReviewVerdict | None, label: str | None, user: str) -> None:
     """Store a user's review of an event, and correct the counts of the trend and of flu support to match.
 
+    verdict: None takes the review back.
     label: the right label, if the verdict is `relabelled`.
     """
-    label = {"confirmed": event.label, "relabelled": label, "dismissed": OTHER, "cannot tell": None}[verdict]
+    label = {"confirmed": event.label, "relabelled": label, "dismissed": OTHER}.get(verdict or "")
     update = "UPDATE events SET review = ?, reviewed_label = ?, reviewer = ?, counted = 0 WHERE id = ?"
-    db.execute(update, (verdict, label, user, event.id))
+    db.execute(update, (verdict, label, verdict and user, event.id))
     if (label or event.label) in SYMPTOMS and _may_count(db, event, event.start_utc.timestamp()):
         db.execute("UPDATE events SET counted = 1 WHERE id = ?", (event.id,))
     _add_to_person_counts(db, event.id, event.reviewed_label or event.label, -1)

@@ -14,6 +14,11 @@ from wardsight.reports.tables import csv_lines
 from wardsight.site.store.database import Db
 from wardsight.sources.trackfile import TrackWriter, read_tracks
 
+_REVIEWED = (
+    "FROM events e INDEXED BY events_by_review JOIN snippets s ON id = event"
+    " WHERE review IS NOT NULL AND reviewed_label IS NOT NULL"
+)
+
 
 def add_snippet(db: Db, number: int, event: Event, size: tuple[int, int]) -> None:
     """Store the poses on which an event was judged, if it has any.
@@ -44,13 +49,16 @@ def get_snippet(db: Db, number: int) -> Window | None:
     return None
 
 
+def any_reviewed(db: Db) -> bool:
+    """Return whether a data set would hold any event."""
+    return bool(db.execute(f"SELECT 1 {_REVIEWED} LIMIT 1").fetchall())
+
+
 def reviewed_files(db: Db) -> Iterator[tuple[str, bytes]]:
     """Yield the name and content of each file of a data set for `train`. It names no camera, zone or time."""
     rows = db.execute(
         "SELECT id, reviewed_label, e.start - s.start, e.end - s.start, tracks,"
-        " dense_rank() OVER (ORDER BY camera, person)"
-        " FROM events e INDEXED BY events_by_review JOIN snippets s ON id = event"
-        " WHERE review IS NOT NULL AND reviewed_label IS NOT NULL"
+        f" dense_rank() OVER (ORDER BY camera, person) {_REVIEWED}"
     )
     table: list[tuple[object, ...]] = [("file", "label", "start", "end", "subject")]
     for number, label, start, end, tracks, subject in rows:

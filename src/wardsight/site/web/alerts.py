@@ -88,6 +88,12 @@ def acknowledge_alert(site: CurrentSite, user: Responder, number: Number) -> Ale
     return _or_404(site.alerts.answer(number, user.name), number)
 
 
+@router.post("/alerts/{number}/reopen")
+def reopen_alert(site: CurrentSite, user: Responder, number: Number) -> Alert:
+    """Take back an urgent alert's acknowledgement, within 15 minutes and before it has an outcome. It calls again."""
+    return _or_404(site.alerts.reopen(number, user.name), number)
+
+
 @router.post("/alerts/{number}/outcome")
 def give_outcome(site: CurrentSite, user: Responder, number: Number, finding: Finding) -> Alert:
     """Give an alert its outcome, a note or both. That acknowledges it too, and an outcome reviews its event."""

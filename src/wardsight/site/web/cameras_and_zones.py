@@ -114,6 +114,12 @@ def time_watched(
     return [(utc_datetime(start), utc_datetime(end)) for start, end in spans]
 
 
+@router.get("/watched", dependencies=VIEWING)
+def time_watched_everywhere(site: CurrentSite) -> dict[str, list[tuple[datetime, datetime]]]:
+    """List the stretches of the last 24 hours in which each camera was really watched, by its name."""
+    return {worker.camera.name: time_watched(site, worker) for worker in site.workers}
+
+
 @router.post("/cameras/{camera:path}/checked")
 def report_checked(site: CurrentSite, user: Responder, worker: RequestedCamera) -> CameraStatus:
     """Report that someone has looked in the room and found nobody hidden, so those who were lost are dropped."""

@@ -40,14 +40,24 @@ class Replay(BaseModel):
     seconds: float
 
 
-class Review(Strict):
-    """A review is a person's verdict on an event.
+class Verdict(Strict):
+    """This is a person's verdict on an event.
 
+    verdict: null for none.
     label: the right label, with the verdict `relabelled` only.
     """
 
-    verdict: ReviewVerdict
+    verdict: ReviewVerdict | None
     label: str | None = None
+
+
+class Review(Verdict):
+    """A review gives an event a verdict, or with null takes the verdict back.
+
+    replaces: the verdict that the reviewer saw. If the event has another by now, the answer is 409 and nothing changes.
+    """
+
+    replaces: Verdict | None = None
 
 
 def _get_or_404(db: Db, number: int) -> StoredEvent:
@@ -97,8 +107,12 @@ def review_event(site: CurrentSite, user: Responder, number: Number, review: Rev
     if label not in (names if review.verdict == "relabelled" else [""]):
         raise InputError(f"label: it goes with the verdict relabelled, and is one of {', '.join(names)}")
     with site.database.writing() as db:
-        events.review_event(db, _get_or_404(db, number), review.verdict, label, user.name)
-        audit(db, user.name, f"reviewed event {number}: {review.verdict}")
+        event = _get_or_404(db, number)
+        stored = Verdict(verdict=event.review, label=event.reviewed_label if event.review == "relabelled" else None)
+        if review.replaces not in (None, stored):
+            raise HTTPException(409, f"someone has changed its review meanwhile, to {event.review or 'none'}")
+        events.review_event(db, event, review.verdict, label, user.name)
+        audit(db, user.name, f"reviewed event {number}: {review.verdict or 'taken back'}")
         return _get_or_404(db, number)
 
 
@@ -114,8 +128,15 @@ def erase_event(site: CurrentSite, user: Admin, number: Number) -> None:
 
 @router.get("/reviews.zip", response_class=Response)
 def export_reviews(site: CurrentSite, user: Responder) -> Response:
-    """Download the reviewed events whose poses are still kept, as a data set for `wardsight train --adapt`."""
+    """Download the reviewed events whose poses are still kept, as a data set for `wardsight train --adapt`.
+
+    If there are none, the answer is 404 and says why.
+    """
     with site.database.writing() as db:
+        if not snippets.any_reviewed(db):
+            days = site.config.retention.snippet_days
+            rule = f"it takes events that were confirmed, dismissed or relabelled, and poses are kept for {days:g} days"
+            raise HTTPException(404, f"there is nothing for a data set: {rule}")
         audit(db, user.name, "exported reviews")
     with site.database.reading() as db, zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, data in snippets.reviewed_files(db):

@@ -26,7 +26,7 @@ RATE = 50
 """Each user may keep up this many requests a second."""
 BURST = 500
 """Each user may send this many requests in one go."""
-PUBLIC_ROUTES = {("GET", "/health"), ("HEAD", "/health"), ("POST", "/login")}
+PUBLIC_ROUTES = {("GET", "/health"), ("HEAD", "/health"), ("GET", "/login"), ("POST", "/login"), ("POST", "/")}
 """These need no credentials, and nor does the link in a message, which its routes check."""
 HEADERS = {
     "Content-Security-Policy": (
@@ -69,7 +69,8 @@ class GuardMiddleware:
             request.state.user = None if is_public else user_of(request, self._database)
         except sqlite3.DatabaseError as error:
             return store_unavailable(error)
-        if request.state.user and not self._within_rate(request.state.user.name):
+        is_static = route[1].startswith("/static/")  # not counted, as a browser may open many tabs at once
+        if request.state.user and not is_static and not self._within_rate(request.state.user.name):
             return JSONResponse({"detail": f"over the limit of {RATE} requests a second"}, 429, {"Retry-After": "1"})
         if not (request.state.user or is_public):
             if route == ("GET", "/"):

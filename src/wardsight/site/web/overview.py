@@ -47,9 +47,13 @@ class ModelCard(BaseModel):
 
 
 class About(BaseModel):
-    """This describes the site, and the user who asks."""
+    """This describes the site, and the user who asks.
+
+    timezone: the one that its settings name, if any.
+    """
 
     name: str
+    timezone: str | None
     user: str
     rights: list[Right]
     model: ModelCard
@@ -106,7 +110,8 @@ def about(request: Request, site: CurrentSite) -> About:
     cameras = [Layout(id=id_of(camera.name), **dict(camera)) for camera in site.config.cameras]
     user = request.state.user
     model = request.app.state.model_card
-    return About(name=site.config.name, user=user.name, rights=user.rights, model=model, cameras=cameras)
+    name, zone = site.config.name, site.config.timezone.key if site.config.timezone else None
+    return About(name=name, timezone=zone, user=user.name, rights=user.rights, model=model, cameras=cameras)
 
 
 @router.get("/api/flu", dependencies=VIEWING)

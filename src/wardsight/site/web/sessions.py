@@ -76,6 +76,14 @@ class LoginLimiter:
             return user
 
 
+@router.get("/login", include_in_schema=False)
+def login_form() -> Response:
+    """Get the sign-in form."""
+    return login_page(status=200)
+
+
+# The form posts to the address at which it is shown, so that a bookmarked view outlasts the sign-in.
+@router.post("/", include_in_schema=False)
 @router.post("/login", include_in_schema=False)
 def login(request: Request, site: CurrentSite, form: Form) -> Response:
     """Check the sign-in form, and set a session cookie if it is right."""
@@ -93,7 +101,19 @@ def login(request: Request, site: CurrentSite, form: Form) -> Response:
         return login_page(refusal.detail, refusal.status_code)
     except sqlite3.DatabaseError as error:
         return login_page(f"Nobody can sign in while nothing can be stored: {error}.", 503)
-    answer = RedirectResponse("./", 303)
+    return _with_session(request, RedirectResponse("./", 303), key)
+
+
+@router.post("/renew", include_in_schema=False)
+def renew(request: Request, site: CurrentSite) -> Response:
+    """Keep the browser's session from running out. An open dashboard asks for this every hour."""
+    key = request.cookies.get(COOKIE, "")
+    with site.database.writing() as db:
+        renewed = accounts.renew_session(db, key)
+    return _with_session(request, Response(status_code=204), key) if renewed else Response(status_code=204)
+
+
+def _with_session(request: Request, answer: Response, key: str) -> Response:
     secure = request.url.scheme == "https"
     answer.set_cookie(COOKIE, key, accounts.SESSION, httponly=True, samesite="strict", secure=secure)
     return answer

@@ -1,69 +1,70 @@
-// Joins the page to the live stream, and says so loudly when that is lost.
+// The shell around every page: header, alerts, the page that the address names, and messages to the user.
 
-import { beep, showAlerts, toggleSound, unanswered } from "./alerts.js";
-import { Answered } from "./answered.js";
-import { CameraCard } from "./cameras.js";
-import { act, byId, call, counted } from "./dom.js";
-import { Feed, refreshFlu } from "./events.js";
-import { ZoneCard } from "./zones.js";
+import { address } from "./address.js";
+import { toast } from "./api.js";
+import { headline } from "./format.js";
+import { OutcomeDialog } from "./parts/outcome.js";
+import { ROUTES } from "./routes.js";
+import { blocked, muted, setMuted } from "./shell/alarm.js";
+import { AlertBar, Alerts } from "./shell/alerts.js";
+import { Header } from "./shell/header.js";
+import { connection, may, site, status, waiting } from "./state.js";
+import { computed, effect, html, render, useErrorBoundary } from "./ui.js";
 
-const SILENCE = 5000, REFRESH = 30000;
+const TOAST_LASTS = 10000;
 
-const site = await call("site");
-const cameras = new Map(site.cameras.map(layout => [layout.id, new CameraCard(layout, site.rights)]));
-const zones = new Map((await call("zones")).map(({ id }) => [id, new ZoneCard(id, site.rights)]));
-const feed = new Feed(site), answered = new Answered(site.rights);
-let stream, heard = Date.now(), tried = 0, ringing = false;
+const routes = computed(() => ROUTES.filter(route => !route.adminOnly || may("administer")));
+const route = computed(() => routes.value.find(({ path }) => path === address.value.path));
 
-byId("name").textContent = document.title = site.name;
-byId("leave").textContent = `Sign out ${site.user}`;
-byId("terms").textContent = `Model: ${site.model.name} (${site.model.recipe}). ${site.model.terms} wardsight is not a medical device.`;
-for (const element of document.querySelectorAll("[data-right]")) element.hidden = !site.rights.includes(element.dataset.right);
-byId("sound").onclick = toggleSound;
-byId("test").onclick = () => act("alerts/test");
-byId("change").onclick = () => byId("dialog").showModal();
-byId("passwords").querySelector("[type=button]").onclick = () => byId("dialog").close();
-byId("passwords").onsubmit = event => {
-  event.preventDefault();
-  call("password", "POST", Object.fromEntries(new FormData(event.target)))
-    .then(() => location.reload(), error => (event.target.querySelector("p").textContent = error.message));
-};
-
-function showStatus(status) {
-  heard = Date.now();
-  ringing = status.alerts.some(alert => unanswered(alert) || alert.kind === "test");
-  showAlerts(status, site.rights);
-  if (status.cameras.some(({ id }) => !cameras.has(id)) || status.zones.some(({ id }) => !zones.has(id))) return location.reload();
-  for (const camera of status.cameras) cameras.get(camera.id).show(camera);
-  for (const zone of status.zones) zones.get(zone.id).show(zone);
-  const watched = status.cameras.filter(camera => ["online", "overloaded"].includes(camera.state)).length;
-  const people = status.cameras.reduce((sum, camera) => sum + camera.people, 0);
-  byId("summary").textContent = `${watched} of ${counted(cameras.size, "camera")} watched · ${counted(people, "person", "people")} in view`;
+/** A page that fails takes nothing else with it, least of all the alerts. */
+function CurrentPage() {
+  const [error, retry] = useErrorBoundary(error => console.error(error));
+  if (error) return html`<p class="problem" role="alert">This page has failed: ${error.message} <button onClick=${retry}>Try again</button></p>`;
+  if (!site.value) return html`<p class="problem" aria-busy="true">The site's details have not come yet. Trying again.</p>`;
+  if (!route.value) return html`<p class="problem">There is no such page, or it is for admins alone.</p>`;
+  return html`<${route.value.Page} query=${address.value.query} />`;
 }
 
-const refresh = () => Promise.allSettled([refreshFlu(), answered.refresh(), ...[...cameras.values(), ...zones.values()].map(card => card.refresh())]);
-
-function connect() {
-  stream?.close();
-  [stream, tried] = [new EventSource("api/stream?live=true"), Date.now()];
-  const on = (kind, show) => stream.addEventListener(kind, message => show(JSON.parse(message.data)));
-  on("status", showStatus);
-  on("figures", views => Object.entries(views).forEach(([id, view]) => cameras.get(id)?.draw(view)));
-  on("alert", alert => alert.acknowledged && answered.refresh());
-  on("event", event => {
-    feed.add(event);
-    if (["cough", "sneeze"].includes(event.label)) refreshFlu();
-  });
-  stream.onopen = () => Promise.allSettled([feed.load(), refresh()]);
-  stream.onerror = () => call("site").catch(() => {}); // which reloads the page if the session has ended
+function Messages() {
+  const message = toast.value;
+  const undo = () => {
+    toast.value = null;
+    message.undo();
+  };
+  return html`
+    <section class="messages" aria-label="Messages">
+      <div role="status">
+        ${message && html`<p id="toast"><span>${message.text}</span>${message.undo && html`<button onClick=${undo}>Undo</button>`}</p>`}
+      </div>
+      ${(muted.value || blocked.value) && html`
+        <p id="silent">
+          <b>${muted.value ? "This screen is muted. Alerts make no sound." : "Alerts make no sound until you touch this page."}</b>
+          <button onClick=${() => setMuted(false)}>Turn sound on</button>
+        </p>`}
+    </section>`;
 }
 
-connect();
-setInterval(refresh, REFRESH);
-setInterval(() => {
-  const cut = Date.now() - heard > SILENCE;
-  byId("cut").hidden = !cut;
-  document.body.classList.toggle("cut", cut);
-  if (cut && Date.now() - tried > SILENCE) connect();
-  if (cut || ringing) beep();
-}, 1500);
+function Shell() {
+  const model = site.value?.model;
+  return html`
+    <${Header} routes=${routes.value} current=${route.value} />
+    <${AlertBar} />
+    <${Alerts} />
+    <main data-connection=${connection.value}><${CurrentPage} key=${address.value.path} /></main>
+    <footer class="faint">${model && `Model: ${model.name} (${model.recipe}). ${model.terms} `}wardsight is not a medical device.</footer>
+    <${OutcomeDialog} />
+    <${Messages} />`;
+}
+
+effect(() => {
+  const trouble = { cut: "No connection", "signed out": "Signed out" }[connection.value];
+  const newest = waiting.value.at(-1), alarm = trouble ?? (newest && `(${status.value.unanswered}) ${headline(newest)}`);
+  document.title = [alarm && `⚠ ${alarm}`, route.value?.title, site.value?.name ?? "wardsight"].filter(Boolean).join(" · ");
+});
+
+effect(() => {
+  const timer = toast.value && setTimeout(() => (toast.value = null), TOAST_LASTS);
+  return () => clearTimeout(timer);
+});
+
+render(html`<${Shell} />`, document.getElementById("app"));
