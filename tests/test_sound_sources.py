@@ -4,6 +4,7 @@ import json
 import os
 import threading
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -64,6 +65,25 @@ def test_files_of_sound_alone_give_the_same_event(ffmpeg, run, cough, data, tmp_
     assert [event.start for event in wardsight.watch(tmp_path / "out/d.tracks")] == [pytest.approx(2.2, abs=0.25)]
     results = wardsight.classify([folder / "e.mp3", data / "sound/speech/0001.opus"])
     assert [(result.label, result.evidence) for result in results] == [("cough", "sound"), ("other", "sound")]
+
+
+def test_a_sound_file_that_was_cut_off_says_so(ffmpeg, data, tmp_path):
+    names = "a.caf", "a.flac", "a.mp3"
+    ffmpeg("-t", 6, "-i", data / "sound/speech/0001.opus", *(tmp_path / name for name in names))
+    ffmpeg("-i", tmp_path / "a.flac", "-output_ts_offset", 100, tmp_path / "late.opus")
+    for name in names[1:]:
+        content = (tmp_path / name).read_bytes()
+        (tmp_path / f"cut-{name}").write_bytes(content[: len(content) // 2])
+    summaries = [each for each in wardsight.watch_records(tmp_path) if isinstance(each, wardsight.Summary)]
+    warned = {Path(each.source).name: "short of the" in "".join(each.warnings) for each in summaries}
+    assert warned == dict.fromkeys([*names, "late.opus"], False) | {"cut-a.flac": True, "cut-a.mp3": True}
+
+
+def test_sound_alone_in_a_pipe_is_refused_and_not_waited_for(cough, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.opus")
+    threading.Thread(target=pipe.write_bytes, args=[cough.read_bytes()], daemon=True).start()
+    with pytest.raises(wardsight.InputError, match="not read from a pipe"):
+        list(wardsight.classify(pipe))
 
 
 def test_a_file_with_nothing_to_judge_says_so(ffmpeg, cough, tmp_path):

@@ -12,6 +12,7 @@ from wardsight.core.frame import FPS, Frame
 from wardsight.core.heard import Heard
 from wardsight.core.people import People
 from wardsight.core.records import Disconnected, Summary
+from wardsight.core.sound import RATE
 from wardsight.pipeline.listening import LiveListener, RecordingListener, listen
 from wardsight.pipeline.observations import Observation, Opened, Seen
 from wardsight.runtime.threads import read_ahead
@@ -19,10 +20,10 @@ from wardsight.sources import clock
 from wardsight.sources.decoding import NoVideoError
 from wardsight.sources.live import LiveVideo
 from wardsight.sources.opening import check_file
-from wardsight.sources.sound import SoundChunk, recorded_sound
+from wardsight.sources.sound import SoundChunk, declared_seconds, recorded_sound
 from wardsight.sources.source import TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_track_file
-from wardsight.sources.video import Recording, open_video
+from wardsight.sources.video import Recording, open_video, shortfall
 
 NEEDS_PIXELS = "this model needs the pictures, which saved tracks do not hold"
 READ_AHEAD = 8
@@ -107,18 +108,25 @@ def _listener_for(video: Recording | LiveVideo, model: Model) -> RecordingListen
 def _listen_to_file(source: Source, model: Model, stop: threading.Event) -> Generator[Observation, None, Summary]:
     """Listen to a file of sound alone. One in which every sample is the same has nothing to judge."""
     assert model.sound_detector
-    audible = False
+    if not Path(source.location).is_file():
+        raise InputError(f"{source.name}: holds no video, and sound is not read from a pipe; save it to a file")
+    audible, end = False, 0.0
 
     def noted(chunk: SoundChunk | None) -> SoundChunk | None:
-        nonlocal audible
-        audible = audible or bool(chunk and len(chunk.samples) and chunk.samples.std() > SILENCE)
+        nonlocal audible, end
+        if chunk and len(chunk.samples):
+            audible = audible or bool(chunk.samples.std() > SILENCE)
+            end = chunk.start + len(chunk.samples) / RATE
         return chunk
 
     yield Opened(live=False)
     yield from listen(map(noted, recorded_sound(source, stop)), model.sound_detector)
-    if not audible and not stop.is_set():
+    if stop.is_set():
+        return Summary(source.name, stopped=True)
+    if not audible:
         raise InputError(f"{source.name}: holds no video, and nothing can be heard in its sound")
-    return Summary(source.name, stopped=stop.is_set())
+    note = shortfall(end, declared_seconds(source))
+    return Summary(source.name, notes=(note,) if note else ())
 
 
 def _read_saved_tracks(

@@ -68,7 +68,7 @@ def open_container(source: Source) -> InputContainer:
     except av.ExitError:
         cause, reached = f"no answer within {(request.timeout or [TIMEOUTS.opening])[0]:g} s", False
     except av.InvalidDataError:
-        cause, reached = "not a video, or damaged beyond reading (an unfinished MP4 has no index)", True
+        cause, reached = "not a video or a sound file, or damaged beyond reading (an unfinished MP4 has no index)", True
     except av.FFmpegError as error:
         cause, reached = f"cannot be opened: {error.strerror}", not isinstance(error, UNREACHABLE)
         if source.kind == "stream":

@@ -24,6 +24,8 @@ MAX_JITTER = 0.35
 """Sound that starts within so many seconds of the end of the sound before it goes on from there without a break."""
 MAX_DELAY = 3600.0
 """A recording's sound that starts further than these seconds from its picture has a clock of its own."""
+UNDECLARED_FORMATS = ("aac", "ac3", "amr")
+"""FFmpeg guesses the length of these from the bit rate at their start."""
 
 type TimedSound = tuple[float, av.AudioFrame]
 """This is a codec's frame of sound, after its seconds on the source's timeline."""
@@ -87,6 +89,15 @@ def _chunk_of(timed: list[TimedSound], resampler: av.AudioResampler) -> SoundChu
         with suppress(av.FFmpegError):  # FFmpeg cannot mix down every layout of channels
             parts += [part.to_ndarray()[0] for part in resampler.resample(frame)]
     return SoundChunk(timed[0][0], np.nan_to_num(np.concatenate(parts)).clip(-1, 1))
+
+
+def declared_seconds(source: Source) -> float | None:
+    """Return the length that a file of sound alone declares, if it does."""
+    with closing(open_container(source)) as container:
+        if container.duration and container.format.name not in UNDECLARED_FORMATS:
+            # Matroska and Ogg count from zero, also in a file that starts later.
+            return (container.duration - max(container.start_time or 0, 0)) / av.time_base
+    return None
 
 
 def recorded_sound(source: Source, stop: threading.Event, origin: float | None = None) -> Iterator[SoundChunk | None]:

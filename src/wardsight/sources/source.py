@@ -22,7 +22,10 @@ VIDEO_SUFFIXES = frozenset(
 )
 HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
 PICTURE_SUFFIXES = HEIF_SUFFIXES | set(".avif .bmp .jfif .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split())  # noqa: SIM905
-SOUND_SUFFIXES = frozenset(".aac .aif .aiff .amr .flac .m4a .mka .mp3 .oga .ogg .opus .wav .wma".split())  # noqa: SIM905
+SOUND_SUFFIXES = frozenset(
+    """.aac .ac3 .aif .aifc .aiff .amr .au .caf .flac .m4a .m4b .mka .mp2 .mp3 .oga .ogg .opus .w64 .wav .weba
+    .wma""".split()  # noqa: SIM905
+)
 TRACKS_SUFFIX = ".tracks"
 CLIP_SUFFIXES = VIDEO_SUFFIXES | {TRACKS_SUFFIX}
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")

@@ -75,10 +75,17 @@ class Recording:
         if not self.ticks:
             raise InputError(f"{decoder.name}: no picture in it can be decoded")
         end = seconds + decoder.interval
-        if self.seconds and self.seconds - end > MAX_SHORTFALL and not timeline.repaired:
-            self.notes.append(f"the file ends at {end:.1f} s, short of the {self.seconds:.1f} s that it declares")
+        if (note := shortfall(end, self.seconds)) and not timeline.repaired:
+            self.notes.append(note)
         elif decoder.damaged:
             self.notes.append(f"damaged parts were skipped; the last picture is at {end:.1f} s")
+
+
+def shortfall(end: float, declared: float | None) -> str | None:
+    """Return a warning if a recording that ends at these seconds has been cut short, and else None."""
+    if declared and declared - end > MAX_SHORTFALL:
+        return f"the file ends at {end:.1f} s, short of the {declared:.1f} s that it declares"
+    return None
 
 
 def open_video(source: Source, stop: threading.Event | None = None, keep_trying: bool = False) -> Recording | LiveVideo:
