@@ -23,7 +23,6 @@ from scripted import SiteProcess, SiteThread
 from typer.testing import CliRunner
 
 from wardsight.cli.main import app
-from wardsight.site.site import Site
 from wardsight.site.store.database import Database
 
 
@@ -252,21 +251,6 @@ def test_the_heartbeat_and_the_watchdog_stop_while_the_site_does_not_watch_store
             (tmp_path / "away").rename(site.data)
             told("WATCHDOG=1")
             wait_until(lambda: len(monitor.taken) > beats)
-
-
-def test_a_camera_and_an_output_are_stopped_and_started_while_the_rest_go_on(hook, tmp_path, monkeypatch):
-    made = []
-    monkeypatch.setattr("wardsight.api.serve.Site", lambda *parts: made.append(Site(*parts)) or made[0])
-    with SiteThread(tmp_path, hook.table(), ("Room 1", "Room 2")) as site:
-        [running] = made
-        running.stop_cameras("Room 2")
-        running.stop_outputs("webhook main")
-        first = site.fall()
-        assert ([each["name"] for each in site.read("cameras")], hook.taken) == (["Room 1"], [])
-        running.start_camera(running.config.cameras[1])
-        running.start_output(*running.outputs_for(running.config))
-        second = site.fall("Room 2")
-        wait_until(lambda: [each["id"] for each in hook.having(kind="fall")] == [first["id"], second["id"]])
 
 
 def test_a_robot_follows_its_zones_advice_as_a_stream(tmp_path):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from wardsight.api.evaluate import evaluate
     from wardsight.api.flu import flu_support
     from wardsight.api.models import models
-    from wardsight.api.serve import serve
+    from wardsight.api.serve import check_site, serve
     from wardsight.api.train import train
     from wardsight.api.watch import watch, watch_records
     from wardsight.core.records import Event, Gap, Summary, Visit
@@ -36,7 +36,7 @@ _NAMES_BY_MODULE = {
     "api.evaluate": ("evaluate",),
     "api.flu": ("flu_support",),
     "api.models": ("models",),
-    "api.serve": ("serve",),
+    "api.serve": ("check_site", "serve"),
     "api.train": ("train",),
     "api.watch": ("watch", "watch_records"),
     "evaluation.comparison": ("Contender",),
@@ -50,8 +50,8 @@ _NAMES_BY_MODULE = {
 
 __all__ = [
     "Advice", "Classification", "Contender", "Costs", "Evaluation", "Event", "FluSupport", "Gap", "InputError",
-    "Protocol", "Summary", "Visit", "WardsightError", "advise", "classify", "compare", "evaluate", "flu_support",
-    "models", "serve", "three_node_flu", "train", "watch", "watch_records",
+    "Protocol", "Summary", "Visit", "WardsightError", "advise", "check_site", "classify", "compare", "evaluate",
+    "flu_support", "models", "serve", "three_node_flu", "train", "watch", "watch_records",
 ]  # fmt: skip
 
 

@@ -55,15 +55,27 @@ def read_settings[M: Strict](model: type[M], *paths: Path) -> M:
     """
     values: dict[str, Any] = {}
     for path in paths:
-        try:
-            text = read_text(path, MAX_BYTES, "settings")
-            values = _merged(values, tomllib.loads(text))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}: is not valid TOML: {error}{_hint(text, str(error))}") from None
+        values = _merged(values, _parse_toml(read_text(path, MAX_BYTES, "settings"), path))
+    return _validated(model, values, paths[-1])
+
+
+def parse_settings[M: Strict](model: type[M], text: str, path: Path) -> M:
+    """Return the settings that `read_settings` would give if the file at `path` held this text."""
+    return _validated(model, _parse_toml(text, path), path)
+
+
+def _parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return model.model_validate(values, context={"folder": paths[-1].parent})
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid TOML: {error}{_hint(text, str(error))}") from None
+
+
+def _validated[M: Strict](model: type[M], values: dict[str, Any], path: Path) -> M:
+    try:
+        return model.model_validate(values, context={"folder": path.parent})
     except ValidationError as error:
-        raise InputError(f"{paths[-1]}: {first_problem(error, 'no such setting', values)}") from None
+        raise InputError(f"{path}: {first_problem(error, 'no such setting', values)}") from None
 
 
 def read_text(path: Path, limit: int, what: str, saved_as: str = "UTF-8") -> str:
@@ -108,12 +120,12 @@ def first_problem(error: ValidationError, unknown: str, values: Any = None) -> s
 def _key_path(keys: Iterable[int | str], values: Any) -> Iterator[str]:
     """Yield each part of the path to a setting. An item of a list goes by its name, if it has one."""
     for key in keys:
-        values = values[key] if isinstance(values, list) and isinstance(key, int) else _lookup(values, key)
-        name = _lookup(values, "name") if isinstance(key, int) else None
+        values = values[key] if isinstance(values, list) and isinstance(key, int) else lookup(values, key)
+        name = lookup(values, "name") if isinstance(key, int) else None
         yield f'"{name}"' if isinstance(name, str) else str(key)
 
 
-def _lookup(values: Any, key: int | str) -> Any:
+def lookup(values: Any, key: int | str) -> Any:
     """Return the value of a key in a table, however the user spelt it, or None."""
     if not isinstance(values, dict):
         return None

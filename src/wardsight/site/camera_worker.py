@@ -1,9 +1,11 @@
 """A camera worker reads one camera's observations, and passes each to the room monitor, the health and the store."""
 
 import logging
+import queue
 import threading
 import time
 from collections import Counter
+from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -12,7 +14,7 @@ import numpy as np
 
 from wardsight.actions.activity import Activity
 from wardsight.actions.model import Model
-from wardsight.core.arrays import Floats
+from wardsight.core.arrays import Floats, Pixels
 from wardsight.core.errors import describe_failure
 from wardsight.core.labels import FALL
 from wardsight.core.people import People
@@ -20,9 +22,10 @@ from wardsight.core.records import Disconnected, Event, Summary
 from wardsight.pipeline.observations import ActivitySample, Observation, Seen
 from wardsight.pipeline.stream import PipelineSettings, observe
 from wardsight.room.bed_exit import BedExit, BedExitMonitor
-from wardsight.room.monitor import RoomChecked, RoomMonitor, RoomStatus
+from wardsight.room.monitor import RoomChecked, RoomMemory, RoomMonitor, RoomStatus
 from wardsight.room.vocabulary import Vocabulary
 from wardsight.site.alerts.manager import AlertManager
+from wardsight.site.camera_check import CameraCheck
 from wardsight.site.config import Camera
 from wardsight.site.health import CameraHealth
 from wardsight.site.outbox import Outbox
@@ -50,6 +53,7 @@ class CameraWorker:
     latest: the people in its last frame.
     events: how many it has found since the start, by label.
     bed_exits: how many of those alerts it has raised since the start, by zone.
+    check: the latest camera check, which is shown each frame.
     """
 
     def __init__(
@@ -65,7 +69,7 @@ class CameraWorker:
         self._vocabulary, self._outbox, self._writer, self._alerts = vocabulary, outbox, outbox.writer, alerts
         with self._writer.database.reading() as db:
             memory, self._last_person = room_state.load_room(db, camera.name)
-        self._monitor = RoomMonitor(time.monotonic, doors=camera.doors, beds=camera.beds, memory=memory)
+        self._monitor = self._new_monitor(memory)
         self._monitor_lock = threading.Lock()  # puts the camera's and the users' inputs in one order
         # It also runs outside the hours, since it must know who lay down before they began.
         self._bed_monitor = BedExitMonitor(time.monotonic, camera.beds, camera.doors) if camera.bed_exit_hours else None
@@ -74,6 +78,13 @@ class CameraWorker:
         self.latest: People | None = None
         self.events = Counter[str]()
         self.bed_exits = Counter[str]()
+        self.check: CameraCheck | None = None
+        self._picture_requests = queue.SimpleQueue[Future[tuple[Pixels, People]]]()
+
+    def take_over(self, earlier: CameraWorker) -> None:
+        """Before watching, go on from the worker that had this camera's earlier settings."""
+        self._monitor, self._last_person = self._new_monitor(earlier._memory()), earlier._last_person
+        self.events, self.bed_exits = earlier.events, earlier.bed_exits
 
     def watch(self, stop: threading.Event) -> None:
         """Watch the camera until its pipeline ends or `stop` is set. What is still being judged then is stored."""
@@ -106,17 +117,30 @@ class CameraWorker:
         with self._monitor_lock:
             self._monitor.update(RoomChecked())
 
+    def next_picture(self, seconds: float) -> tuple[Pixels, People] | None:
+        """Return its next picture, masked, with the people in it, or None if none comes within so many seconds."""
+        self._picture_requests.put(request := Future[tuple[Pixels, People]]())
+        try:
+            return request.result(seconds)
+        except TimeoutError:
+            return None
+
     def flush(self) -> None:
         """Have its counts since the last call stored, and the state of its room."""
-        time_counts = self._time_counter.take()
-        with self._monitor_lock:
-            memory = self._monitor.memory(self._alerts.config.alerts.floor_seconds)
+        time_counts, memory = self._time_counter.take(), self._memory()
 
         def store(db: Db) -> None:
             counts.add_time_counts(db, time_counts)
             room_state.save_room(db, self.camera.name, memory, self._last_person)
 
         self._writer.put(store)
+
+    def _new_monitor(self, memory: RoomMemory) -> RoomMonitor:
+        return RoomMonitor(time.monotonic, doors=self.camera.doors, beds=self.camera.beds, memory=memory)
+
+    def _memory(self) -> RoomMemory:
+        with self._monitor_lock:
+            return self._monitor.memory(self._alerts.config.alerts.floor_seconds)
 
     def _read_pipeline(self, stop: threading.Event) -> str | None:
         """Read the pipeline to its end, and return its error."""
@@ -138,6 +162,10 @@ class CameraWorker:
             self.latest = people = observation.people
             self._last_person = int(people.ids.max(initial=self._last_person))
             self._time_counter.add(people, [self.camera.zone_at(box) for box in people.shares], observation.listening)
+            if check := self.check:
+                check.add(people)
+            while observation.frame and not self._picture_requests.empty():
+                self._picture_requests.get().set_result((observation.frame.pixels, people))
         elif isinstance(observation, Event):
             self._store_event(observation, contamination)
         elif isinstance(observation, ActivitySample) and contamination:

@@ -31,8 +31,6 @@ from wardsight.site.output_config import Heartbeat, Mqtt, Receiver, Webhook
 from wardsight.sources.corrections import Corrections, Polygon
 from wardsight.sources.source import KNOWN_SCHEMES, TRACKS_SUFFIX, Source
 
-SAMPLE = Path(__file__).parents[1] / "builtin" / "site.toml"
-SAMPLE_DATA = Path("runs/sample-site")
 MOST_CAMERAS = 64
 MOST_ZONES = 32
 MOST_RECEIVERS = 64
@@ -89,9 +87,14 @@ class Camera(Corrections):
 
     @model_validator(mode="after")
     def _corrections_need_pictures(self) -> Self:
-        if self.stated and self.source.suffix == TRACKS_SUFFIX:
+        if self.stated and not self.has_pictures:
             raise ValueError(f"saved tracks hold no pictures to mask or correct; leave out {self.stated[0]}")
         return self
+
+    @property
+    def has_pictures(self) -> bool:
+        """This is False for saved tracks."""
+        return self.source.suffix != TRACKS_SUFFIX
 
     @property
     def live_source(self) -> Source:
@@ -262,7 +265,7 @@ class SiteConfig(Strict):
     @property
     def has_video(self) -> bool:
         """The site has video if any camera gives pictures, and not saved tracks."""
-        return any(camera.source.suffix != TRACKS_SUFFIX for camera in self.cameras)
+        return any(camera.has_pictures for camera in self.cameras)
 
     @property
     def bed_exit_zones(self) -> list[str]:
@@ -275,7 +278,6 @@ class SiteConfig(Strict):
         return list(dict.fromkeys(name for camera in self.cameras for name in camera.zone_names))
 
 
-def read_site(path: Path | None) -> SiteConfig:
-    """Read a site's settings. With no path, return the sample site, which keeps its data in the current folder."""
-    site = read_settings(SiteConfig, path or SAMPLE)
-    return site if path else site.model_copy(update={"data": SAMPLE_DATA})
+def read_site(path: Path) -> SiteConfig:
+    """Read a site's settings."""
+    return read_settings(SiteConfig, path)

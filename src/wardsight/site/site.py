@@ -4,19 +4,19 @@ import math
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from wardsight.actions.model import Model
 from wardsight.perception.finders import POSES
 from wardsight.pipeline.stream import PipelineSettings
-from wardsight.room.vocabulary import Vocabulary
 from wardsight.site.alerts.links import AnswerLinks
 from wardsight.site.alerts.manager import AlertManager
 from wardsight.site.camera_worker import RESTART_PAUSE, CameraWorker
 from wardsight.site.conditions import ConditionMonitor
 from wardsight.site.config import Camera, SiteConfig
 from wardsight.site.health import BLIND, WATCHED
+from wardsight.site.loaded import LoadedSettings
 from wardsight.site.outbox import Outbox
 from wardsight.site.outputs.delivery import DeliveryWorker
 from wardsight.site.outputs.heartbeat import HeartbeatSender, notify_systemd
@@ -38,31 +38,27 @@ TREND_EVERY = 300.0
 """Seconds between tests of each zone's trend."""
 STARTING = 10.0
 """Seconds over which the cameras are started, so that their routine detections do not come all at once."""
+CAMERA_STOPS = 1.5
+"""Seconds for which a camera that is changed or removed may finish what it is judging."""
 WRITER = "The store's writer"
+HEARTBEAT = "The heartbeat"
 
 
 class Site:
     """This holds the parts of a running site, and answers for them all.
 
-    Cameras and outputs are started and stopped one by one, from one thread, while the others go on.
+    `apply` starts and stops cameras and outputs one by one, while the others go on.
 
     checker: has checked the store already, since nothing should be read from a damaged one.
     address: where the dashboard listens.
     workers, deliveries: one for each camera and each output that is running. The lists are replaced, never changed.
+    settings_fault: why the settings file is not wholly in effect, or None if it is.
     stopping: set once the site has begun to shut down.
     """
 
-    def __init__(
-        self,
-        config: SiteConfig,
-        database: Database,
-        checker: StoreChecker,
-        model: Model,
-        vocabulary: Vocabulary,
-        address: str,
-    ) -> None:
-        self.database, self.model = database, model
-        self._checker, self._vocabulary = checker, vocabulary
+    def __init__(self, loaded: LoadedSettings, database: Database, checker: StoreChecker, address: str) -> None:
+        config = loaded.config
+        self.loaded, self.database, self._checker, self._address = loaded, database, checker, address
         self.supervisor = Supervisor()
         self.writer = StoreWriter(database)
         self.outbox = Outbox(self.writer)
@@ -71,13 +67,19 @@ class Site:
         self.alerts = AlertManager(config, self.outbox)
         self.workers: list[CameraWorker] = []
         self.deliveries: list[DeliveryWorker] = []
-        self._heartbeat = HeartbeatSender(config.heartbeat) if config.heartbeat else None
+        self._heartbeat: HeartbeatSender | None = None
+        self.settings_fault: str | None = None
         self.stopping = threading.Event()
 
     @property
     def config(self) -> SiteConfig:
         """The site's settings."""
         return self.alerts.config
+
+    @property
+    def model(self) -> Model:
+        """The model with which its cameras watch."""
+        return self.loaded.model
 
     def cameras(self) -> list[CameraStatus]:
         """Return the state of each camera."""
@@ -122,44 +124,27 @@ class Site:
                 return faults[0]
         return None
 
-    def start_camera(self, camera: Camera, delay: float = 0.0) -> None:
-        """Start watching a camera, from `delay` seconds on."""
-        config = self.config
-        activities = self._vocabulary.activity_settings() if config.has_video and config.advice.activities else None
-        pipeline = PipelineSettings(
-            config.threshold, search_for_people=True, positions=True, activities=activities, keep_trying=True
-        )
-        worker = CameraWorker(camera, self.model, pipeline, self._vocabulary, self.outbox, self.alerts)
-        self.workers = [*self.workers, worker]
-        self.supervisor.start(Worker(_camera_job(camera.name), worker.watch, RESTART_PAUSE, math.inf), delay)
-
-    def stop_cameras(self, *names: str) -> None:
-        """Stop watching these cameras, and store what they have seen."""
-        self.supervisor.stop(*map(_camera_job, names))
-        for worker in self.workers:
-            if worker.camera.name in names:
-                worker.flush()
-        self.workers = [worker for worker in self.workers if worker.camera.name not in names]
-        self.writer.wait(1)
-
-    def start_output(self, output: Output) -> None:
-        """Start delivering to an output, from where one with its key left off."""
-        delivery = DeliveryWorker(output, self.outbox, self.alerts)
-        self.deliveries = [*self.deliveries, delivery]
-        self.supervisor.start(Worker(_output_job(output.key), delivery.step, patience=120, finish=delivery.finish))
-
-    def stop_outputs(self, *keys: str) -> None:
-        """Stop delivering to these outputs, after one last attempt."""
-        self.supervisor.stop(*map(_output_job, keys))
-        self.deliveries = [delivery for delivery in self.deliveries if delivery.output.key not in keys]
-        self.writer.wait(1)
-
-    def outputs_for(self, config: SiteConfig) -> list[Output]:
-        """Return the outputs that some settings call for. None of them connects before it is started."""
-        outputs: list[Output] = [Notifier(config, receiver, self.links) for receiver in config.receivers]
-        if config.mqtt:
-            outputs.append(MqttPublisher(config, config.mqtt, self.model.labels[1:]))
-        return [*outputs, *map(WebhookSender, config.webhooks)]
+    def apply(self, loaded: LoadedSettings) -> None:
+        """Put new settings into effect, touching only what they change. Only one thread may call it at a time."""
+        earlier, config, outputs = self.loaded, loaded.config, self._outputs_for(loaded)
+        running = {delivery.output.key: delivery.output for delivery in self.deliveries}
+        # A new receiver starts before any alert can be addressed to it, or it would miss that one.
+        for output in outputs:
+            if output.key not in running:
+                self._start_output(output)
+        self._replace_cameras(loaded)
+        self.links.address = config.http.url or self._address
+        wanted = {output.key: output.settings for output in outputs}
+        self._stop_outputs(*(key for key, output in running.items() if output.settings != wanted.get(key)))
+        for output in outputs:
+            if (old := running.get(output.key)) and old.settings == output.settings:
+                old.follow(config, loaded.model.labels[1:])
+                output.close()
+            elif old:
+                self._start_output(output)
+        if config.heartbeat != earlier.config.heartbeat:
+            self.supervisor.stop(HEARTBEAT)
+            self._start_heartbeat()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -167,20 +152,87 @@ class Site:
         routines = self._routines()
         self.supervisor.start(Worker(WRITER, self.writer.step, finish=self.writer.write))
         try:
-            for output in self.outputs_for(self.config):
-                self.start_output(output)
-            for place, camera in enumerate(self.config.cameras):
-                self.start_camera(camera, place * min(1, STARTING / len(self.config.cameras)))
+            for output in self._outputs_for(self.loaded):
+                self._start_output(output)
+            self.workers = [self._new_worker(camera, self.loaded) for camera in self.config.cameras]
+            self._start_cameras(self.workers, STARTING)
             for routine in routines:
                 self.supervisor.start(routine)
+            self._start_heartbeat()
             yield
         finally:
             self.stopping.set()
-            self.supervisor.stop(*(routine.name for routine in routines))
-            self.stop_cameras(*(worker.camera.name for worker in self.workers))
+            self.supervisor.stop(HEARTBEAT, *(routine.name for routine in routines))
+            self._stop_cameras(self.workers, seconds=3)
             self.outbox.release_overdue(grace=0)
-            self.stop_outputs(*(delivery.output.key for delivery in self.deliveries))
+            self._stop_outputs(*(delivery.output.key for delivery in self.deliveries))
             self.supervisor.stop(WRITER, seconds=20)
+
+    def _replace_cameras(self, loaded: LoadedSettings) -> None:
+        """Take the new settings, and restart the cameras that they change.
+
+        A camera stays in `workers` until its successor is there. Without it, its alerts would end, and a zone that it
+        shares could be called clear.
+        """
+        cameras, alike = loaded.config.cameras, loaded.watches_like(self.loaded)
+        kept = {worker.camera.name: worker for worker in self.workers if alike and worker.camera in cameras}
+        # These stand ready first, so that a store which cannot be read fails the change before any camera stops.
+        workers = [kept.get(camera.name) or self._new_worker(camera, loaded) for camera in cameras]
+        new = [worker for worker in workers if worker.camera.name not in kept]
+        earlier = {worker.camera.name: worker for worker in self.workers if worker.camera.name not in kept}
+        self._stop_cameras(list(earlier.values()), CAMERA_STOPS)
+        for worker in new:
+            if predecessor := earlier.get(worker.camera.name):
+                worker.take_over(predecessor)
+        self.workers, self.loaded, self.alerts.config = workers, loaded, loaded.config
+        self._start_cameras(new, within=1)
+
+    def _new_worker(self, camera: Camera, loaded: LoadedSettings) -> CameraWorker:
+        config, vocabulary = loaded.config, loaded.vocabulary
+        activities = vocabulary.activity_settings() if camera.has_pictures and config.advice.activities else None
+        pipeline = PipelineSettings(
+            config.threshold, search_for_people=True, positions=True, activities=activities, keep_trying=True
+        )
+        return CameraWorker(camera, loaded.model, pipeline, vocabulary, self.outbox, self.alerts)
+
+    def _start_cameras(self, workers: Sequence[CameraWorker], within: float) -> None:
+        """Start watching these cameras, one after another within so many seconds."""
+        for place, worker in enumerate(workers):
+            delay = place * min(1, within / len(workers))
+            self.supervisor.start(Worker(_camera_job(worker), worker.watch, RESTART_PAUSE, math.inf), delay)
+
+    def _stop_cameras(self, workers: Sequence[CameraWorker], seconds: float) -> None:
+        """Stop watching these cameras, and store what they have seen."""
+        self.supervisor.stop(*map(_camera_job, workers), seconds=seconds)
+        for worker in workers:
+            worker.flush()
+        self.writer.wait(1)
+
+    def _outputs_for(self, loaded: LoadedSettings) -> list[Output]:
+        """Return the outputs that some settings call for. None of them connects before it is started."""
+        config = loaded.config
+        outputs: list[Output] = [Notifier(config, receiver, self.links) for receiver in config.receivers]
+        if config.mqtt:
+            outputs.append(MqttPublisher(config, config.mqtt, loaded.model.labels[1:]))
+        return [*outputs, *map(WebhookSender, config.webhooks)]
+
+    def _start_output(self, output: Output) -> None:
+        """Start delivering to an output, from where one with its key left off."""
+        delivery = DeliveryWorker(output, self.outbox, self.alerts)
+        self.deliveries = [*self.deliveries, delivery]
+        self.supervisor.start(Worker(_output_job(output.key), delivery.step, patience=120, finish=delivery.finish))
+
+    def _stop_outputs(self, *keys: str) -> None:
+        """Stop delivering to these outputs, after one last attempt."""
+        self.supervisor.stop(*map(_output_job, keys))
+        self.deliveries = [delivery for delivery in self.deliveries if delivery.output.key not in keys]
+        self.writer.wait(1)
+
+    def _start_heartbeat(self) -> None:
+        self._heartbeat = heartbeat = HeartbeatSender(self.config.heartbeat) if self.config.heartbeat else None
+        if heartbeat:
+            beat = Worker(HEARTBEAT, lambda _: heartbeat.beat(self.hindrance()), 0.25, finish=heartbeat.close)
+            self.supervisor.start(beat)
 
     def _routines(self) -> list[Worker]:
         conditions = ConditionMonitor(self.alerts, self.database)
@@ -197,10 +249,6 @@ class Site:
             _every(1, "Checking the store", lambda: self._checker.step(self.alerts), patience=HOUR),
             _every(1, "Publishing the status", self._publish_status),
         ]
-        if heartbeat := self._heartbeat:
-            routines.append(
-                Worker("The heartbeat", lambda _: heartbeat.beat(self.hindrance()), 0.25, finish=heartbeat.close)
-            )
         if address := os.environ.get("NOTIFY_SOCKET"):
             routines.append(
                 _every(1, "The watchdog", lambda: notify_systemd(address, self.hindrance(), bool(self.writer.failure)))
@@ -220,6 +268,7 @@ class Site:
     def _faults_by_subject(self) -> dict[str, str]:
         """Return the faults that last until they are mended, apart from that of the writer."""
         found = {
+            "settings": self.settings_fault,
             "damage": self._checker.fault,
             "lost": f"{self.writer.lost} records could not be stored" if self.writer.lost else None,
             **self.supervisor.faults(),
@@ -255,8 +304,8 @@ def _every(seconds: float, name: str, task: Callable[[], object], patience: floa
     return Worker(name, lambda _: task(), seconds, patience)
 
 
-def _camera_job(name: str) -> str:
-    return f"Watching {name}"
+def _camera_job(worker: CameraWorker) -> str:
+    return f"Watching {worker.camera.name}"
 
 
 def _output_job(key: str) -> str:

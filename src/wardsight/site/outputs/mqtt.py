@@ -34,12 +34,14 @@ class MqttPublisher(Output):
 
     name = "The MQTT broker"
     key = "mqtt"
+    settings: Mqtt
 
     def __init__(self, site: SiteConfig, settings: Mqtt, labels: Sequence[str]) -> None:
-        self._settings, self._prefix = settings, settings.prefix
+        self.settings, self._prefix = settings, settings.prefix
         self._status_topic, self._site_topic = f"{settings.prefix}/status", f"{settings.prefix}/site"
-        self._entities = dict(entities(site, settings, labels)) if settings.discovery else {}
-        self._tls = _tls_context(settings) if settings.tls or settings.ca_file else None
+        self.follow(site, labels)
+        self._announced: dict[str, dict[str, Any]] | None = None  # the entities, as this connection has told of them
+        self._tls = tls_context(settings)
         self._connection: MqttConnection | None = None
         self._shown_online = False
         self._run = secrets.token_hex(8)  # tells its own `site` messages from those of another site
@@ -51,6 +53,10 @@ class MqttPublisher(Output):
         if time.monotonic() - self._other_site_heard > CLASH_SHOWN:
             return None
         return f"Another site uses the MQTT prefix {self._prefix}; give each its own mqtt.prefix"
+
+    def follow(self, site: SiteConfig, labels: Sequence[str]) -> None:
+        """Have Home Assistant told of the site's cameras and zones as they now are, on the same connection."""
+        self._entities = dict(entities(site, self.settings, labels)) if self.settings.discovery else {}
 
     def send(self, message: Message) -> None:
         """Publish a message, and return once the broker has accepted it."""
@@ -85,16 +91,21 @@ class MqttPublisher(Output):
             connection.close()
 
     def _connected(self) -> MqttConnection:
-        if self._connection and self._connection.client.is_connected():
-            return self._connection
-        if self._connection:
-            self._connection.close()
-        self._connection, self._shown_online = None, False
-        self._connection = connection = MqttConnection(self._settings, self._tls, self._status_topic, self._on_message)
-        for topic, entity in self._entities.items():
-            connection.client.publish(topic, json.dumps(entity), retain=True)
-        for topic in self._status_topic, self._site_topic, *([all_topics(self._settings)] if self._entities else []):
-            connection.client.subscribe(topic)
+        connection = self._connection
+        if not (connection and connection.client.is_connected()):
+            if connection:
+                connection.close()
+            self._connection, self._shown_online, self._announced = None, False, None
+            connection = MqttConnection(self.settings, self._tls, self._status_topic, self._on_message)
+            self._connection = connection
+            for topic in self._status_topic, self._site_topic:
+                connection.client.subscribe(topic)
+        if self._entities != self._announced:
+            self._announced = self._entities
+            for topic, entity in self._announced.items():
+                connection.client.publish(topic, json.dumps(entity), retain=True)
+            if self._announced:  # each subscription brings what the broker has retained, and so shows what is stale
+                connection.client.subscribe(all_topics(self.settings))
         return connection
 
     def _on_message(self, message: MQTTMessage) -> None:
@@ -108,7 +119,10 @@ class MqttPublisher(Output):
             self._connection.client.publish(message.topic, retain=True)  # its camera or zone has been removed
 
 
-def _tls_context(settings: Mqtt) -> ssl.SSLContext:
+def tls_context(settings: Mqtt) -> ssl.SSLContext | None:
+    """Return the context by which the broker is checked, or None if it is reached without TLS."""
+    if not (settings.tls or settings.ca_file):
+        return None
     try:
         return ssl.create_default_context(cafile=settings.ca_file) if settings.ca_file else trust_context()
     except OSError:

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import OrderedDict
+from collections.abc import Sequence
 
 from apprise import Apprise, AppriseResultStatus, NotifyFormat, NotifyType
 
@@ -52,8 +53,13 @@ class Notifier(Output):
         self._service = load_service(settings.url.get_secret_value())
         self._apprise = Apprise(self._service)
         self._said = OrderedDict[int, tuple[object, ...]]()
+        self.settings = settings
         self.name = f"The receiver {settings.name}"
         self.key = f"receiver {settings.name}"
+
+    def follow(self, site: SiteConfig, labels: Sequence[str]) -> None:
+        """Word the next messages by the site's new settings."""
+        self._site = site
 
     def wants(self, message: Message) -> bool:
         """Return whether the message is addressed to this receiver."""

@@ -1,7 +1,10 @@
 """This module says what every output does, and how it tells of a failure."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
+from wardsight.core.settings import Strict
+from wardsight.site.config import SiteConfig
 from wardsight.site.store.messages import Message, Priority
 
 
@@ -18,6 +21,7 @@ class Output(ABC):
 
     name: what it is called in faults and logs, which is safe to show.
     key: what the store and the API know it by.
+    settings: its own part of the site's settings. If that changes, another output takes its place.
     reaches_people: False if the receiver is a program.
     priorities: those of the messages that it may want.
     longest_pause: the pause between failed attempts grows with the outage, up to this many seconds.
@@ -25,6 +29,7 @@ class Output(ABC):
 
     name: str
     key: str
+    settings: Strict
     reaches_people = False
     priorities: tuple[Priority, ...] = tuple(Priority)
     longest_pause = 5.0
@@ -36,6 +41,9 @@ class Output(ABC):
     @abstractmethod
     def send(self, message: Message) -> None:
         """Return once the receiver has accepted the message, or raise `UndeliveredError` or `RefusedError`."""
+
+    def follow(self, site: SiteConfig, labels: Sequence[str]) -> None:  # noqa: B027 - most know nothing of them
+        """Take the site's new settings and the classes of its events, from any thread."""
 
     def check(self) -> None:  # noqa: B027 - most have no connection to keep
         """Keep the connection up, and raise `UndeliveredError` if an outage shows even with nothing to send."""

@@ -16,7 +16,7 @@ class WebhookSender(Output):
 
     def __init__(self, settings: Webhook) -> None:
         self._url = settings.url.get_secret_value()
-        self._kinds = settings.send
+        self.settings, self._kinds = settings, settings.send
         self.name = f"The webhook {settings.name} at {httpx.URL(self._url).host}"
         self.key = f"webhook {settings.name}"
         self._client = new_client(settings.token.get_secret_value() if settings.token else None)

@@ -66,6 +66,16 @@ def remove_user(db: Db, name: str) -> bool:
     return bool(db.execute("DELETE FROM users WHERE name = ?", (name,)).rowcount)
 
 
+def set_role(db: Db, name: str, role: Role) -> None:
+    """Give a user another role, which holds from their next request."""
+    db.execute("UPDATE users SET role = ? WHERE name = ?", (role, name))
+
+
+def has_password(db: Db, name: str) -> bool:
+    """Return whether a user signs in with a password, and not with a token."""
+    return bool(db.execute("SELECT 1 FROM users WHERE name = ? AND password IS NOT NULL", (name,)).fetchone())
+
+
 def users(db: Db) -> list[User]:
     """Return all users, in the order of their names."""
     return [User(*row) for row in db.execute("SELECT name, role FROM users ORDER BY name")]

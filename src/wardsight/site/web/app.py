@@ -11,14 +11,26 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from wardsight.core.errors import InputError
-from wardsight.site.screening import SiteScreening
+from wardsight.site.setup.reloader import Reloader
 from wardsight.site.site import Site
-from wardsight.site.web import alerts, answer, cameras_and_zones, events, metrics, overview, receivers, sessions, stream
+from wardsight.site.web import (
+    alerts,
+    answer,
+    cameras_and_zones,
+    events,
+    metrics,
+    overview,
+    receivers,
+    sessions,
+    setup,
+    stream,
+    users,
+)
 from wardsight.site.web.guard import GuardMiddleware, store_unavailable
 from wardsight.site.web.pages import STATIC
 
 
-def create_app(site: Site, screening: SiteScreening) -> ASGIApp:
+def create_app(site: Site, reloader: Reloader) -> ASGIApp:
     """Return the ASGI application for a running site."""
     bearer_scheme = Depends(HTTPBearer(auto_error=False))  # for the OpenAPI file alone: the guard does the checking
     app = FastAPI(
@@ -26,11 +38,13 @@ def create_app(site: Site, screening: SiteScreening) -> ASGIApp:
         openapi_url="/api/openapi.json", docs_url=None, redoc_url=None,
     )  # fmt: skip
     app.state.site = site
-    app.state.screening = screening
+    app.state.reloader = reloader
     app.state.login_limiter = sessions.LoginLimiter()
-    app.state.model_card = overview.model_card(site.config.model)
+    overview.model_card(site.config.model)  # read now, while the folder still holds the model that runs
     app.state.registry = metrics.registry_of(site)
     for routes in (overview, stream, events, alerts, answer, receivers, cameras_and_zones, sessions, metrics):
+        app.include_router(routes.router)
+    for routes in (setup, users):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=STATIC))
 

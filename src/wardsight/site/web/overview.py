@@ -1,6 +1,7 @@
 """These routes cover the site as a whole: its page, health, layout, flu support and audit log."""
 
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -69,6 +70,7 @@ class Entry(BaseModel):
     action: str
 
 
+@lru_cache(1)
 def model_card(folder: Path | None) -> ModelCard:
     """Return the card of the model in this folder, or of the built-in model."""
     manifest = read_manifest(folder or BUILTIN)
@@ -109,16 +111,16 @@ def about(request: Request, site: CurrentSite) -> About:
     """Get the site's name, model and camera layouts, and your own rights."""
     cameras = [Layout(id=id_of(camera.name), **dict(camera)) for camera in site.config.cameras]
     user = request.state.user
-    model = request.app.state.model_card
+    model = model_card(site.config.model)
     name, zone = site.config.name, site.config.timezone.key if site.config.timezone else None
     return About(name=name, timezone=zone, user=user.name, rights=user.rights, model=model, cameras=cameras)
 
 
 @router.get("/api/flu", dependencies=VIEWING)
-def flu_support(request: Request, site: CurrentSite) -> list[Screened]:
+def flu_support(site: CurrentSite) -> list[Screened]:
     """List the people with signs in the last 12 hours. This is a screening aid, never a diagnosis."""
     with site.database.reading() as db:
-        return request.app.state.screening.people(db)
+        return site.loaded.screening.people(db)
 
 
 @router.post("/api/evidence", status_code=204)

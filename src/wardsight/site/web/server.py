@@ -3,6 +3,7 @@
 import math
 import os
 import socket
+import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,6 +34,15 @@ def listen_socket(http: Http, port: int | None) -> socket.socket:
     return listener
 
 
+def check_certificate(http: Http) -> None:
+    """Raise `InputError` if the settings name a certificate that cannot be served."""
+    try:
+        if http.certificate:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(http.certificate, http.key)
+    except OSError:
+        raise InputError(f"http.certificate: {http.certificate} or its key is missing, or they do not match") from None
+
+
 def address_of(http: Http, listener: socket.socket) -> str:
     """Return the address at which a socket serves the dashboard."""
     host = f"[{http.host}]" if ":" in http.host else http.host
@@ -48,10 +58,7 @@ def serving(app: ASGIApp, http: Http, listener: socket.socket, supervisor: Super
         ssl_certfile=http.certificate, ssl_keyfile=http.key,
         limit_concurrency=MOST_CONNECTIONS + 1, timeout_graceful_shutdown=1,
     )  # fmt: skip
-    try:
-        config.load()
-    except OSError:
-        raise InputError(f"http.certificate: {http.certificate} or its key is missing, or they do not match") from None
+    config.load()
 
     def serve(stop: threading.Event) -> None:
         with listener.dup() as own:  # the server closes its socket, and a restart needs one
