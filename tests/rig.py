@@ -245,8 +245,8 @@ def token_for(data, role, name=None):
 class SiteClient(httpx.Client):
     """An admin's client for the site whose settings are in this folder."""
 
-    def __init__(self, folder, address, password, **options):
-        self.data, self.password = folder / "wardsight-data", password
+    def __init__(self, folder, address, password, data="wardsight-data", **options):
+        self.data, self.password = folder / data, password
         headers = {"Authorization": f"Bearer {token_for(self.data, 'admin')}"}
         super().__init__(base_url=address, headers=headers, timeout=30, trust_env=False, **options)
 
@@ -255,14 +255,18 @@ class SiteClient(httpx.Client):
 
 
 class Served(SiteClient):
-    """`wardsight serve` with these settings, or a script in its place. log: all that it has printed."""
+    """`wardsight serve` with these settings, or with None the sample site. script: in its place. log: its output."""
 
     def __init__(self, folder, settings, script=None, port=0, **options):
-        (folder / "site.toml").write_text(settings)
+        if settings is None:
+            file, cwd, options["data"] = [], folder, "runs/sample-site"
+        else:
+            file, cwd = [folder / "site.toml"], None
+            file[0].write_text(settings)
         self.log, self._stack, lines = "", ExitStack(), queue.Queue()
         program = [sys.executable, script] if script else [Path(sys.executable).with_name("wardsight")]
-        command = *program, "serve", folder / "site.toml", "--port", port
-        self.process = self._stack.enter_context(running(*command, stderr=subprocess.PIPE, text=True))
+        command = *program, "serve", *file, "--port", port
+        self.process = self._stack.enter_context(running(*command, stderr=subprocess.PIPE, text=True, cwd=cwd))
 
         def read():
             for line in self.process.stderr:

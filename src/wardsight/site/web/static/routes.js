@@ -1,8 +1,12 @@
 // The table of pages. Each is a module under pages/ whose component gets the address's `query`, a URLSearchParams.
 
+import { CameraCheck } from "./pages/check.js";
 import { Live } from "./pages/live.js";
+import { Setup } from "./pages/setup.js";
 
 /** `path` follows "#/" in the address. A page with `adminOnly` is neither listed nor drawn for anyone else. */
 export const ROUTES = [
   { path: "", title: "Live", Page: Live },
+  { path: "setup", title: "Set-up", Page: Setup, adminOnly: true },
+  { path: "check", title: "Camera check", Page: CameraCheck, adminOnly: true },
 ];
