@@ -6,6 +6,17 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 PHONE, WALL = {"width": 390, "height": 800}, {"width": 1920, "height": 1080}
+LISTEN = """
+window.chimes = [];
+const start = OscillatorNode.prototype.start;
+OscillatorNode.prototype.start = function (time) { chimes.push(Date.now()); start.call(this, time); };
+"""
+# Worse than any hidden tab: none of the page's own timers ever fires.
+HIDE = """
+Object.defineProperty(document, "hidden", { value: true });
+for (let id = setTimeout(() => {}); id; id--) clearTimeout(id);
+window.setTimeout = window.setInterval = () => 0;
+"""
 
 
 @contextmanager

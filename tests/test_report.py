@@ -5,9 +5,11 @@ import shutil
 import subprocess
 
 import pytest
+from browsing import PHONE, serious_findings
 
 import wardsight
 from wardsight.api.flu import flu_network
+from wardsight.core.records import Gap
 from wardsight.reports import watch_report
 from wardsight.reports.screening import RunScreening
 
@@ -71,3 +73,17 @@ def test_a_long_run_draws_its_latest_events_and_counts_them_all(tmp_path):
     assert text.count("<figure") == watch_report.MAX_EVENTS
     assert f"cough <b>{watch_report.MAX_EVENTS + 5}</b>" in text
     assert "only its latest part" in text
+
+
+def test_gaps_are_written_out_and_every_label_can_be_read_on_a_phone(browser, tmp_path):
+    labels = ["fall", "cough", "sneeze", *"abcdefgh"]
+    report = watch_report.WatchReport(["other", *labels], RunScreening(flu_network("bayesian", None)))
+    for place, label in enumerate(labels):
+        report.add(wardsight.Event("ward", 1, label, place, place + 1, 0.9, {}, (0, 0, 1, 1)))
+    report.add(Gap(source="ward", start=60, end=90, reason="dark"))
+    report.add(wardsight.Summary("ward", seconds=100, frames=1000))
+    report.write(tmp_path)
+    page = browser.new_page(viewport=PHONE, bypass_csp=True)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert re.fullmatch(r"1:00\S* to 1:30\S*: dark", page.inner_text(".gaps li"))
+    assert not serious_findings(page)

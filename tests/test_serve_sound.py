@@ -73,5 +73,6 @@ def test_only_the_camera_with_sound_turned_on_listens(sample, mosquitto, chromiu
         listened = wait_until(lambda: [each for each in site.read("flu") if each["evidence"]["listened"]])
         assert {(each["camera"], each["evidence"]["sneezes"]) for each in listened} == {("on", 0)}
         assert page.locator(".pill.sound").all_inner_texts() == ["Listening", "No sound"]
+        page.goto(f"{site.base_url}#/history?camera=on")
         page.wait_for_selector("#events :text('seen and heard')")
         page.wait_for_selector("#events :text('heard, from nobody in view')")

@@ -15,8 +15,9 @@ from wardsight.reports.stick_figures import animation
 MAX_EVENTS, MAX_SPANS = 1000, 5000
 """The page draws only so many of a run's latest events, and of its visits and gaps. Its counts cover everything."""
 
-_COLOURS = ("#2f6fde", "#0e8f83", "#7a55d3", "#5d8a1b", "#1487b0", "#b2489b", "#77694f", "#53627a")
-_FIXED_COLOURS = {FALL: "#d6293e", SYMPTOMS[0]: "#d9640a", SYMPTOMS[1]: "#b08500"}
+# White text on each of these has a contrast of 4.5:1 or more.
+_COLOURS = ("#2f6fde", "#0b7d73", "#7a55d3", "#507a15", "#10759a", "#b2489b", "#77694f", "#53627a")
+_FIXED_COLOURS = {FALL: "#d6293e", SYMPTOMS[0]: "#bb5200", SYMPTOMS[1]: "#8a6d00"}
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from wardsight.site.web import (
     events,
     metrics,
     overview,
+    periods,
     receivers,
     sessions,
     setup,
@@ -42,7 +43,7 @@ def create_app(site: Site, reloader: Reloader) -> ASGIApp:
     app.state.login_limiter = sessions.LoginLimiter()
     overview.model_card(site.config.model)  # read now, while the folder still holds the model that runs
     app.state.registry = metrics.registry_of(site)
-    for routes in (overview, stream, events, alerts, answer, receivers, cameras_and_zones, sessions, metrics):
+    for routes in (overview, stream, periods, events, alerts, answer, receivers, cameras_and_zones, sessions, metrics):
         app.include_router(routes.router)
     for routes in (setup, users):
         app.include_router(routes.router)

@@ -20,8 +20,8 @@ export const when = time => day(time) === day(Date.now()) ? formatTime(time, { t
 
 export function duration(seconds) {
   const minutes = Math.round(seconds / 60);
-  if (seconds < 120) return `${Math.round(seconds)} s`;
-  return minutes < 120 ? `${minutes} min` : `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
+  if (seconds < 120) return `${Math.round(seconds)}\u00a0s`;
+  return minutes < 120 ? `${minutes}\u00a0min` : `${Math.floor(minutes / 60)}\u00a0h${minutes % 60 ? ` ${minutes % 60}\u00a0min` : ""}`;
 }
 
 export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString()} ${count === 1 ? one : many}`;

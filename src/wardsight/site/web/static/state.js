@@ -19,6 +19,7 @@ export const tick = signal(0);
 export const may = right => Boolean(site.value?.rights.includes(right));
 
 export const URGENT = ["fall", "floor", "bed_exit"];
+export const isWatched = camera => ["online", "overloaded"].includes(camera.state);
 export const isWaiting = alert => URGENT.includes(alert.kind) && !alert.acknowledged;
 /** The urgent alerts that nobody has answered, the oldest first. */
 export const waiting = computed(() => (status.value?.alerts ?? []).filter(isWaiting).sort((one, other) => one.id - other.id));

@@ -5,12 +5,12 @@ import { counted, duration, percent, place, when } from "../format.js";
 import { EventList } from "../parts/events.js";
 import { Loaded, useLoad } from "../parts/loading.js";
 import { AlertRow } from "../parts/outcome.js";
-import { isWatched, Room } from "../parts/room.js";
+import { Room } from "../parts/room.js";
 import { Trend } from "../parts/trend.js";
-import { site, status, waiting } from "../state.js";
+import { isWatched, site, status, waiting } from "../state.js";
 import { html } from "../ui.js";
 
-const SHOWN = 5, MOST_SCREENED = 12, MANY_ROOMS = 9;
+const ANSWERED_SHOWN = 3, EVENTS_SHOWN = 5, MOST_SCREENED = 12, MANY_ROOMS = 9;
 
 function Rooms() {
   const { cameras, zones, time } = status.value, watched = useLoad("watched").data ?? {};
@@ -39,7 +39,7 @@ function Answered() {
   return html`
     <section id="answered" class="card">
       <div class="heading"><h2>Answered alerts</h2><a href=${linkTo("week")}>This week</a></div>
-      <${Loaded} from=${useLoad(`alerts?urgent=true&answered=true&limit=${SHOWN}`)}>${alerts => alerts.length
+      <${Loaded} from=${useLoad(`alerts?urgent=true&answered=true&limit=${ANSWERED_SHOWN}`)}>${alerts => alerts.length
         ? html`<ul class="list">${alerts.map(alert => html`<${AlertRow} key=${alert.id} alert=${alert} />`)}</ul>`
         : html`<p class="empty">None so far.</p>`}
       <//>
@@ -83,7 +83,7 @@ export function Live() {
         <${Answered} />
         <section class="card">
           <div class="heading"><h2>Latest events</h2><a href=${linkTo("history", { review: "none" })}>To review</a></div>
-          <${EventList} page=${SHOWN} empty="None so far." />
+          <${EventList} page=${EVENTS_SHOWN} empty="None so far." />
         </section>
         <${Trend} />
         <${Flu} />

@@ -5,12 +5,13 @@ import { html, useLayoutEffect, useRef } from "../ui.js";
 import uPlot from "../vendor/uplot.js";
 
 const HEIGHT_REM = 10;
+const DARK = matchMedia("screen and (prefers-color-scheme: dark)"); // which paper never is
 
 function draw(element, { edges, ticks, rates, watched, baseline }) {
   const style = getComputedStyle(element), colour = name => style.getPropertyValue(`--${name}`);
   const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
   const top = 1.1 * Math.max(0.1, 1.4 * baseline, ...rates);
-  const axis = { stroke: colour("chart-ink"), font: `${0.8 * rem}px system-ui`, ticks: { show: false }, gap: 0.3 * rem };
+  const axis = { stroke: colour("faint"), font: `${0.8 * rem}px system-ui`, ticks: { show: false }, gap: 0.3 * rem };
   const bars = (fill, width) => ({ fill, width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [width, Infinity] }) });
   const middles = rates.map((_, bin) => (edges[bin] + edges[bin + 1]) / 2);
   const date = seconds => (element.clientWidth > 36 * rem ? day(1000 * seconds) : formatTime(1000 * seconds, { day: "numeric", month: "short" }));
@@ -29,7 +30,7 @@ function draw(element, { edges, ticks, rates, watched, baseline }) {
       {},
       bars(colour("chart-grid"), 1),
       bars(colour("chart-bar"), 0.7),
-      { stroke: colour("chart-ink"), width: 2, dash: [6, 5], points: { show: false } },
+      { stroke: colour("ink"), width: 1.5, dash: [6, 5], points: { show: false } },
     ],
   }, [middles, watched.map(is => (is === false ? top : null)), rates.map(rate => rate === null ? null : Math.max(rate, top / 100)), rates.map(() => baseline)], element);
 }
@@ -42,13 +43,15 @@ export function RateChart({ label, ...data }) {
   const element = useRef();
   useLayoutEffect(() => {
     let chart, width;
-    const observer = new ResizeObserver(() => {
-      if (!element.current || width === element.current.clientWidth) return;
+    function redraw() {
       chart?.destroy();
       [chart, width] = [draw(element.current, data), element.current.clientWidth];
-    });
+    }
+    const observer = new ResizeObserver(() => width !== element.current.clientWidth && redraw());
     observer.observe(element.current);
+    DARK.addEventListener("change", redraw);
     return () => {
+      DARK.removeEventListener("change", redraw);
       observer.disconnect();
       chart?.destroy();
     };

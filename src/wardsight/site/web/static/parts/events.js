@@ -77,8 +77,8 @@ function EventCard({ event }) {
           <span class="faint">${when(event.start_utc)}</span>
         </div>
         <p class="faint">${facts.filter(Boolean).join(" · ")}</p>
-        ${may("respond") && html`<${Answers} event=${event} />`}
       </div>
+      ${may("respond") && html`<${Answers} event=${event} />`}
     </li>`;
 }
 

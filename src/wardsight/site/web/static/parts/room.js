@@ -11,8 +11,6 @@ const WIDTH = 1000, DAY = 86400e3;
 const SOUND_IS_ON = "This camera's microphone is used to count coughs and sneezes. No sound is kept.";
 const TONES = { online: "good", overloaded: "warn", starting: "warn", proceed: "good", defer: "warn", prioritise: "info" };
 
-export const isWatched = camera => ["online", "overloaded"].includes(camera.state);
-
 function Person({ person, readable, path, box: [x, y, right, bottom] }) {
   return html`
     ${readable ? html`<path class="figure" d=${path} />` : html`<rect class="figure" x=${x} y=${y} width=${right - x} height=${bottom - y} />`}

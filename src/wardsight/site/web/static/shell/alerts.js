@@ -1,9 +1,9 @@
 // The alerts above every page: a bar that never scrolls away, a card for each urgent alert, and the site's faults.
 
 import { act } from "../api.js";
-import { counted, duration, headline, OUTCOMES, when } from "../format.js";
+import { counted, duration, headline, when } from "../format.js";
 import { OutcomeButton } from "../parts/outcome.js";
-import { connection, isWaiting, may, status, URGENT, waiting } from "../state.js";
+import { connection, isWaiting, isWatched, may, status, URGENT, waiting } from "../state.js";
 import { html, signal, useLayoutEffect, useRef } from "../ui.js";
 
 const DELIVERIES = { arrived: "arrived", waiting: "on its way", failing: "not arrived", refused: "refused" };
@@ -26,15 +26,16 @@ function barContent() {
   if (connection.value === "signed out") return ["urgent", "Signed out", "Alerts are not shown.", html`<a class="button" href="login">Sign in</a>`];
   if (connection.value === "cut") return ["urgent", "No connection to the site", "New alerts are not shown. Trying again."];
   if (!status.value) return ["", "Connecting", "Alerts are not shown yet."];
-  const { unanswered, cameras } = status.value, alerts = waiting.value, hidden = outOfSight.value.length;
+  const { unanswered, cameras, faults } = status.value, alerts = waiting.value, hidden = outOfSight.value.length;
   if (!unanswered) {
-    const blind = cameras.filter(camera => !["online", "overloaded"].includes(camera.state)).length;
-    return blind ? ["warning", "No unanswered alerts", `${counted(blind, "room")} not being watched`] : ["calm", "No unanswered alerts"];
+    const blind = cameras.filter(camera => !isWatched(camera)).length;
+    const troubles = [blind && `${counted(blind, "room")} not being watched`, !cameras.length && "No camera is set up", ...faults].filter(Boolean);
+    return [troubles.length ? "warning" : "calm", "No unanswered alerts", troubles.join(" · ")];
   }
   return [
     "urgent",
     `${unanswered} unanswered`,
-    unanswered === 1 ? headline(alerts[0]) : `Longest wait ${waited(alerts[0])}. Newest: ${headline(alerts.at(-1))}`,
+    unanswered === 1 ? headline(alerts[0]) : `Newest: ${alerts.at(-1).camera} · longest wait ${waited(alerts[0])}`,
     hidden > 0 && html`<button onClick=${showNext}>${hidden} out of sight</button>`,
   ];
 }
@@ -51,21 +52,19 @@ export function AlertBar() {
 
 function AlertCard({ alert, gone }) {
   const open = !gone && isWaiting(alert);
-  const going = alert.outcome ? `${OUTCOMES[alert.outcome]}, says ${alert.outcome_by}` : `${alert.acknowledged_by} is going`;
+  // The second half of a double tap must not undo the first.
+  const answer = event => event.detail < 2 && act(`alerts/${alert.id}/${open ? "acknowledge" : "reopen"}`);
   const calling = alert.told.length ? `Calling ${alert.told.join(", ")}` : `Since ${when(alert.raised)}`;
   return html`
     <li class="alert ${open ? `urgent ${alert.kind}` : "answered"}">
       <div class="grow">
         <p class="where"><b>${alert.camera}</b> <span>${open ? waited(alert) : when(alert.raised)}</span></p>
         <p class="what">${alert.text}</p>
-        <p class="who">${gone ? "Closed" : open ? calling : going}</p>
+        <p class="who">${gone ? "Closed" : open ? calling : `${alert.acknowledged_by} is going`}</p>
       </div>
       ${!gone && may("respond") && html`
         <div class="actions" role="group" aria-label=${headline(alert)}>
-          ${!alert.outcome && html`
-            <button class=${open ? "go" : "undo"} onClick=${event => event.detail < 2 && act(`alerts/${alert.id}/${open ? "acknowledge" : "reopen"}`)}>
-              ${open ? "Acknowledge" : "Undo"}
-            </button>`}
+          <button class=${open ? "go" : "undo"} onClick=${answer}>${open ? "Acknowledge" : "Undo"}</button>
           ${!open && html`<${OutcomeButton} alert=${alert} />`}
         </div>`}
     </li>`;
@@ -75,7 +74,7 @@ function AlertCard({ alert, gone }) {
  * Return the cards to show, given those shown before. New ones go to the end, and one that has gone holds its place
  * while an unanswered one follows it. So no Acknowledge button ever moves to where another was.
  */
-export function nextCards(cards, alerts) {
+function nextCards(cards, alerts) {
   const current = new Map(alerts.map(alert => [alert.id, alert])), known = new Set(cards.map(card => card.alert.id));
   const rank = alert => (isWaiting(alert) ? Number(alert.kind === "bed_exit") : 2);
   const all = [
@@ -91,10 +90,11 @@ function Cards() {
   cards.current = nextCards(cards.current, [...waiting.value, ...answered.filter(({ id }) => !waiting.value.some(alert => alert.id === id))]);
   useLayoutEffect(() => {
     const open = [...list.current.querySelectorAll(".urgent")], hidden = new Set();
+    const margin = document.getElementById("bar").offsetHeight; // which the bar covers above, and a message may below
     const observer = new IntersectionObserver(entries => {
       for (const { target, intersectionRatio } of entries) hidden[intersectionRatio < 0.9 ? "add" : "delete"](target);
       outOfSight.value = open.filter(card => hidden.has(card));
-    }, { threshold: 0.9, rootMargin: `-${document.getElementById("bar").offsetHeight}px 0px 0px` });
+    }, { threshold: 0.9, rootMargin: `-${margin}px 0px` });
     open.forEach(card => observer.observe(card));
     return () => observer.disconnect();
   }, [String(waiting.value.map(alert => alert.id))]);
@@ -126,5 +126,5 @@ function Notices() {
 }
 
 export function Alerts() {
-  return status.value && html`<section id="alerts" aria-label="Alerts"><${Cards} /><${Notices} /></section>`;
+  return status.value && connection.value !== "signed out" && html`<section id="alerts" aria-label="Alerts"><${Cards} /><${Notices} /></section>`;
 }
