@@ -2,8 +2,7 @@
 
 import { linkTo } from "../address.js";
 import { capital, counted } from "../format.js";
-import { isWatched } from "../parts/room.js";
-import { status } from "../state.js";
+import { isWatched, status } from "../state.js";
 import { html } from "../ui.js";
 import { CameraAddress, addressIn } from "./camera-address.js";
 import { Field, FormButton, RemoveButton, save } from "./forms.js";
