@@ -4,13 +4,20 @@ import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
 
+import numpy as np
 import pytest
-from rig import PASSWORD, free_port, token_for, wait_until
+from rig import PASSWORD, free_port, serving, token_for, wait_until
 from scripted import SiteThread, with_cameras
 from typer.testing import CliRunner
 
 from wardsight.cli.main import app
+from wardsight.room.monitor import RoomMemory
+from wardsight.site.store.database import Database
+from wardsight.site.store.room_state import save_room
 
 ROOMS = "Room 1", "Room 2"
 STREAM = f"rtsp://nurse:{PASSWORD}@127.0.0.1:9/ward"
@@ -53,23 +60,27 @@ def audit(site):
 
 
 def test_cameras_are_changed_added_and_removed_while_another_has_no_gap(site, tmp_path):
-    wait_until(lambda: all(each["state"] == "online" for each in site.read("cameras")))
-    frames = site.read("cameras")[0]["frames"]
+    wait_until(lambda: all(each["frames"] > 5 for each in site.read("cameras")))
+    frames = [each["frames"] for each in site.read("cameras")]
     second = site.read("setup")["cameras"][1]
     save(site, "cameras", second, zones=[{"name": "Bed 1", "polygon": SQUARE, "bed": True}]).raise_for_status()
     assert site.fall("Room 2")["zone"] == "Bed 1"
     assert site.read("setup")["shared_zones"] == {"Bed 1": list(ROOMS)}
+    assert site.read("cameras")[1]["frames"] >= frames[1]  # a zone is redrawn with no restart
+    save(site, "cameras", site.read("setup")["cameras"][1], sound=True).raise_for_status()
+    assert site.fall("Room 2")["zone"] == "Bed 1"
     site.file.write_text(with_cameras(tmp_path, site.file.read_text(), ["Room 3"]))
     wait_until(lambda: names(site) == [*ROOMS, "Room 3"], 10)
     assert site.fall("Room 3")["camera"] == "Room 3"
     second = site.read("setup")["cameras"][1]
     site.delete(f"api/setup/cameras/{second['id']}", params={"version": second["version"]}).raise_for_status()
     assert names(site) == ["Room 1", "Room 3"]
-    assert site.read("cameras")[0]["frames"] > frames
+    assert site.read("cameras")[0]["frames"] > frames[0]
     assert len(wait_until(lambda: site.read("cameras/Room 1/watched"))) == 1
-    assert audit(site)[:3] == [
+    assert audit(site)[:4] == [
         ("admin program", "removed the camera Room 2"),
         ("the settings file", "added the camera Room 3"),
+        ("admin program", "changed the camera Room 2: sound"),
         ("admin program", "changed the camera Room 2: zones"),
     ]
     assert site.file.read_text().startswith("# Ours\n")
@@ -79,9 +90,17 @@ def test_a_changed_camera_keeps_its_standing_alert(tmp_path):
     with SiteThread(tmp_path, "alerts.offline_seconds = 1") as site:
         (tmp_path / "Room 1").rmdir()
         [alert] = wait_until(lambda: site.read("status")["alerts"])
-        save(site, "cameras", site.read("setup")["cameras"][0], doors=[SQUARE]).raise_for_status()
+        save(site, "cameras", site.read("setup")["cameras"][0], sound=True).raise_for_status()
         time.sleep(1.2)
         assert site.read("status")["alerts"] == [alert]
+
+
+def test_someone_who_is_out_of_sight_still_counts_after_a_camera_is_renamed(tmp_path):
+    with closing(Database(tmp_path / "wardsight-data")) as database, database.writing() as db:
+        save_room(db, "Room 1", RoomMemory(lost=[np.array([0.4, 0.4, 0.6, 0.6])]), 7)
+    with SiteThread(tmp_path, "") as site:
+        save(site, "cameras", site.read("setup")["cameras"][0], name="Hall").raise_for_status()
+        assert [(each["name"], each["lost"]) for each in site.read("cameras")] == [("Hall", 1)]
 
 
 def test_a_wrong_file_leaves_the_old_settings_and_says_why(site):
@@ -165,6 +184,16 @@ def test_an_address_reaches_neither_the_servers_files_nor_its_environment(guarde
         guarded.post("api/setup/trial", json={"address": address}),
     ]
     assert {(answer.status_code, answer.json()["detail"].partition(":")[0]) for answer in answers} == {(422, "address")}
+
+
+def test_a_playlist_cannot_name_a_file_on_the_server(guarded, clip, ffmpeg, tmp_path):
+    ffmpeg("-i", clip, "-c", "copy", tmp_path / "own.ts")
+    for name, segment in {"served": "own.ts", "local": (tmp_path / "own.ts").as_uri()}.items():
+        playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:4,\n{segment}\n#EXT-X-ENDLIST\n"
+        (tmp_path / f"{name}.m3u8").write_text(playlist)
+    with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as url:
+        trials = [guarded.post("api/setup/trial", json={"address": f"{url}/{it}.m3u8"}) for it in ("served", "local")]
+    assert [trial.json()["works"] for trial in trials] == [True, False]
 
 
 def test_a_new_address_takes_nothing_from_the_stored_one(tmp_path):

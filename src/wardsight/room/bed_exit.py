@@ -122,6 +122,10 @@ class BedExitMonitor:
         self._bodies: list[_Body] = []
         self._last_frame = clock()
 
+    def redraw(self, doors: Sequence[Polygon], beds: Sequence[Polygon]) -> None:
+        """Go on with other doors and beds, and all that is known of who lies where."""
+        self._doors, self._beds = doors, beds
+
     def update(self, observation: Observation) -> list[BedExit]:
         """Take the next observation, and return the exits that it confirms. Time not watched changes nothing."""
         if isinstance(observation, Searched):

@@ -138,6 +138,10 @@ class RoomMonitor:
         self._unproven_since_blind = False  # True from a blind spell until the room has looked empty for long enough
         self._changed_unseen = False
 
+    def redraw(self, doors: Sequence[Polygon], beds: Sequence[Polygon]) -> None:
+        """Go on with other doors and beds, and all that is known of the room's people."""
+        self._occupancy.exits, self._beds = Exits(doors), beds
+
     def update(self, observation: Observation | RoomChecked) -> None:
         """Take the next observation of the room's camera, or a person's word that they have checked the room."""
         now = self._clock()

@@ -116,7 +116,7 @@ class Occupancy:
         long_hidden: Iterable[Floats] = (),
         settings: OccupancySettings | None = None,
     ) -> None:
-        self._exits, self._settings = exits, settings or OccupancySettings()
+        self.exits, self._settings = exits, settings or OccupancySettings()
         self._in_view: dict[int, _Track] = {}
         self._hidden: list[_Track] = []
         self._departed: deque[_Track] = deque(maxlen=self._settings.max_hidden)
@@ -199,7 +199,7 @@ class Occupancy:
         for track in still_there:
             self._departed.remove(track)
             self._hide(track)
-        return [track.box for track in still_there if track.down or self._exits.sank(track.boxes)]
+        return [track.box for track in still_there if track.down or self.exits.sank(track.boxes)]
 
     def note_found(self, box: Floats) -> None:
         """Note someone whom a search has found and the tracker has not, unless they are counted already."""
@@ -250,7 +250,7 @@ class Occupancy:
         if not track.identified and (self._duplicates_someone(track) or self._hidden_match(track)):
             return  # they are counted already
         fallen = track.last_seen - track.fell < self._settings.risen
-        if watching and not fallen and self._exits.left_by(track.boxes, track.down):
+        if watching and not fallen and self.exits.left_by(track.boxes, track.down):
             self._departed.append(track)
         else:
             self._hide(track)
@@ -288,7 +288,7 @@ class Occupancy:
                 return hidden, settings.found_here
             if hidden.unmatchable:
                 continue
-            if self._exits.at(first):
+            if self.exits.at(first):
                 if min(boxes.iou(hidden.box, first), boxes.iou(hidden.box, track.box)) > settings.same_box:
                     return hidden, (math.inf, settings.found_at_exit)
             elif boxes.shared_area(hidden.box, first) > 0:

@@ -71,8 +71,7 @@ class CameraWorker:
             memory, self._last_person = room_state.load_room(db, camera.name)
         self._monitor = self._new_monitor(memory)
         self._monitor_lock = threading.Lock()  # puts the camera's and the users' inputs in one order
-        # It also runs outside the hours, since it must know who lay down before they began.
-        self._bed_monitor = BedExitMonitor(time.monotonic, camera.beds, camera.doors) if camera.bed_exit_hours else None
+        self._bed_monitor = self._bed_monitor_for(camera, None)
         self._time_counter = TimeCounter(camera)
         self.health = CameraHealth()
         self.latest: People | None = None
@@ -82,9 +81,17 @@ class CameraWorker:
         self._picture_requests = queue.SimpleQueue[Future[tuple[Pixels, People]]]()
 
     def take_over(self, earlier: CameraWorker) -> None:
-        """Before watching, go on from the worker that had this camera's earlier settings."""
-        self._monitor, self._last_person = self._new_monitor(earlier._memory()), earlier._last_person
+        """Before watching, go on from the worker that had this camera's earlier settings or name."""
+        self._monitor = self._new_monitor(earlier._memory())
+        self._last_person = max(self._last_person, earlier._last_person)
         self.events, self.bed_exits = earlier.events, earlier.bed_exits
+
+    def redraw(self, camera: Camera) -> None:
+        """Take settings that differ only in zones, doors and hours, without a break in watching."""
+        with self._monitor_lock:
+            self.camera, self._time_counter.zones = camera, camera.zone_names
+            self._monitor.redraw(camera.doors, camera.beds)
+            self._bed_monitor = self._bed_monitor_for(camera, self._bed_monitor)
 
     def watch(self, stop: threading.Event) -> None:
         """Watch the camera until its pipeline ends or `stop` is set. What is still being judged then is stored."""
@@ -138,6 +145,15 @@ class CameraWorker:
     def _new_monitor(self, memory: RoomMemory) -> RoomMonitor:
         return RoomMonitor(time.monotonic, doors=self.camera.doors, beds=self.camera.beds, memory=memory)
 
+    @staticmethod
+    def _bed_monitor_for(camera: Camera, earlier: BedExitMonitor | None) -> BedExitMonitor | None:
+        """It also runs outside the hours, since it must know who lay down before they began."""
+        if not camera.bed_exit_hours:
+            return None
+        monitor = earlier or BedExitMonitor(time.monotonic)
+        monitor.redraw(camera.doors, camera.beds)
+        return monitor
+
     def _memory(self) -> RoomMemory:
         with self._monitor_lock:
             return self._monitor.memory(self._alerts.config.alerts.floor_seconds)
@@ -155,7 +171,8 @@ class CameraWorker:
         self.health.update(observation)
         with self._monitor_lock:
             self._monitor.update(observation)
-        for bed_exit in self._bed_monitor.update(observation) if self._bed_monitor else ():
+            bed_exits = self._bed_monitor.update(observation) if self._bed_monitor else []
+        for bed_exit in bed_exits:
             self._alert_bed_exit(bed_exit)
         contamination = self._vocabulary.contamination_in(observation)
         if isinstance(observation, Seen):

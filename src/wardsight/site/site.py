@@ -169,20 +169,23 @@ class Site:
             self.supervisor.stop(WRITER, seconds=20)
 
     def _replace_cameras(self, loaded: LoadedSettings) -> None:
-        """Take the new settings, and restart the cameras that they change.
+        """Take the new settings, and restart the cameras whose pictures or analysis they change.
 
         A camera stays in `workers` until its successor is there. Without it, its alerts would end, and a zone that it
         shares could be called clear.
         """
         cameras, alike = loaded.config.cameras, loaded.watches_like(self.loaded)
-        kept = {worker.camera.name: worker for worker in self.workers if alike and worker.camera in cameras}
+        sources = [camera.live_source for camera in cameras]
+        kept = {worker.camera.name: worker for worker in self.workers if alike and worker.camera.live_source in sources}
         # These stand ready first, so that a store which cannot be read fails the change before any camera stops.
         workers = [kept.get(camera.name) or self._new_worker(camera, loaded) for camera in cameras]
         new = [worker for worker in workers if worker.camera.name not in kept]
-        earlier = {worker.camera.name: worker for worker in self.workers if worker.camera.name not in kept}
-        self._stop_cameras(list(earlier.values()), CAMERA_STOPS)
-        for worker in new:
-            if predecessor := earlier.get(worker.camera.name):
+        stopped = [worker for worker in self.workers if worker.camera.name not in kept]
+        self._stop_cameras(stopped, CAMERA_STOPS)
+        for worker, camera in zip(workers, cameras, strict=True):
+            if camera.name in kept:
+                worker.redraw(camera)
+            elif predecessor := _predecessor(camera, stopped):
                 worker.take_over(predecessor)
         self.workers, self.loaded, self.alerts.config = workers, loaded, loaded.config
         self._start_cameras(new, within=1)
@@ -302,6 +305,12 @@ class Site:
 
 def _every(seconds: float, name: str, task: Callable[[], object], patience: float = 60.0) -> Worker:
     return Worker(name, lambda _: task(), seconds, patience)
+
+
+def _predecessor(camera: Camera, stopped: Sequence[CameraWorker]) -> CameraWorker | None:
+    """Return the worker that had this camera's name, or else its source."""
+    named = [worker for worker in stopped if worker.camera.name == camera.name]
+    return next(iter(named or [worker for worker in stopped if worker.camera.source == camera.source]), None)
 
 
 def _camera_job(worker: CameraWorker) -> str:

@@ -25,6 +25,7 @@ class _CountedFrame:
 
     time, stretch_start: seconds since 1970.
     people: each one's number and zone, and whether they could be read.
+    zones: all those that it watched.
     """
 
     tick: int
@@ -33,13 +34,17 @@ class _CountedFrame:
     seconds: float
     people: tuple[tuple[int, str, bool], ...]
     listening: bool
+    zones: Sequence[str]
 
 
 class TimeCounter:
-    """A TimeCounter adds up one camera's time. The camera's thread adds frames, and another takes the counts."""
+    """A TimeCounter adds up one camera's time. The camera's thread adds frames, and another takes the counts.
+
+    zones: the names of the camera's zones, which may be replaced.
+    """
 
     def __init__(self, camera: Camera) -> None:
-        self._zones = camera.zone_names
+        self.zones = camera.zone_names
         self._counts = TimeCounts(camera.name)
         self._lock = threading.Lock()
         self._stretch_start = 0.0
@@ -65,7 +70,9 @@ class TimeCounter:
         present = tuple(zip(people.ids.tolist(), zones, people.readable.tolist(), strict=True))
         if self._counted and people.tick <= self._counted[-1].tick:  # the pipeline has been started again
             self._counted.clear()
-        self._counted.append(_CountedFrame(people.tick, now, self._stretch_start, seconds, present, listening))
+        self._counted.append(
+            _CountedFrame(people.tick, now, self._stretch_start, seconds, present, listening, self.zones)
+        )
         self._count(self._counted[-1], seconds)
 
     def take(self) -> TimeCounts:
@@ -87,7 +94,7 @@ class TimeCounter:
         with self._lock:
             counts = self._counts
             counts.watched[frame.stretch_start] = frame.time
-            for zone in self._zones:
+            for zone in frame.zones:
                 counts.hours[zone, hour][0] += seconds
             for person, zone, readable in frame.people:
                 readable_seconds = seconds * readable
