@@ -86,6 +86,7 @@ def test_on_a_phone_shapes_are_dragged_and_turned_and_a_colleagues_edit_is_not_l
         page.get_by_label("Name of this bed").fill("Bed 1")
         expect(page.get_by_text("This zone is shared with Room 1.")).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        assert page.locator("nav").evaluate("nav => nav.scrollWidth <= nav.clientWidth")
         file = tmp_path / "site.toml"
         file.write_text(theirs := file.read_text().replace("name = 'hall'", "name = 'hall'\nsound = true"))
         page.click("button:text-is('Save')")

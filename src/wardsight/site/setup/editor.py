@@ -3,7 +3,9 @@
 import hmac
 import json
 import secrets
+import tomllib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from wardsight.core.errors import InputError
@@ -29,8 +31,12 @@ class SettingsEditor:
     """
 
     def __init__(self, text: str, config: SiteConfig) -> None:
-        self.config, self.document = config, Document(text)
-        self._root = self.document.root
+        self.config, self._text, self._written = config, text, tomllib.loads(text)
+
+    @cached_property
+    def document(self) -> Document:
+        """The text with its changes. It is slow to parse, and showing the forms does without it."""
+        return Document(self._text)
 
     def site(self) -> Shown[SiteForm]:
         """Return the form of the site as a whole."""
@@ -40,15 +46,15 @@ class SettingsEditor:
     def cameras(self) -> list[Shown[CameraForm]]:
         """Return each camera's form."""
         return [
-            _shown(CameraForm.of(camera), table, shown_source(lookup(table.unwrap(), "source")))
-            for camera, table in zip(self.config.cameras, entries(self._root, "cameras"), strict=True)
+            _shown(CameraForm.of(camera), table, shown_source(lookup(table, "source")))
+            for camera, table in zip(self.config.cameras, entries(self._written, "cameras"), strict=True)
         ]
 
     def receivers(self) -> list[Shown[ReceiverForm]]:
         """Return each receiver's form."""
         return [
-            _shown(ReceiverForm.of(receiver), table, shown_receiver(lookup(table.unwrap(), "url")))
-            for receiver, table in zip(self.config.receivers, entries(self._root, "receivers"), strict=True)
+            _shown(ReceiverForm.of(receiver), table, shown_receiver(lookup(table, "url")))
+            for receiver, table in zip(self.config.receivers, entries(self._written, "receivers"), strict=True)
         ]
 
     def change_site(self, submitted: Submitted[SiteForm]) -> None:
@@ -58,18 +64,18 @@ class SettingsEditor:
         old, new = shown.form.model_dump(), submitted.form.model_dump()
         for key, heading in {"name": None, "timezone": None, "escalate_seconds": "alerts", "url": "http"}.items():
             if new[key] != old[key]:
-                update(subtable(self._root, heading) if heading else self._root, old, {key: new[key]})
+                update(subtable(self.document.root, heading) if heading else self.document.root, old, {key: new[key]})
 
     def add_camera(self, submitted: Submitted[CameraForm], replacing: Sequence[str] = ()) -> None:
         """Add a camera. replacing: the names of those that it takes the place of."""
         form = submitted.form
         values = {"name": form.name, "source": typed_source(_required_address(submitted))}
-        table = add_entry(self._root, "cameras", values | form.model_dump(exclude={"zones"}))
+        table = add_entry(self.document.root, "cameras", values | form.model_dump(exclude={"zones"}))
         _write_zones(table, [], form.zones)
         for place, camera in reversed(list(enumerate(self.config.cameras))):
             if camera.name in replacing:
                 self._rename_in_receivers(camera.name, form.name)
-                remove_entry(self._root, "cameras", place)
+                remove_entry(self.document.root, "cameras", place)
 
     def change_camera(self, camera_id: str, submitted: Submitted[CameraForm]) -> None:
         """Change a camera. Receivers that name it follow a new name."""
@@ -91,12 +97,12 @@ class SettingsEditor:
         if len(self.config.cameras) == 1:
             raise InputError("a site needs a camera; add another before you remove this one")
         self._rename_in_receivers(self.config.cameras[place].name, None)
-        remove_entry(self._root, "cameras", place)
+        remove_entry(self.document.root, "cameras", place)
 
     def add_receiver(self, submitted: Submitted[ReceiverForm]) -> None:
         """Add a receiver."""
         values = {"name": submitted.form.name, "url": typed_receiver(_required_address(submitted))}
-        add_entry(self._root, "receivers", values | submitted.form.model_dump())
+        add_entry(self.document.root, "receivers", values | submitted.form.model_dump())
 
     def change_receiver(self, receiver_id: str, submitted: Submitted[ReceiverForm]) -> None:
         """Change a receiver."""
@@ -109,21 +115,21 @@ class SettingsEditor:
     def remove_receiver(self, receiver_id: str, version: str) -> None:
         """Remove a receiver."""
         place, _ = self._find("receivers", self.config.receivers, receiver_id, version)
-        remove_entry(self._root, "receivers", place)
+        remove_entry(self.document.root, "receivers", place)
 
     def _find(
         self, key: str, settings: Sequence[Camera | Receiver], wanted: str, version: str | None
     ) -> tuple[int, Table]:
         """Return the place and the table of a camera or a receiver that is still as it was shown."""
-        for place, (each, table) in enumerate(zip(settings, entries(self._root, key), strict=True)):
+        for place, (each, table) in enumerate(zip(settings, entries(self._written, key), strict=True)):
             if id_of(each.name) == wanted:
-                _require_version(_version(table.unwrap()), version, each.name)
-                return place, table
+                _require_version(_version(table), version, each.name)
+                return place, entries(self.document.root, key)[place]
         raise ConflictError("someone else has removed or renamed this meanwhile, so nothing was saved")
 
     def _rename_in_receivers(self, old: str, new: str | None) -> None:
         """Give a camera another name in each receiver's list, or with None take it out."""
-        for receiver, table in zip(self.config.receivers, entries(self._root, "receivers"), strict=True):
+        for receiver, table in zip(self.config.receivers, entries(self.document.root, "receivers"), strict=True):
             if receiver.cameras:
                 names = list(filter(None, (new if name == old else name for name in receiver.cameras)))
                 if not names:  # with no list it would be told of every camera
@@ -152,7 +158,7 @@ def _write_zones(camera: Table, old: Sequence[ZoneForm], new: Sequence[ZoneForm]
 
 
 def _shown[F: (CameraForm, ReceiverForm)](form: F, table: Table, address: str) -> Shown[F]:
-    return Shown(id=id_of(form.name), version=_version(table.unwrap()), address=address, form=form)
+    return Shown(id=id_of(form.name), version=_version(table), address=address, form=form)
 
 
 def _required_address(submitted: Submitted[Any]) -> str:
