@@ -28,7 +28,7 @@ NOTE_SHOWN = """() => new MutationObserver(() => {
 
 
 def pages(folder):
-    """From asking for a page's address, with no script in the cache, until all its data is drawn."""
+    """From asking for a page until all its data is drawn."""
     rooms = [f"Room {number}" for number in range(1, 65)]
     weeks.fill(folder / "wardsight-data", rooms, time.time() - 89 * DAY, time.time(), 1_000_000, 5000)
     start, end = (f"{datetime.now() - timedelta(days):%Y-%m-%d}T00:00" for days in (31, 0))
@@ -39,14 +39,21 @@ def pages(folder):
         "Week": ("week", ".tiles"),
     }
     with SiteProcess(folder, "", rooms) as site, signed_in(site, shutil.which("chromium"), viewport=WALL) as page:
-        page.wait_for_selector("#summary :text('64 of 64')", timeout=120_000)
+        page.wait_for_selector("#summary:has-text('64 of 64')")
         for name, (address, ready) in views.items():
             times = []
             for _ in range(TRIES):
                 page.goto("about:blank")
                 page.goto(f"{site.base_url}#/{address}", wait_until="commit")
                 times.append(page.evaluate(DRAWN, ready))
-            print(f"{name}: median {median(times):.2f} s, longest {max(times):.2f} s")
+            switches = []
+            for _ in range(TRIES):
+                page.evaluate("location.hash = '#/none'")
+                page.wait_for_selector("main .problem")
+                began = page.evaluate("at => (location.hash = at, performance.now() / 1000)", f"#/{address}")
+                switches.append(page.evaluate(DRAWN, ready) - began)
+            for way, seconds in (("loaded afresh", times), ("from another page", switches)):
+                print(f"{name}, {way}: median {median(seconds):.2f} s, longest {max(seconds):.2f} s")
 
 
 def alarm(folder):
