@@ -16,7 +16,7 @@ import weeks
 from browsing import HIDE, LISTEN, WALL, loaded, signed_in
 from scripted import SiteProcess
 
-TRIES = 5
+TRIES, FALLS = 3, 5
 DRAWN = """ready => new Promise(done => {
   const look = () => document.querySelector(ready) && !document.querySelector("[aria-busy]")
     ? requestAnimationFrame(() => done(performance.now() / 1000)) : setTimeout(look, 10);
@@ -69,7 +69,7 @@ def alarm(folder):
         tabs[1].evaluate(f"() => {{ {HIDE} }}")
         first.get_by_role("button", name="Menu").click()
         first.get_by_role("button", name="Change password").click()
-        for _ in range(TRIES):
+        for _ in range(FALLS):
             began = time.time()
             fall = site.fall()
             time.sleep(3)

@@ -104,6 +104,18 @@ def test_a_fall_reaches_a_phone_and_a_mailbox_and_one_tap_answers_it(ntfy, smtp,
     assert (tmp_path / "alerts.csv").read_bytes().decode() == exported
 
 
+def test_an_answer_that_is_taken_back_calls_again_until_there_is_an_outcome(ntfy, tmp_path):
+    with SiteThread(tmp_path, receiver("Nurse", ntfy.address("nurse"))) as site:
+        path = f"api/alerts/{site.fall()['id']}"
+        for count, step in enumerate(("acknowledge", "reopen"), 1):
+            wait_until(lambda count=count: len(ntfy.on("nurse")) == count)
+            site.post(f"{path}/{step}").raise_for_status()
+        wait_until(lambda: titles(ntfy, "nurse")[-1] == "Still unanswered: Room 1: A fall in Bed 1", 10)
+        assert (site.read("status")["unanswered"], site.read("status")["answered"]) == (1, [])
+        site.post(f"{path}/outcome", json={"outcome": "hurt"})
+        assert site.post(f"{path}/reopen").status_code == 422
+
+
 def test_the_second_tier_is_told_after_a_kill_and_its_answer_stops_it_everywhere(ntfy, hook, tmp_path):
     settings = "alerts = {escalate_seconds = 4, repeat_seconds = 1}\n" + hook.table()
     settings += receiver("Nurse", ntfy.address("nurse")) + receiver("Head", ntfy.address("head"), "tier = 2")

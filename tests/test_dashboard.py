@@ -94,6 +94,7 @@ def test_alerts_name_their_room_keep_their_place_and_none_is_out_of_sight_unanno
     hidden = page.locator("#bar button")
     covered = "cards => cards.filter(card => card.getBoundingClientRect().bottom > innerHeight).length"
     wait_until(lambda: int(hidden.inner_text().split()[0]) >= page.eval_on_selector_all(".alert", covered) > 0, 5)
+    page.evaluate("scrollTo(0, 0)")
     page.mouse.click(340, before[1] + 40)
     wait_until(lambda: site.read(f"alerts/{second['id']}")["acknowledged"], 5)
     page.set_viewport_size(WALL)
@@ -131,6 +132,15 @@ def test_a_fall_is_shown_and_sounded_in_ten_tabs_with_one_hidden_and_a_dialog_op
     button(page, "Change password").click()
     expect(page.get_by_label("Old password")).to_have_value("")
     page.keyboard.press("Escape")
+
+
+def test_the_question_behind_room_checked_holds_up_no_alert(site, page):
+    site.fall()
+    press(page, button(page.locator(".room").first, "Room checked"))
+    site.fall(ROOMS[1])
+    expect(page.locator("#bar")).to_contain_text("2 unanswered")
+    press(page, button(page, "Yes, nobody is hidden"))
+    wait_until(lambda: "found nobody hidden at Room 1" in str(site.read("audit")), 5)
 
 
 def test_mute_is_remembered_and_a_request_that_fails_at_the_start_is_told_and_tried_again(site, page):

@@ -10,7 +10,7 @@ import { Trend } from "../parts/trend.js";
 import { isWatched, site, status, waiting } from "../state.js";
 import { html } from "../ui.js";
 
-const ANSWERED_SHOWN = 3, EVENTS_SHOWN = 5, MOST_SCREENED = 12, MANY_ROOMS = 9;
+const ANSWERED_SHOWN = 3, EVENTS_SHOWN = 5, MOST_SCREENED = 4, MANY_ROOMS = 9;
 
 function Rooms() {
   const { cameras, zones, time } = status.value, watched = useLoad("watched").data ?? {};
@@ -85,8 +85,7 @@ export function Live() {
           <div class="heading"><h2>Latest events</h2><a href=${linkTo("history", { review: "none" })}>To review</a></div>
           <${EventList} page=${EVENTS_SHOWN} empty="None so far." />
         </section>
-        <${Trend} />
-        <${Flu} />
       </div>
+      <div class="halves"><${Trend} /><${Flu} /></div>
     </div>`;
 }

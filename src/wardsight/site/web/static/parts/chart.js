@@ -14,11 +14,11 @@ function draw(element, { edges, ticks, rates, watched, baseline }) {
   const axis = { stroke: colour("faint"), font: `${0.8 * rem}px system-ui`, ticks: { show: false }, gap: 0.3 * rem };
   const bars = (fill, width) => ({ fill, width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [width, Infinity] }) });
   const middles = rates.map((_, bin) => (edges[bin] + edges[bin + 1]) / 2);
-  const date = seconds => (element.clientWidth > 36 * rem ? day(1000 * seconds) : formatTime(1000 * seconds, { day: "numeric", month: "short" }));
+  const date = seconds => (element.clientWidth > 44 * rem ? day(1000 * seconds) : formatTime(1000 * seconds, { day: "numeric", month: "short" }));
   return new uPlot({
     width: element.clientWidth,
     height: HEIGHT_REM * rem,
-    padding: [0.5 * rem, 0.8 * rem, 0, 0],
+    padding: [0.5 * rem, 1.4 * rem, 0, 0],
     legend: { show: false },
     cursor: { show: false },
     scales: { x: { time: false, range: [edges[0], edges.at(-1)] }, y: { range: [0, top] } },
