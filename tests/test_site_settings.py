@@ -19,6 +19,14 @@ def read(tmp_path):
     return call
 
 
+def test_a_host_from_the_environment_keeps_its_port_and_spaces_around_an_address_are_dropped(read, monkeypatch):
+    monkeypatch.setenv("RELAY", "127.0.0.1:9")
+    mail = "mailto://${RELAY}?from=site@ward.example&to=kim@ward.example"
+    site = read(f'{CAMERA}[[receivers]]\nname = "Kim"\nurl = "{mail}"\n[heartbeat]\nurl = " http://127.0.0.1:9/a "')
+    assert site.receivers[0].url.get_secret_value().startswith("mailto://127.0.0.1:9?")
+    assert site.heartbeat.url.get_secret_value() == "http://127.0.0.1:9/a"
+
+
 def test_secrets_come_from_the_environment_and_are_never_shown(read, monkeypatch, tmp_path):
     monkeypatch.setenv("SECRET", "p@ss/w0rd")
     site = read(CAMERA.replace("hunter2", "${SECRET}") + '[mqtt]\nhost = "h"\nusername = "u"\npassword = "${SECRET}"')

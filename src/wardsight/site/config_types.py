@@ -28,7 +28,9 @@ def expand_variables(text: Any) -> Any:
     def value(found: re.Match[str]) -> str:
         if found[1] not in os.environ:
             raise ValueError(f"the environment has no {found[1]}")
-        in_credentials = "://" in text[: found.start()] and "@" in text[found.end() :]
+        before, after = text[: found.start()], text[found.end() :]
+        is_host = before.endswith(("://", "@")) and after.startswith(("/", "?"))  # a recipient's @ may follow that
+        in_credentials = "://" in before and "@" in after and not is_host
         return quote(os.environ[found[1]], safe="") if in_credentials else os.environ[found[1]]
 
     return re.sub(r"\$\{(\w+)\}", value, text) if isinstance(text, str) else text
@@ -41,7 +43,8 @@ def resolve_path(path: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", "")) / Path(str(path).replace("\\", "/")).expanduser()
 
 
-def _check_http_url(url: SecretStr) -> SecretStr:
+def _check_http_url(typed: SecretStr) -> SecretStr:
+    url = SecretStr(typed.get_secret_value().strip())
     try:
         parsed = httpx.URL(url.get_secret_value())
     except httpx.InvalidURL:
