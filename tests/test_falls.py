@@ -11,10 +11,12 @@ import wardsight
 from wardsight.actions.decisions import Classes
 from wardsight.actions.fall_recogniser import FallRecogniser
 from wardsight.actions.falls.descents import UNTRACKED
+from wardsight.actions.falls.detector import FallDetector
 from wardsight.actions.falls.features import motion_features
 from wardsight.actions.falls.scanner import CandidateScanner
 from wardsight.core.frame import Frame
 from wardsight.core.people import People
+from wardsight.perception.position import CLASSES, FLOOR, NOBODY
 
 STANDING, LYING = np.array([[40, 20, 60, 100], [20, 85, 100, 105]], float)
 ROOM = np.full((120, 320, 3), 128, np.uint8)
@@ -114,6 +116,16 @@ def reported(frames, detector, threshold=0.5, live=False):
     recogniser = FallRecogniser(detector, Classes(["other", "fall"]), threshold, live)
     verdicts = [verdict for step in frames for verdict in recogniser.add(*step)] + list(recogniser.finish())
     return [verdict for verdict in verdicts if verdict.probabilities[1] >= threshold]
+
+
+@pytest.mark.parametrize(("shown", "is_fall"), [(FLOOR, True), (NOBODY, False)])
+def test_a_box_that_drops_is_a_fall_only_if_the_picture_shows_someone_on_the_floor(shown, is_fall):
+    def head(*_):
+        return np.log(np.eye(len(CLASSES))[shown] + 1e-6)
+
+    sure_of_any_drop = FallDetector(head, {"any": {"bias": 9.0}})
+    [candidate, *_] = candidates(steps((1, falling())))
+    assert (sure_of_any_drop.probability(candidate, lambda *_: np.ones(1)) > 0.5) == is_fall
 
 
 def test_someone_who_stands_or_walks_across_costs_no_picture():

@@ -38,7 +38,7 @@ class FallSettings:
     negligible: float = 0.02
     dismissed: float = 0.002
     same_box: float = 0.75
-    certain: float = 0.98
+    certain: float = 0.96
     wait: int = 25
     same_fall: int = 5 * FPS
     near: float = 0.75

@@ -37,6 +37,13 @@ MIN_DOWN = 0.05
 """The earlier picture is read only if someone is at least this likely to lie there now."""
 MIN_TRACKED_DROP, MIN_FLOOR = 0.1, 0.3
 """Where a track shows less of a drop than this, the picture must make someone on the floor at least this likely."""
+MIN_FLOOR_AFTER_DROP, UNCONFIRMED = 0.2, 0.01
+"""After a tracked drop, a picture that makes it less likely than this leaves a fall at most this probability.
+
+Boxes also drop when people cross or pass behind furniture. It is not 0, so that the place is read again.
+"""
+PRIOR_ODDS = 0.5
+"""This multiplies the odds of a fall, since falls are far rarer in a day than in the training clips."""
 USUAL_LIKENESS = 0.85
 """This stands in for the likeness of the two pictures where the earlier is not read."""
 
@@ -68,13 +75,15 @@ class FallDetector:
         after, before, likeness = read_pictures(candidate, self.head, embed)
         if pictures_alone and after[FLOOR] < MIN_FLOOR:  # a blanket or a bag can drop too
             return 0.0
-        return self.weigh(motion | picture_features(motion, after, before, likeness))
+        probability = self.weigh(motion | picture_features(motion, after, before, likeness))
+        return probability if after[FLOOR] >= MIN_FLOOR_AFTER_DROP else min(probability, UNCONFIRMED)
 
     def weigh(self, features: Features) -> float:
         """Return the probability that all the conditions hold."""
         inputs = features | {"bias": 1.0}
         logits = [sum(weights[name] * inputs[name] for name in weights) for weights in self.conditions.values()]
-        return float(expit(logits).prod())
+        in_training = float(expit(logits).prod())
+        return PRIOR_ODDS * in_training / (PRIOR_ODDS * in_training + 1 - in_training)
 
 
 @cache
