@@ -20,7 +20,7 @@ MANIFEST_OF_BUILTIN = json.loads((BUILTIN / MANIFEST).read_text())
 def watch(files, out):
     """Each file's events, and the saved tracks of each."""
     events = defaultdict(list)
-    for event in wardsight("watch", *files, "--out", out, "--save-tracks"):
+    for event in wardsight("watch", *files, "--out", out, "--save-tracks", "--no-sound"):
         events[event["source"]].append(event)
     return events, {file: Path(out, f"{Path(file).stem}.tracks") for file in files}
 
@@ -59,11 +59,12 @@ def biisc_figures(name, test, inputs, events):
 
 
 def fall_figures(events, biisc, scenes, out):
-    """Falls out of bed, and false falls in footage that holds none."""
+    """Falls out of bed, and false falls and symptoms in footage that holds none."""
     beds, everyday = rows("rooms", "test"), [row["file"] for row in rows("everyday", "test")]
     events = events | watch([row["file"] for row in beds], out / "beds")[0] | watch(everyday, out / "everyday")[0]
     for label, title in (("fall", "falls out of bed found"), ("other", "other clips in bed called a fall")):
         share(title, count(events, [row["file"] for row in beds if row["label"] == label], ["fall"]))
+    print("coughs and sneezes in everyday, by sight alone:", sum(count(events, everyday, SYMPTOMS)))
     quiet = {"everyday": everyday, "scenes": scenes, "BIISC": biisc}
     for name, files in quiet.items():
         flagged = [Path(file).name for file, found in zip(files, count(events, files, ["fall"]), strict=True) if found]

@@ -29,4 +29,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         table = write_table(Path(scratch, "labels.csv"))
         command = [Path(sys.executable).with_name("wardsight"), "train", table, "--out", BUILTIN, "--replace"]
-        sys.exit(subprocess.call([*command, "--steps", "7000", "--set", "general_falls=true"]))
+        settings = ["--steps", "7000", "--set", "general_falls=true", "--set", "verify_symptoms=true"]
+        sys.exit(subprocess.call([*command, *settings]))

@@ -55,7 +55,7 @@ Localiser = Callable[[Sequence[Example], bool], TickLogits]
 
 def localise_actions(clips: Sequence[Clip], classes: Classes, learn: Localiser) -> list[Example]:
     """Return every clip's examples, with a class for each tick. A clip in which nobody seems to act gives none."""
-    known = [example for clip in clips if clip.sample.span or not clip.label for example in _as_labelled(clip)]
+    known = [example for clip in clips if clip.sample.span or not clip.label for example in as_labelled(clip)]
     untimed = [clip for clip in clips if clip.label and not clip.sample.span]
     timed = {clip.label for clip in clips if clip.sample.span}  # these classes need no first guess
     guessed = [example for clip in untimed if clip.label not in timed for example in _first_guess(clip)]
@@ -123,7 +123,7 @@ def _examples_above(clip: Clip, tracks: Evidence, threshold: float) -> list[Exam
     return list(examples_of(clip, actor, targets))
 
 
-def _as_labelled(clip: Clip) -> list[Example]:
+def as_labelled(clip: Clip) -> list[Example]:
     """Return the examples of a clip whose label gives times, or is `other`."""
     if not clip.label or not clip.sample.span:
         return list(examples_of(clip))

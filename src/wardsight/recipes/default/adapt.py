@@ -14,6 +14,7 @@ from torch import nn
 from torch.nn import functional
 
 from wardsight.actions.features.skeleton import skeleton_features
+from wardsight.actions.networks.skeleton_ensemble import ensemble_of
 from wardsight.actions.networks.tcn_settings import TcnSettings
 from wardsight.core.arrays import Bools, Floats, Tensors, add_prefix, strip_prefix
 from wardsight.core.errors import InputError
@@ -21,7 +22,7 @@ from wardsight.core.frame import FPS
 from wardsight.core.window import Window
 from wardsight.perception.finders import POSES
 from wardsight.pipeline.reading import Reading, read_tracked
-from wardsight.recipes.default.model import DefaultModel, ensemble_of
+from wardsight.recipes.default.model import DefaultModel
 from wardsight.recipes.default.settings import ADAPT, DefaultSettings
 from wardsight.recipes.default.walkers import WALKERS
 from wardsight.runtime.progress import in_parallel, tracked

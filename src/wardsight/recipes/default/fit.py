@@ -15,6 +15,7 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.features.appearance import ENCODER
 from wardsight.actions.features.skeleton import FEATURES, skeleton_features
 from wardsight.actions.model import Linear, evidence_of
+from wardsight.actions.networks.skeleton_ensemble import ensemble_of
 from wardsight.actions.networks.tcn import TCN, Ensemble, tick_loss
 from wardsight.actions.networks.tcn_settings import TcnSettings
 from wardsight.actions.networks.trained import stored_tensors
@@ -24,7 +25,7 @@ from wardsight.perception.finders import POSES
 from wardsight.recipes.default.fit_heads import fit_heads
 from wardsight.recipes.default.heads import ActionHeads
 from wardsight.recipes.default.held_out_bouts import HeldOutBout, held_out_bouts, with_embeddings
-from wardsight.recipes.default.model import DefaultModel, ensemble_of
+from wardsight.recipes.default.model import DefaultModel
 from wardsight.recipes.default.settings import FIT, DefaultSettings
 from wardsight.recipes.default.walkers import walkers_for
 from wardsight.runtime.run import Run
@@ -61,7 +62,7 @@ def fit(samples: Sequence[Sample], settings: DefaultSettings, run: Run) -> Fitte
 
     torch.manual_seed(run.seed)
     networks = [TCN(FEATURES, len(classes), settings) for _ in range(settings.members)]
-    _train(networks, BatchSampler(examples, classes, run.seed).at, steps, "Training the skeleton network", run)
+    train_members(networks, BatchSampler(examples, classes, run.seed).at, steps, "Training the skeleton network", run)
 
     bouts = held_out_bouts(clips + walkers, examples, networks, classes, run.progress)
     bouts = with_embeddings(bouts, classes, run.progress)
@@ -82,11 +83,11 @@ def fit(samples: Sequence[Sample], settings: DefaultSettings, run: Run) -> Fitte
         clips, classes, _scored_bouts(bouts, calibration, without_appearance)
     )
     skeleton = ensemble_of(classes, settings, stored_tensors(Ensemble(networks))).in_torch()
-    model = DefaultModel(classes, settings.reach, skeleton, heads, calibration, settings.general_falls)
+    model = DefaultModel(classes, settings, skeleton, heads, calibration)
     return Fitted(model, training, errors)
 
 
-def _train(networks: Sequence[TCN], batch_at: Callable[[int], Batch], steps: int, stage: str, run: Run) -> None:
+def train_members(networks: Sequence[TCN], batch_at: Callable[[int], Batch], steps: int, stage: str, run: Run) -> None:
     """Train the networks side by side, so that network k never sees a row of fold k."""
 
     def loss(fold: int, batch: Batch) -> torch.Tensor:
@@ -108,7 +109,7 @@ def _localiser(examples: Sequence[Example], classes: Classes, first_round: bool,
         TcnSettings(members=1, width=FIT.localiser_width, dilations=(0,) if first_round else (1, 2)),
     )
     stage = "Finding where each action lies" if first_round else "Settling where each action lies"
-    _train(
+    train_members(
         [network], reuse_batches(BatchSampler(examples, classes, run.seed, synthetic=False).at, 2), steps, stage, run
     )
 

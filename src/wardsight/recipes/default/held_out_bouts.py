@@ -14,11 +14,11 @@ from wardsight.actions.crops import representative_ticks
 from wardsight.actions.decisions import Classes
 from wardsight.actions.features.appearance import ENCODER
 from wardsight.actions.features.bout_summary import summarise_bout
+from wardsight.actions.networks.skeleton_ensemble import tick_scores
 from wardsight.actions.networks.tcn import TCN
 from wardsight.core.arrays import Floats
 from wardsight.core.window import Window
 from wardsight.recipes.default.heads import visual_classes
-from wardsight.recipes.default.model import tick_scores
 from wardsight.recipes.default.settings import FIT
 from wardsight.runtime.progress import Progress, in_parallel, tracked
 from wardsight.training.clip_extractor import CropGroup
@@ -63,12 +63,13 @@ def held_out_bouts(
         for view in clip.views:
             for person, track in clip.tracks(view).items():
                 example = known.get((clip, view, person))
-                for bout in bouts_in(track.start, _scores(networks[clip.fold], track), classes.kinds, classes.fall):
+                for bout in bouts_in(track.start, scores_of(networks[clip.fold], track), classes.kinds, classes.fall):
                     bouts.append(HeldOutBout(clip, view, person, bout, track, example.truth(bout) if example else None))
     return bouts
 
 
-def _scores(network: TCN, track: Window) -> Floats:
+def scores_of(network: TCN, track: Window) -> Floats:
+    """Return one network's (ticks, classes) log probabilities for a whole track."""
     with torch.no_grad():
         return tick_scores(track, lambda features: network(torch.from_numpy(features)).numpy())
 

@@ -1,10 +1,9 @@
 """A trained `default` model gives scores for every tick, and calibrated probabilities for every bout."""
 
-from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING
 
 from scipy.special import softmax
 
@@ -15,18 +14,15 @@ from wardsight.actions.decisions import Classes
 from wardsight.actions.falls.detector import shipped_detector
 from wardsight.actions.features import appearance
 from wardsight.actions.features.bout_summary import summarise_bout
-from wardsight.actions.features.skeleton import FEATURES, skeleton_features
-from wardsight.actions.model import Linear, Model, while_present
-from wardsight.actions.networks.tcn_settings import TcnSettings
+from wardsight.actions.model import Linear, Model
+from wardsight.actions.networks.skeleton_ensemble import ensemble_of, tick_scores
 from wardsight.actions.networks.trained import TrainedNetwork
+from wardsight.actions.symptom_verifier import shipped_verifier
 from wardsight.core.arrays import Floats, Tensors, add_prefix, strip_prefix
 from wardsight.core.window import Window
 from wardsight.recipes.default.heads import ActionHeads, LazyFeatures
 from wardsight.recipes.default.settings import DefaultSettings
 from wardsight.runtime.engine import Network
-
-if TYPE_CHECKING:
-    from torch import nn
 
 
 class DefaultModel(Model):
@@ -40,15 +36,15 @@ class DefaultModel(Model):
     def __init__(
         self,
         classes: Classes,
-        reach: int,
+        settings: DefaultSettings,
         skeleton: TrainedNetwork,
         heads: ActionHeads,
         calibration: Linear | None = None,
-        general_falls: bool = False,
     ) -> None:
         super().__init__(classes, calibration)
-        self.fall_detector = shipped_detector() if general_falls and classes.fall else None
-        self.reach = reach
+        self.fall_detector = shipped_detector() if settings.general_falls and classes.fall else None
+        self.symptom_verifier = shipped_verifier() if settings.verify_symptoms else None
+        self.reach = settings.reach
         self._skeleton = skeleton
         self.heads = heads
         self.crop_encoder = appearance.ENCODER if heads.by_appearance else None
@@ -58,10 +54,13 @@ class DefaultModel(Model):
         return tick_scores(window, self._skeleton)
 
     def judge(self, bout: Bout, window: Window, crops: CropBuffer) -> Floats:
-        """Return the bout's calibrated probabilities, refined by the action heads."""
+        """Return the bout's calibrated probabilities, refined by the action heads and the symptom verifier."""
         summary = partial(summarise_bout, bout, window)
         embeddings = _embedder(crops, representative_ticks(bout, crops.ticks))
-        return self.heads.refined(super().judge(bout, window, crops), bout.pooled, summary, embeddings)
+        probabilities = self.heads.refined(super().judge(bout, window, crops), bout.pooled, summary, embeddings)
+        if self.symptom_verifier:
+            return self.symptom_verifier.verified(probabilities, self.classes, bout, window)
+        return probabilities
 
     def judge_still(self, window: Window, crops: CropBuffer) -> Floats:
         """Return the probabilities of one pose, refined by its appearance."""
@@ -70,19 +69,19 @@ class DefaultModel(Model):
 
     def skeleton_only(self, skeleton: TrainedNetwork | None = None) -> DefaultModel:
         """Return this model without its appearance head, and with another skeleton network if one is given."""
-        heads = replace(self.heads, by_appearance=None)
-        general_falls = self.fall_detector is not None
-        return DefaultModel(
-            self.classes, self.reach, skeleton or self._skeleton, heads, self.calibration, general_falls
-        )
+        model = copy(self)
+        model.heads, model.crop_encoder = replace(self.heads, by_appearance=None), None
+        model._skeleton = skeleton or self._skeleton
+        return model
 
     def parts(self) -> dict[str, Model]:
         """Return the model without appearance, if it has an appearance head."""
         return {"skeleton only": self.skeleton_only()} if self.heads.by_appearance else {}
 
     def networks(self) -> tuple[Network, ...]:
-        """Return the skeleton network. The appearance network belongs to the crop encoder."""
-        return (self._skeleton.network,)
+        """Return its skeleton networks. The appearance network belongs to the crop encoder."""
+        verifier = (self.symptom_verifier.skeleton.network,) if self.symptom_verifier else ()
+        return (self._skeleton.network, *verifier)
 
     def tensors(self) -> Tensors:
         """Return the skeleton networks' and the heads' tensors."""
@@ -96,25 +95,8 @@ class DefaultModel(Model):
             tensors[f"skeleton.members.{member}.blocks.{block}.out.weight"].reshape(settings.width, settings.width)
         skeleton = ensemble_of(classes, settings, strip_prefix(tensors, "skeleton"))
         heads = ActionHeads.stored(classes, tensors)
-        return DefaultModel(classes, settings.reach, skeleton, heads, general_falls=settings.general_falls)
+        return DefaultModel(classes, settings, skeleton, heads)
 
 
 def _embedder(crops: CropBuffer, ticks: list[int]) -> LazyFeatures | None:
     return partial(crops.of, [(tick,) for tick in ticks]) if ticks else None
-
-
-def ensemble_of(classes: Classes, settings: TcnSettings, tensors: Tensors) -> TrainedNetwork:
-    """Wrap the stored tensors of an ensemble of skeleton networks, which is built only when needed."""
-
-    def build() -> nn.Module:
-        from wardsight.actions.networks.tcn import TCN, Ensemble
-
-        return Ensemble(TCN(FEATURES, len(classes), settings) for _ in range(settings.members))
-
-    architecture = settings.model_dump_json(include=set(TcnSettings.model_fields))
-    return TrainedNetwork("skeleton", architecture, build, (2, -1, FEATURES), tensors)
-
-
-def tick_scores(window: Window, network: Callable[[Floats], Floats]) -> Floats:
-    """Return (ticks, classes) log probabilities, averaged over the window and its mirror image."""
-    return while_present(network(skeleton_features([window, window.mirrored()])).mean(0), window)

@@ -14,6 +14,8 @@ class DefaultSettings(TcnSettings):
     """Batches that the skeleton network learns from. By default 5 for each clip, from 600 to 5,000."""
     general_falls: bool = False
     """True to find falls in video with the built-in fall detector, and not by what the clips teach."""
+    verify_symptoms: bool = False
+    """True to check each cough and sneeze with the built-in verifier, which knows everyday movement."""
 
 
 @dataclass(frozen=True)
