@@ -99,7 +99,7 @@ def test_a_fall_reaches_a_phone_and_a_mailbox_and_one_tap_answers_it(ntfy, smtp,
         "'=1+1 <b>slid</b>",
     )
     assert 0 < float(row["answer_seconds"]) < 60
-    command = ["site", "alerts", "--data", str(site.data), "--outcome", "no fall"]
+    command = ["site", "alerts", "--data", str(site.data), "--outcome", "No fall", "--kind", "Fall"]
     assert CliRunner().invoke(app, [*command, str(tmp_path / "alerts.csv")]).exit_code == 0
     assert (tmp_path / "alerts.csv").read_bytes().decode() == exported
 
@@ -194,6 +194,22 @@ def test_a_receiver_is_checked_against_the_trusted_authorities(certificate, tmp_
         wait_until(lambda: "its certificate is not trusted" in site.faults())
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         wait_until(lambda: hook.taken)
+
+
+def test_a_links_form_loses_neither_a_refused_note_nor_a_colleagues_outcome(ntfy, tmp_path):
+    with SiteThread(tmp_path, receiver("Nurse", ntfy.address("nurse"))) as site:
+        path = f"alerts/{site.fall()['id']}"
+        link = link_in(wait_until(lambda: ntfy.on("nurse"))[0]["message"])
+        httpx.post(link)
+        refusal = httpx.post(link, data={"outcome": "hurt", "note": "<" + "é" * 1000, "name": "Zoë"})
+        assert (refusal.status_code, refusal.headers["content-type"]) == (422, "text/html; charset=utf-8")
+        for kept in ("over the limit of 1,000", '"hurt" checked', "&lt;" + "é" * 1000, 'value="Zoë"'):
+            assert kept in refusal.text
+        httpx.post(link, data={"outcome": "not hurt", "shown_outcome": ""})
+        assert 'name="shown_outcome" value="not hurt"' in httpx.get(link).text
+        site.post(f"api/{path}/outcome", json={"outcome": "hurt"})
+        httpx.post(link, data={"outcome": "not hurt", "shown_outcome": "not hurt", "note": "slid"})
+        assert site.read(path).items() >= {"outcome": "hurt", "note": "slid"}.items()
 
 
 def test_a_forged_or_expired_link_is_refused(ntfy, tmp_path, monkeypatch, logged):

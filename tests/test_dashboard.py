@@ -1,5 +1,6 @@
 """The dashboard in a real browser, on a real site whose cameras see what the tests say."""
 
+import codecs
 import csv
 import re
 import time
@@ -227,6 +228,7 @@ def test_the_filters_live_in_the_address_and_the_export_follows_them(site, page)
     page.reload()
     with page.expect_download() as saved:
         press(page, page.get_by_role("link", name="Events as CSV"))
+    assert saved.value.path().read_bytes().startswith(codecs.BOM_UTF8)
     rows = list(csv.DictReader(saved.value.path().read_text(encoding="utf-8-sig").splitlines()))
     assert {(row["source"], row["label"]) for row in rows} == {(ROOMS[2], "cough")}
     expect(page.locator("#timelines li")).to_contain_text(f"{len(rows)} events")
@@ -237,6 +239,15 @@ def test_the_filters_live_in_the_address_and_the_export_follows_them(site, page)
     expect(page.locator("#timelines li")).to_have_text([f"{room}Not watched" for room in ROOMS])
     go(page, "history?camera=Nowhere")
     expect(page.locator("main .problem")).to_contain_text("there is no such camera")
+
+
+@pytest.mark.parametrize("at", ["history?start=", "week?first="])
+def test_a_date_in_the_address_is_shown_or_said_to_be_wrong(page, at):
+    go(page, f"{at}2026-02-28")
+    expect(page.locator("main input").first).to_have_value(re.compile("^2026-02-28"))
+    for wrong in ("2026-02-30", "28/02/2026"):
+        go(page, at + wrong)
+        expect(page.locator("main .problem")).to_contain_text(wrong)
 
 
 def test_the_week_prints_on_one_sheet_and_shows_no_zero_for_time_not_watched(page):

@@ -152,3 +152,11 @@ def test_gaps_are_all_the_time_that_no_stretch_covers(lengths, since, length):
     missed = sorted(set(range(since, since + length)) - covered)
     assert [second for start, end in gaps for second in range(start, end)] == missed
     assert periods.seconds_watched(gaps, since, since + length) == length - len(missed)
+
+
+def test_a_removed_room_can_be_looked_at_whether_it_left_events_alerts_or_neither(tmp_path):
+    for room, events in ("Coughs", 5), ("Quiet", 0):
+        weeks.fill(tmp_path / "wardsight-data", [room], time.time() - DAY, time.time() - HOUR, events, falls=0)
+    with SiteThread(tmp_path, "") as site:
+        found = [len(site.read(kind, camera=room)) for room in ("Coughs", "Quiet") for kind in ("events", "alerts")]
+    assert found == [5, 0, 0, 0]

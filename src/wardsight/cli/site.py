@@ -147,7 +147,9 @@ def alerts(
     camera: Annotated[str | None, typer.Option(metavar="NAME")] = None,
     zone: Annotated[str | None, typer.Option(metavar="NAME")] = None,
     answered: Annotated[bool | None, typer.Option("--answered/--unanswered", show_default="both")] = None,
-    outcome: Annotated[Literal["hurt", "not hurt", "no fall", "none"] | None, typer.Option()] = None,
+    outcome: Annotated[
+        Literal["hurt", "not hurt", "no fall", "none"] | None, typer.Option(case_sensitive=False)
+    ] = None,
     since: Time = None,
     until: Time = None,
     data: Data = DATA,
@@ -157,7 +159,7 @@ def alerts(
 
     from wardsight.core.settings import first_problem
     from wardsight.site.store.alerts import AlertSelection, latest_alerts
-    from wardsight.site.store.database import any_row_with
+    from wardsight.site.store.database import knows_name
     from wardsight.site.store.exports import alerts_csv
 
     filters = {"kind": kind, "camera": camera, "zone": zone, "answered": answered, "outcome": outcome}
@@ -168,7 +170,7 @@ def alerts(
         raise InputError(f"--{first_problem(error, 'no such option')}") from None
     with _open_store(data, "exported alerts" if file else "") as database, database.reading() as db:
         for column, name in ("camera", camera), ("zone", zone):
-            if name is not None and not any(any_row_with(db, each, column, name) for each in ("alerts", "hours")):
+            if name is not None and not knows_name(db, column, name):
                 raise InputError(f"--{column}: the store knows no {column} {name}")
         if file:
             _write_csv(file, alerts_csv(database, chosen))

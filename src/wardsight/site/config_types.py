@@ -19,6 +19,7 @@ from pydantic import (
     WithJsonSchema,
 )
 
+from wardsight.core.settings import setting_name
 from wardsight.site.hours import Hours, parse_hours
 
 
@@ -55,6 +56,7 @@ def _check_http_url(typed: SecretStr) -> SecretStr:
 
 
 AlertKind = Literal["fall", "floor", "bed_exit", "offline", "trend", "storage", "fault", "notice", "test"]
+TypedKind = Annotated[AlertKind, BeforeValidator(lambda given: setting_name(str(given)))]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 Secret = Annotated[SecretStr, BeforeValidator(expand_variables)]
 SecretUrl = Annotated[Secret, AfterValidator(_check_http_url)]

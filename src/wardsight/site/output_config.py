@@ -4,9 +4,19 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
-from wardsight.core.settings import Strict, setting_name
+from wardsight.core.settings import Strict
 from wardsight.site.apprise_service import load_service
-from wardsight.site.config_types import AlertKind, File, Name, Port, Secret, SecretUrl, TypedHours, expand_variables
+from wardsight.site.config_types import (
+    AlertKind,
+    File,
+    Name,
+    Port,
+    Secret,
+    SecretUrl,
+    TypedHours,
+    TypedKind,
+    expand_variables,
+)
 from wardsight.site.hours import ALWAYS
 
 
@@ -17,9 +27,6 @@ def _check_apprise_url(url: SecretStr) -> SecretStr:
 
 def _as_list(given: Any) -> Any:
     return [given] if isinstance(given, str) else given
-
-
-TypedKind = Annotated[AlertKind, BeforeValidator(lambda given: setting_name(str(given)))]
 
 
 class Receiver(Strict):

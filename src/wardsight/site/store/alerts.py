@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
-from wardsight.site.config_types import AlertKind
+from wardsight.site.config_types import AlertKind, TypedKind
 from wardsight.site.store.database import Db, records, utc_datetime
 from wardsight.site.store.events import UtcDatetime
 
@@ -103,12 +103,12 @@ class AlertSelection(BaseModel):
     """A selection filters alerts. A time with no offset is UTC."""
 
     model_config = ConfigDict(extra="forbid")
-    kind: AlertKind | None = None
+    kind: TypedKind | None = None
     camera: str | None = None
     zone: str | None = None
     urgent: bool | None = Field(default=None, description="Whether it is a fall, someone on the floor or a bed exit.")
     answered: bool | None = None
-    outcome: Outcome | Literal["none"] | None = None
+    outcome: Literal[Outcome, "none"] | None = None
     since: UtcDatetime | None = None
     until: UtcDatetime | None = None
 

@@ -37,6 +37,12 @@ MALFORMED = (ValueError, TypeError, OverflowError, OSError)
 
 Db = sqlite3.Connection
 
+_TABLES_WITH = {
+    "camera": ("events", "alerts", "watched", "hours"),
+    "zone": ("events", "alerts", "hours"),
+    "label": ("events",),
+}
+
 
 class Database:
     """A Database is a pool of connections to the store in a data folder, which it creates if need be.
@@ -193,9 +199,10 @@ def last_id(db: Db, table: str) -> int:
     return db.execute(f"SELECT coalesce(max(id), 0) FROM ({ever})").fetchone()[0]
 
 
-def any_row_with(db: Db, table: str, column: str, value: str) -> bool:
-    """Return whether any row has this value. The names of the table and the column must not come from a user."""
-    return bool(db.execute(f"SELECT 1 FROM {table} WHERE {column} = ?", (value,)).fetchone())
+def knows_name(db: Db, column: str, name: str) -> bool:
+    """Return whether the store holds anything of this `camera`, `zone` or `label`."""
+    queries = (f"SELECT 1 FROM {table} WHERE {column} = ?" for table in _TABLES_WITH[column])
+    return any(db.execute(query, (name,)).fetchone() for query in queries)
 
 
 def records[T](rows: Iterable[sqlite3.Row], parse: Callable[[sqlite3.Row], T]) -> Iterator[T]:

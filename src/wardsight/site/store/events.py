@@ -53,7 +53,7 @@ class Selection(BaseModel):
     camera: str | None = None
     zone: str | None = None
     label: str | None = None
-    review: ReviewVerdict | Literal["none"] | None = None
+    review: Literal[ReviewVerdict, "none"] | None = None
     since: UtcDatetime | None = None
     until: UtcDatetime | None = None
 

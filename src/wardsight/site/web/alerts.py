@@ -14,7 +14,7 @@ from wardsight.site.store import alerts, exports
 from wardsight.site.store.alerts import Alert, AlertSelection, Cause, Outcome
 from wardsight.site.store.database import audit
 from wardsight.site.store.events import Id
-from wardsight.site.web.filters import Number, csv_download, resolve_names
+from wardsight.site.web.filters import CsvOptions, Number, csv_download, resolve_names
 from wardsight.site.web.guard import VIEWING, CurrentSite, Responder
 
 router = APIRouter(prefix="/api", tags=["Alerts"])
@@ -25,6 +25,10 @@ class AlertPage(AlertSelection):
 
     limit: int = Field(default=50, ge=1, le=1000)
     before: Id = Field(default=2**63 - 1, description="The id of the last alert of the page before.")
+
+
+class AlertExport(AlertSelection, CsvOptions):
+    """An export is all of the selected alerts."""
 
 
 class Finding(Strict):
@@ -47,18 +51,16 @@ def _or_404(alert: Alert | None, number: int) -> Alert:
 def list_alerts(site: CurrentSite, page: Annotated[AlertPage, Query()]) -> list[Alert]:
     """List alerts, the newest first. `/api/status` has those that are open."""
     with site.database.reading() as db:
-        return alerts.latest_alerts(db, resolve_names(site, db, "alerts", page), page.limit, page.before)
+        return alerts.latest_alerts(db, resolve_names(site, db, page), page.limit, page.before)
 
 
 @router.get("/alerts.csv", response_class=StreamingResponse)
-def export_alerts(
-    site: CurrentSite, user: Responder, selection: Annotated[AlertSelection, Query()]
-) -> StreamingResponse:
+def export_alerts(site: CurrentSite, user: Responder, selection: Annotated[AlertExport, Query()]) -> StreamingResponse:
     """Download the selected alerts as a CSV file, the oldest first."""
     with site.database.writing() as db:
-        selection = resolve_names(site, db, "alerts", selection)
+        selection = resolve_names(site, db, selection)
         audit(db, user.name, "exported alerts")
-    return csv_download("alerts.csv", exports.alerts_csv(site.database, selection))
+    return csv_download("alerts.csv", exports.alerts_csv(site.database, selection), selection)
 
 
 @router.post("/alerts/test")

@@ -2,11 +2,13 @@
 
 import re
 import time
+from collections.abc import Mapping
 from typing import get_args
 
 from fastapi import APIRouter, HTTPException
 from starlette.responses import RedirectResponse, Response
 
+from wardsight.core.errors import InputError
 from wardsight.site.alerts import wording
 from wardsight.site.alerts.links import PATH, Token
 from wardsight.site.alerts.manager import MOST_NOTE
@@ -32,6 +34,22 @@ def _open_link(site: Site, text: str) -> tuple[Alert, str]:
     return alert, holder
 
 
+def _alert_page(site: Site, alert: Alert, typed: Mapping[str, str], not_saved: str | None = None) -> Response:
+    """Return an alert's page. typed, not_saved: a form that was refused, which is shown again, and the cause."""
+    return page(
+        "answer.html",
+        422 if not_saved else 200,
+        alert=alert,
+        title=wording.title(alert),
+        details=wording.details(site.config, alert),
+        has_outcome=alert.kind in URGENT,
+        most_name=MOST_NAME,
+        most_note=MOST_NOTE,
+        typed=typed,
+        not_saved=not_saved,
+    )
+
+
 @router.api_route(PATH + "{token:path}", methods=["GET", "HEAD"])
 def show_alert(site: CurrentSite, token: str) -> Response:
     """Show an alert, with a button to answer it, or else a form for its outcome."""
@@ -39,15 +57,7 @@ def show_alert(site: CurrentSite, token: str) -> Response:
         alert, _ = _open_link(site, token)
     except HTTPException as refusal:
         return page("answer.html", refusal.status_code, problem=refusal.detail)
-    return page(
-        "answer.html",
-        alert=alert,
-        title=wording.title(alert),
-        details=wording.details(site.config, alert),
-        has_outcome=alert.kind in URGENT,
-        most_name=MOST_NAME,
-        most_note=MOST_NOTE,
-    )
+    return _alert_page(site, alert, {})
 
 
 @router.post(PATH + "{token:path}")
@@ -60,6 +70,11 @@ def answer_alert(site: CurrentSite, token: str, form: Form) -> Response:
     # The name goes into other people's chats, where marks such as @ and < have powers.
     name = " ".join(re.sub(r"[\x00-\x1f\x7f@<>\[\]()*_`~|:/\\#&]", " ", form.get("name", "")).split())[:MOST_NAME]
     outcome = next((each for each in get_args(Outcome) if each == form.get("outcome")), None)
+    if outcome == form.get("shown_outcome"):  # it was left as it was, so one that a colleague has given since stays
+        outcome = None
     note = form.get("note", "").replace("\r\n", "\n").strip() or None
-    site.alerts.answer(alert.id, f"{name} ({holder})" if name else holder, outcome, note)
+    try:
+        site.alerts.answer(alert.id, f"{name} ({holder})" if name else holder, outcome, note)
+    except InputError as error:
+        return _alert_page(site, alert, form, str(error))
     return RedirectResponse(token, 303)

@@ -16,7 +16,7 @@ from wardsight.reports.stick_figures import animation
 from wardsight.site.store import events, exports, snippets
 from wardsight.site.store.database import Db, audit
 from wardsight.site.store.events import Id, ReviewVerdict, Selection, StoredEvent
-from wardsight.site.web.filters import Number, csv_download, download_headers, resolve_names
+from wardsight.site.web.filters import CsvOptions, Number, csv_download, download_headers, resolve_names
 from wardsight.site.web.guard import VIEWING, Admin, CurrentSite, Responder
 
 router = APIRouter(prefix="/api", tags=["Events"])
@@ -27,6 +27,10 @@ class Page(Selection):
 
     limit: int = Field(default=50, ge=1, le=1000)
     before: Id | None = Field(default=None, description="The id of the last event of the page before.")
+
+
+class EventExport(Selection, CsvOptions):
+    """An export is all of the selected events."""
 
 
 class Replay(BaseModel):
@@ -71,16 +75,16 @@ def list_events(site: CurrentSite, page: Annotated[Page, Query()]) -> list[Store
     """List events, the newest first."""
     with site.database.reading() as db:
         before = None if page.before is None else _get_or_404(db, page.before)
-        return events.latest_events(db, resolve_names(site, db, "events", page), page.limit, before)
+        return events.latest_events(db, resolve_names(site, db, page), page.limit, before)
 
 
 @router.get("/events.csv", response_class=StreamingResponse)
-def export_events(site: CurrentSite, user: Responder, selection: Annotated[Selection, Query()]) -> StreamingResponse:
+def export_events(site: CurrentSite, user: Responder, selection: Annotated[EventExport, Query()]) -> StreamingResponse:
     """Download the selected events as a CSV file, the oldest first."""
     with site.database.writing() as db:
-        selection = resolve_names(site, db, "events", selection)
+        selection = resolve_names(site, db, selection)
         audit(db, user.name, "exported events")
-    return csv_download("events.csv", exports.events_csv(site.database, selection))
+    return csv_download("events.csv", exports.events_csv(site.database, selection), selection)
 
 
 @router.get("/events/{number}", dependencies=VIEWING)

@@ -43,7 +43,7 @@ class HistoryQuery(LocalQuery):
     end: WallTime
     camera: str | None = None
     label: str | None = None
-    review: ReviewVerdict | Literal["none"] | None = None
+    review: Literal[ReviewVerdict, "none"] | None = None
 
 
 class WeekQuery(LocalQuery):
@@ -73,7 +73,7 @@ def history(site: CurrentSite, query: Annotated[HistoryQuery, Query()]) -> Histo
         raise InputError(f"the end must come after the start, by at most {MOST_DAYS} days")
     selection = Selection(camera=query.camera, label=query.label, review=query.review)
     with site.database.reading() as db:
-        return history_of(db, site.config, period, resolve_names(site, db, "events", selection))
+        return history_of(db, site.config, period, resolve_names(site, db, selection))
 
 
 @router.get("/week")

@@ -5,9 +5,10 @@ import { download } from "../api.js";
 import { capital, clock, day, duration, timeZone, when } from "../format.js";
 import { EventList } from "../parts/events.js";
 import { Loaded, useLoad } from "../parts/loading.js";
+import { MisreadDates } from "../parts/misread-dates.js";
 import { AlertRow } from "../parts/outcome.js";
 import { Timelines } from "../parts/timeline.js";
-import { between, DAY, HOUR, isWallTime, later, midnightOf, wallTime } from "../parts/wall-time.js";
+import { between, DAY, HOUR, isWallTime, later, midnightOf, readWallTime, wallTime } from "../parts/wall-time.js";
 import { may, site } from "../state.js";
 import { html, useMemo, useState } from "../ui.js";
 
@@ -19,9 +20,9 @@ const dayOf = wall => lasting(midnightOf(wall), DAY);
 const nightOf = wall => lasting(later(midnightOf(wall), NIGHT_BEGINS), NIGHT_LASTS);
 
 function periodOf(query) {
-  const [start, end] = [query.get("start"), query.get("end")];
-  if (!isWallTime(start)) return dayOf(wallTime());
-  return isWallTime(end) ? { start, end } : lasting(start, DAY);
+  const [start, end] = [query.get("start"), query.get("end")].map(readWallTime);
+  if (!start) return dayOf(wallTime());
+  return end ? { start, end } : lasting(start, DAY);
 }
 
 function Choice({ title, name, value, options }) {
@@ -85,7 +86,7 @@ function AlertList({ filters, empty }) {
 function Lists({ history: { since, until, rooms }, filters }) {
   const events = { ...filters, since, until }, alerts = { camera: filters.camera, since, until };
   const empty = rooms.some(room => room.watched) ? "None in the time that was watched." : "Nothing was watched in this time.";
-  const csv = (name, query) => may("respond") && html`<a href=${withQuery(`api/${name}.csv`, query)}>${capital(name)} as CSV</a>`;
+  const csv = (name, query) => may("respond") && html`<a href=${withQuery(`api/${name}.csv`, { ...query, bom: true })}>${capital(name)} as CSV</a>`;
   return html`
     <div class="stack">
       <section id="past-alerts" class="card">
@@ -121,6 +122,7 @@ function Rooms({ history, period }) {
 export function History({ query }) {
   const period = periodOf(query), filters = Object.fromEntries(["camera", "label", "review"].map(name => [name, query.get(name)]));
   return html`
+    <${MisreadDates} query=${query} names=${["start", "end"]} />
     <${Filters} period=${period} filters=${filters} />
     <${Loaded} from=${useLoad(withQuery("history", { ...period, ...filters, timezone: timeZone() }))}>${history => html`
       <div class="columns"><${Rooms} history=${history} period=${period} /><${Lists} history=${history} filters=${filters} /></div>`}

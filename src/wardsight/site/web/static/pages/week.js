@@ -4,8 +4,9 @@ import { linkTo, setQuery, withQuery } from "../address.js";
 import { clock, counted, day, duration, formatTime, OUTCOMES, place, timeZone } from "../format.js";
 import { RateChart } from "../parts/chart.js";
 import { Loaded, useLoad } from "../parts/loading.js";
+import { MisreadDates } from "../parts/misread-dates.js";
 import { zoneTitle } from "../parts/trend.js";
-import { DAY, isWallTime, later, midnightOf, wallTime } from "../parts/wall-time.js";
+import { DAY, isWallTime, later, midnightOf, readWallTime, wallTime } from "../parts/wall-time.js";
 import { site } from "../state.js";
 import { html } from "../ui.js";
 
@@ -112,11 +113,12 @@ function Rooms({ week: { rooms }, start }) {
 }
 
 export function Week({ query }) {
-  const latest = later(midnightOf(wallTime()), -6 * DAY), asked = `${query.get("first")}T00:00`;
-  const start = isWallTime(asked) ? asked : latest, move = days => () => setQuery({ first: later(start, days * DAY).slice(0, 10) });
+  const latest = later(midnightOf(wallTime()), -6 * DAY), asked = readWallTime(query.get("first"));
+  const start = midnightOf(asked ?? latest), move = days => () => setQuery({ first: later(start, days * DAY).slice(0, 10) });
   const date = (days, year) => formatTime(`${later(start, days * DAY)}Z`, { weekday: "short", day: "numeric", month: "long", year }, "UTC");
   return html`
     <div class="week">
+      <${MisreadDates} query=${query} names=${["first"]} />
       <div class="heading">
         <h2>${site.value.name}: ${date(0)} to ${date(6, "numeric")}</h2>
         <div class="buttons screen-only">

@@ -13,7 +13,7 @@ export function SiteSettings({ setup: { site, file } }) {
   const { name, timezone, escalate_seconds, url } = site.form;
   const facts = {
     "Name": name,
-    "Time zone": timezone ?? "The server's",
+    "Time zone": timezone ?? "The server's for hours and messages, and each browser's on its screen",
     "Each tier has": `${duration(escalate_seconds)} to answer`,
     "Links open": url ?? "Only on the server",
     "Settings file": file,
