@@ -59,9 +59,9 @@ def biisc_figures(name, test, inputs, events):
 
 
 def fall_figures(events, biisc, scenes, out):
-    """Falls out of bed, and false falls and symptoms in footage that holds none."""
+    """Falls out of bed, and false falls and symptoms in footage that holds none. Adds to `events`."""
     beds, everyday = rows("rooms", "test"), [row["file"] for row in rows("everyday", "test")]
-    events = events | watch([row["file"] for row in beds], out / "beds")[0] | watch(everyday, out / "everyday")[0]
+    events.update(watch([row["file"] for row in beds], out / "beds")[0] | watch(everyday, out / "everyday")[0])
     for label, title in (("fall", "falls out of bed found"), ("other", "other clips in bed called a fall")):
         share(title, count(events, [row["file"] for row in beds if row["label"] == label], ["fall"]))
     print("coughs and sneezes in everyday, by sight alone:", sum(count(events, everyday, SYMPTOMS)))
@@ -123,7 +123,9 @@ def main(out):
         print(f"person numbers in {Path(scene).name}: {len(numbers)}")
 
     quiet = scenes + daily + ordinary
-    hours = sum(len(people.ids) for file in quiet for people in read_tracks(tracks[file])) / 36000
+    saved = [*(tracks[file] for file in quiet), *Path(out, "rooms/everyday").glob("*.tracks")]
+    hours = sum(len(people.ids) for file in saved for people in read_tracks(file)) / 36000
+    quiet += [row["file"] for row in rows("everyday", "test")]
     held_out = MANIFEST_OF_BUILTIN["training"]["held_out"]
     print("\n| False events per person-hour | Quiet test footage | Quiet clips, held out | All other clips, held out |")
     for label in [name for name in MANIFEST_OF_BUILTIN["classes"][1:] if name != "fall"]:
