@@ -51,6 +51,11 @@ def test_every_route_but_the_health_check_refuses_a_stranger(site, stranger):
     assert stranger.get("health").json() == {"status": "degraded"}
 
 
+def test_a_browser_may_keep_scripts_but_no_data(site):
+    assert site.get("static/main.js").headers["Cache-Control"] == "private, no-cache"
+    assert site.get("api/events").headers["Cache-Control"] == "no-store"
+
+
 @pytest.mark.slow
 def test_a_flood_of_requests_is_refused_for_that_user_alone(site, stranger):
     headers = {"Authorization": f"Bearer {token_for(site.data, 'robot', name='flooder')}"}

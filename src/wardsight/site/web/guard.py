@@ -37,6 +37,8 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+STATIC_HEADERS = HEADERS | {"Cache-Control": "private, no-cache"}
+"""Scripts and styles hold no data, so a browser may keep them. It asks each time whether they have changed."""
 
 
 class GuardMiddleware:
@@ -54,7 +56,7 @@ class GuardMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                MutableHeaders(scope=message).update(STATIC_HEADERS if _is_static(scope) else HEADERS)
             await send(message)
 
         refusal = await run_in_threadpool(self._refusal, Request(scope))
@@ -69,7 +71,7 @@ class GuardMiddleware:
             request.state.user = None if is_public else user_of(request, self._database)
         except sqlite3.DatabaseError as error:
             return store_unavailable(error)
-        is_static = route[1].startswith("/static/")  # not counted, as a browser may open many tabs at once
+        is_static = _is_static(request.scope)  # not counted, as a browser may open many tabs at once
         if request.state.user and not is_static and not self._within_rate(request.state.user.name):
             return JSONResponse({"detail": f"over the limit of {RATE} requests a second"}, 429, {"Retry-After": "1"})
         if not (request.state.user or is_public):
@@ -96,6 +98,10 @@ class GuardMiddleware:
 def store_unavailable(error: Exception) -> Response:
     """Return the answer to a request that the store has failed."""
     return JSONResponse({"detail": f"the store cannot be used: {error}"}, 503)
+
+
+def _is_static(scope: Scope) -> bool:
+    return str(scope["path"]).startswith("/static/")
 
 
 def _is_cross_site(request: Request) -> bool:
