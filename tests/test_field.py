@@ -34,10 +34,10 @@ def frames_of(path, **corrections):
     ("name", "corrections", "label"),
     [
         ("cough-sideways.mp4", {"rotate": 270}, "cough"),
-        ("fall-sideways.mp4", {"rotate": -90}, "fall"),
+        pytest.param("fall-sideways.mp4", {"rotate": -90}, "fall", marks=pytest.mark.slow),
         ("cough-half-width.mp4", {"aspect": "48:29"}, "cough"),
         ("cough-no-rate.h265", {"fps": 10}, "cough"),
-        ("fall-on-a-screen.mp4", {}, "fall"),
+        pytest.param("fall-on-a-screen.mp4", {}, "fall", marks=pytest.mark.slow),
         ("fall-on-a-screen.mp4", {"masks": [SCREEN]}, "other"),
     ],
 )
