@@ -49,13 +49,13 @@ class Classes:
         """Return the label and confidence of the event that a bout amounts to, if any."""
         return thresholds.choose(self.options(probabilities))
 
+    def by_name(self, probabilities: Floats) -> dict[str, float]:
+        """Return the probabilities by the names of their classes."""
+        return dict(zip(self.names, probabilities.tolist(), strict=True))
+
     def label(self, probabilities: Floats) -> str:
         """Return a clip's label, as `label_of` does."""
-        return label_of(dict(zip(self.names, probabilities.tolist(), strict=True)))
-
-    def named(self, probabilities: Floats) -> dict[str, float]:
-        """Return the rounded probabilities by name, highest first."""
-        return ranked(dict(zip(self.names, probabilities.tolist(), strict=True)))
+        return label_of(self.by_name(probabilities))
 
 
 def label_of(scores: Mapping[str, float]) -> str:

@@ -64,7 +64,7 @@ class Verdict:
     @property
     def skeleton(self) -> Floats:
         """Return the x, y and confidence of each joint in `window`, as (ticks, 33, 3)."""
-        return self.window.poses[..., [0, 1, 3]]
+        return self.window.skeleton
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The symptom verifier is a second stage, which takes back the coughs and sneezes that are everyday movement.
+"""The symptom verifier is a second stage, which rejects everyday movement that a model took for a cough or sneeze.
 
 A model that learnt from staged clips has seen little talking, laughing, signing or eating, and takes some of it for
 coughs. The verifier is a small skeleton network that has learnt that one difference, from everyday video and in rounds
@@ -24,7 +24,7 @@ from wardsight.core.window import Window
 
 WEIGHTS_FILE = Path(__file__).parents[1] / "builtin" / "symptoms.safetensors"
 CLASSES = Classes([OTHER, SYMPTOMS[0]])
-"""Its one action stands for a cough or a sneeze."""
+"""The verifier has two classes. Its `cough` stands for a sneeze too."""
 ARCHITECTURE = TcnSettings(width=64, dilations=(1, 2, 4, 8, 10))
 NEGLIGIBLE = 0.01
 """A bout that is less likely than this to be a cough or sneeze is not verified."""

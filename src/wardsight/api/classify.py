@@ -94,7 +94,7 @@ def classify(
     def run(source: Source) -> Classification:
         if source.suffix in PICTURE_SUFFIXES:
             probabilities, notes = classify_picture(source.name, picture := Picture.at(source), trained)
-            scores, evidence = dict(zip(trained.classes.names, probabilities.tolist(), strict=True)), None
+            scores, evidence = trained.classes.by_name(probabilities), None
             shown = {} if explain is None else trained.pictured_still(picture)
         else:
             reading, notes = classify_clip(source, trained, stop)

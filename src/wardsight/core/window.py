@@ -83,6 +83,17 @@ class Window:
         """This (t,) mask is True where the person has a pose."""
         return self.metre > 0
 
+    @property
+    def median_box(self) -> tuple[int, int, int, int]:
+        """This is the person's usual x1, y1, x2, y2, in whole pixels. They must be in view at some tick."""
+        x1, y1, x2, y2 = np.median(self.xyxy[self.present], axis=0).round().astype(int).tolist()
+        return x1, y1, x2, y2
+
+    @property
+    def skeleton(self) -> Floats:
+        """This holds the x, y and confidence of each joint, as (t, 33, 3)."""
+        return self.poses[..., [0, 1, 3]]
+
     def cut(self, start: int, stop: int) -> Window:
         """Return the ticks from `start` to before `stop`, with the person out of view in any that this window lacks."""
         result = Window.empty(start, stop - start)

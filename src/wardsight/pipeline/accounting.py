@@ -39,8 +39,11 @@ def account_for_time(stream: Iterable[Observation], source: str, personal: bool 
             yield from account.finish(round(observation.seconds * FPS))
             yield account.completed(observation, [text for text in problems.values() if text])
             continue
-        seen_only = isinstance(observation, Event) and observation.label != FALL and observation.evidence == "sight"
-        if isinstance(observation, Event) and seen_only and account.mostly_unwatched(observation):
+        if (
+            isinstance(observation, Event)
+            and _needs_usable_pictures(observation)
+            and account.mostly_unwatched(observation)
+        ):
             continue
         yield observation
         if isinstance(observation, Seen):
@@ -50,6 +53,10 @@ def account_for_time(stream: Iterable[Observation], source: str, personal: bool 
             account.add_heard(observation)
         elif isinstance(observation, Problem):
             problems[observation.stage] = observation.text
+
+
+def _needs_usable_pictures(event: Event) -> bool:
+    return event.label != FALL and event.evidence == "sight"
 
 
 @dataclass

@@ -5,9 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-import numpy as np
-
-from wardsight.actions.decisions import ranked
 from wardsight.actions.joining import Joined, Joiner
 from wardsight.actions.model import Model
 from wardsight.actions.recogniser import MARGIN, Scores, Verdict
@@ -17,7 +14,7 @@ from wardsight.core.heard import Heard
 from wardsight.core.labels import OTHER, SYMPTOMS
 from wardsight.core.records import Disconnected, Event, Summary
 from wardsight.pipeline.observations import Judged, Observation, Seen
-from wardsight.pipeline.recognition import NEGLIGIBLE
+from wardsight.pipeline.recognition import event_scores
 
 
 def join_sight_and_sound(
@@ -82,10 +79,9 @@ class _EventMaker:
     def _heard_event(self, joined: Joined, label: str) -> Event:
         first, stop = math.floor(joined.start * FPS), math.ceil(joined.end * FPS)
         start, end = first / FPS, stop / FPS
-        (x1, y1), (x2, y2), skeleton = (0, 0), self.size, None
+        box, skeleton = (0, 0, *self.size), None
         if joined.context and (window := joined.context.cut(first - MARGIN, stop + MARGIN)).present.any():
-            x1, y1, x2, y2 = np.median(window.xyxy[window.present], axis=0).round().astype(int).tolist()
-            skeleton = window.poses[..., [0, 1, 3]]
+            box, skeleton = window.median_box, window.skeleton
         return Event(
             source=self._source,
             person=joined.person if self._personal else None,
@@ -94,7 +90,7 @@ class _EventMaker:
             end=end,
             confidence=round(joined.confidence, 3),
             scores=_scores_of(joined),
-            box=(x1, y1, x2, y2),
+            box=box,
             start_utc=self.origin and self.origin + timedelta(seconds=start),
             end_utc=self.origin and self.origin + timedelta(seconds=end),
             skeleton=skeleton,
@@ -104,5 +100,4 @@ class _EventMaker:
 
 
 def _scores_of(joined: Joined) -> dict[str, float]:
-    scores = ranked({**joined.probabilities, OTHER: 1 - joined.confidence})
-    return {name: score for name, score in scores.items() if score >= NEGLIGIBLE}
+    return event_scores({**joined.probabilities, OTHER: 1 - joined.confidence})

@@ -86,7 +86,7 @@ class Reading:
 
         Each kind of sound has the probability of its surest bout, and what was only seen shares the rest.
         """
-        scores = dict(zip(self.classes.names, self.probabilities().tolist(), strict=True))
+        scores = self.classes.by_name(self.probabilities())
         evidence: dict[str, Senses] = dict.fromkeys(scores, "sight" if self.summary.frames else "sound")
         kinds = defaultdict[str, list[Joined]](list)
         for joined in self._joined:

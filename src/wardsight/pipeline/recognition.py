@@ -1,11 +1,10 @@
 """This stage recognises each person's actions, and decides which of them are events."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
-import numpy as np
-
 from wardsight.actions.crop_buffer import Encodings
+from wardsight.actions.decisions import ranked
 from wardsight.actions.fall_recogniser import FallRecogniser
 from wardsight.actions.falls.descents import UNTRACKED
 from wardsight.actions.model import Model
@@ -60,6 +59,11 @@ def recognise_actions(
                     yield Judged(recogniser.judged_until(people.tick))
 
 
+def event_scores(probabilities: Mapping[str, float]) -> dict[str, float]:
+    """Return probabilities as an event lists them: rounded, the highest first, and without the negligible ones."""
+    return {name: score for name, score in ranked(probabilities).items() if score >= NEGLIGIBLE}
+
+
 def _recognisers(
     model: Model, thresholds: Thresholds, cached: Encodings | None, live: bool
 ) -> list[Recogniser | FallRecogniser]:
@@ -73,9 +77,7 @@ def _event_of(
     verdict: Verdict, label: str, confidence: float, model: Model, source: str, origin: datetime | None
 ) -> Event:
     during = verdict.window.cut(verdict.bout.start, verdict.bout.stop)
-    x1, y1, x2, y2 = np.median(during.xyxy[during.present], axis=0).round().astype(int).tolist()
     start, end = during.start / FPS, during.stop / FPS
-    scores = model.classes.named(verdict.probabilities)
     return Event(
         source=source,
         person=verdict.person if model.finder.personal and verdict.person != UNTRACKED else None,
@@ -83,8 +85,8 @@ def _event_of(
         start=start,
         end=end,
         confidence=round(confidence, 3),
-        scores={name: score for name, score in scores.items() if score >= NEGLIGIBLE},
-        box=(x1, y1, x2, y2),
+        scores=event_scores(model.classes.by_name(verdict.probabilities)),
+        box=during.median_box,
         start_utc=origin and origin + timedelta(seconds=start),
         end_utc=origin and origin + timedelta(seconds=end),
         skeleton=verdict.skeleton,

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from wardsight.site.config_types import AlertKind, TypedKind
-from wardsight.site.store.database import Db, records, utc_datetime
+from wardsight.site.store.database import Db, records, utc_datetime, where_given
 from wardsight.site.store.events import UtcDatetime
 
 Outcome = Literal["hurt", "not hurt", "no fall"]
@@ -124,8 +124,7 @@ class AlertSelection(BaseModel):
             "raised >= ?": self.since and self.since.timestamp(),
             "raised < ?": self.until and self.until.timestamp(),
         }
-        used = {test: value for test, value in given.items() if value is not None}
-        return " AND ".join(["1", *used]), list(used.values())
+        return where_given(given)
 
 
 def save_alert(db: Db, alert: Alert) -> None:

@@ -10,7 +10,7 @@ import queue
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -203,6 +203,12 @@ def knows_name(db: Db, column: str, name: str) -> bool:
     """Return whether the store holds anything of this `camera`, `zone` or `label`."""
     queries = (f"SELECT 1 FROM {table} WHERE {column} = ?" for table in _TABLES_WITH[column])
     return any(db.execute(query, (name,)).fetchone() for query in queries)
+
+
+def where_given(tests: Mapping[str, object], always: str = "1") -> tuple[str, list[object]]:
+    """Return an SQL condition and its values: `always`, and each of the `tests` whose value is not None."""
+    used = {test: value for test, value in tests.items() if value is not None}
+    return " AND ".join([always, *used]), list(used.values())
 
 
 def records[T](rows: Iterable[sqlite3.Row], parse: Callable[[sqlite3.Row], T]) -> Iterator[T]:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from wardsight.core.labels import OTHER, SYMPTOMS
 from wardsight.core.records import Event, Senses
-from wardsight.site.store.database import DAY, Db, records, utc_datetime
+from wardsight.site.store.database import DAY, Db, records, utc_datetime, where_given
 from wardsight.symptoms.trend import SETTINGS as TREND
 
 ReviewVerdict = Literal["confirmed", "relabelled", "dismissed", "cannot tell"]
@@ -67,8 +67,7 @@ class Selection(BaseModel):
             "start >= ?": self.since and self.since.timestamp(),
             "start < ?": self.until and self.until.timestamp(),
         }
-        used = {test: value for test, value in given.items() if value is not None}
-        return " AND ".join(["review IS NULL" if self.review == "none" else "1", *used]), list(used.values())
+        return where_given(given, "review IS NULL" if self.review == "none" else "1")
 
 
 def add_event(db: Db, event: Event, zone: str, number: int | None = None, listening: bool = False) -> int:

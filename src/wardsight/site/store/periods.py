@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wardsight.core.arrays import Floats
+from wardsight.core.records import Span
 from wardsight.site.store.database import HOUR, Db
 from wardsight.site.store.events import Selection
-
-Span = tuple[float, float]
 
 
 class SymptomCounts(NamedTuple):

@@ -43,9 +43,9 @@ def create_app(site: Site, reloader: Reloader) -> ASGIApp:
     app.state.login_limiter = sessions.LoginLimiter()
     overview.model_card(site.config.model)  # read now, while the folder still holds the model that runs
     app.state.registry = metrics.registry_of(site)
-    for routes in (overview, stream, periods, events, alerts, answer, receivers, cameras_and_zones, sessions, metrics):
-        app.include_router(routes.router)
-    for routes in (setup, users):
+    for routes in (
+        overview, stream, periods, events, alerts, answer, receivers, cameras_and_zones, sessions, metrics, setup, users
+    ):  # fmt: skip
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=STATIC))
 
