@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.stats import chi2
 
 from wardsight.actions.thresholds import THRESHOLD, Decision, Thresholds
 from wardsight.core.frame import FPS
 from wardsight.core.labels import FALL, OTHER, SYMPTOMS
+from wardsight.core.poisson import poisson_interval
 from wardsight.evaluation.bootstrap import Interval
 from wardsight.evaluation.risk import Costs
 from wardsight.pipeline.reading import Reading
@@ -155,12 +155,6 @@ def event_figures(videos: Sequence[TimedVideo], costs: Costs, given: Thresholds 
     return EventFigures(
         len(labelled), hours, at(Thresholds()), _least_risk(curve), curve, by_label, at(given) if given else None
     )
-
-
-def poisson_interval(count: int, hours: float) -> Interval:
-    """Return the exact 95% interval of a rate per hour."""
-    low = chi2.ppf(0.025, 2 * count) if count else 0
-    return float(low / 2 / hours), float(chi2.ppf(0.975, 2 * count + 2) / 2 / hours)
 
 
 def _narrowed_to(label: str, video: TimedVideo) -> TimedVideo:

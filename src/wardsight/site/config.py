@@ -24,9 +24,10 @@ from wardsight.core.arrays import Floats
 from wardsight.core.errors import listed
 from wardsight.core.labels import clean_label
 from wardsight.core.settings import Strict, read_settings
+from wardsight.core.time_zones import parse_time_zone
 from wardsight.room.exits import contains
 from wardsight.site.config_types import File, Name, Port, TypedHours, expand_variables, resolve_path
-from wardsight.site.hours import NEVER, Hours, parse_time_zone
+from wardsight.site.hours import NEVER, Hours
 from wardsight.site.output_config import Heartbeat, Mqtt, Receiver, Webhook
 from wardsight.sources.corrections import Corrections, Polygon
 from wardsight.sources.source import KNOWN_SCHEMES, TRACKS_SUFFIX, Source

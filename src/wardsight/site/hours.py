@@ -1,11 +1,10 @@
-"""This module reads hours of the day as people type them, and the time zone whose clocks they go by."""
+"""This module reads hours of the day as people type them."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo, available_timezones
 
 DAY = 24 * 60
 """The minutes in a day, by the clock on the wall."""
@@ -71,19 +70,6 @@ def parse_hours(given: Any) -> Hours:
     if text in _ALWAYS or text in _NEVER:
         return parse_hours(text in _ALWAYS)
     return Hours(tuple(_parse_span(part.strip()) for part in _BETWEEN_SPANS.split(text)))
-
-
-def parse_time_zone(given: Any) -> ZoneInfo:
-    """Read a time zone's name in any case, or raise `ValueError`.
-
-    Abbreviations are refused: `EST` is a zone too, but one whose clocks never change.
-    """
-    names = {name.lower(): name for name in available_timezones() if "/" in name or name == "UTC"}
-    if not (name := names.get(str(given).strip().lower().replace(" ", "_"))):
-        raise ValueError(
-            'give a name such as "Europe/Berlin" or "America/New_York"; `timedatectl list-timezones` has all'
-        )
-    return ZoneInfo(name)
 
 
 def _parse_span(text: str) -> tuple[int, int]:

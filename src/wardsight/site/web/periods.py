@@ -9,8 +9,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime
 
 from wardsight.core.errors import InputError
+from wardsight.core.time_zones import parse_time_zone
 from wardsight.site.history import History, Period, history_of
-from wardsight.site.hours import parse_time_zone
 from wardsight.site.site import FLUSH_EVERY, Site
 from wardsight.site.store.events import ReviewVerdict, Selection
 from wardsight.site.web.filters import resolve_names
