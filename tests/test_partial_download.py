@@ -7,13 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-import torch
-import transformers
 from huggingface_hub import constants, file_download
 from safetensors.numpy import load_file, save
 
 from wardsight import WardsightError
-from wardsight.runtime.pretrained import FrameEncoder
 from wardsight.runtime.weights import PRETRAINED_TAGS, SIGLIP_PICTURES, SIGLIP_TEXT, TENSORS, XCLIP, Part, Weights
 
 # Tensors are stored by type and then by name, so those of `vision` lie in two stretches, as X-CLIP's do.
@@ -191,34 +188,6 @@ def test_the_clients_offline_mode_is_obeyed(hub, monkeypatch):
     with pytest.raises(WardsightError, match="OfflineModeIsEnabled"):
         replace(TINY, files={TENSORS: TINY.files[TENSORS]}).fetch()
     assert not hub.requests
-
-
-def tiny_xclip(*kept_prefixes):
-    """Store a tiny X-CLIP's tensors with these prefixes as its part, and return its record and the whole model."""
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    model = transformers.XCLIPModel(transformers.XCLIPConfig(text_config=sizes, vision_config=sizes, prompt_layers=1))
-    model.config.save_pretrained(TINY.folder)
-    content = save({name: each.numpy() for name, each in model.state_dict().items() if name.startswith(kept_prefixes)})
-    part = Part("vision_model", hashlib.sha256(content).hexdigest())
-    TINY.path(part.file).write_bytes(content)
-    return replace(TINY, files={TENSORS: "0" * 64}, part=part), model
-
-
-def test_a_network_gets_every_tensor_of_its_part(hub):
-    weights, whole = tiny_xclip("vision_model.")
-    random_state = torch.get_rng_state()
-    encoder = FrameEncoder(weights).eval()
-    assert torch.equal(torch.get_rng_state(), random_state)
-    for layer in whole.vision_model.encoder.layers:
-        layer.num_frames = 1
-    pictures = torch.randn(2, 3, 224, 224)
-    torch.testing.assert_close(encoder.model(pictures).pooler_output, whole.eval().vision_model(pictures).pooler_output)
-
-
-def test_a_part_that_lacks_a_tensor_of_its_network_is_refused(hub):
-    weights, _ = tiny_xclip("vision_model.encoder.")
-    with pytest.raises(WardsightError, match=r"finds no vision_model\.embeddings"):
-        FrameEncoder(weights)
 
 
 def test_parts_keep_the_names_under_which_networks_and_features_are_cached():

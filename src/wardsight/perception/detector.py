@@ -10,9 +10,10 @@ import numpy as np
 
 from wardsight.core import boxes
 from wardsight.core.arrays import Floats, Pixels
+from wardsight.runtime.architectures import detr
 from wardsight.runtime.cache import digest_of
 from wardsight.runtime.engine import Network
-from wardsight.runtime.origins import Torch, pretrained
+from wardsight.runtime.origins import Built
 from wardsight.runtime.weights import DETR, Weights
 
 SURE = 0.9
@@ -70,13 +71,13 @@ class DetrSettings:
 class DetrDetector:
     """This `PersonDetector` is DETR (Carion et al., 2020), which also finds COCO's objects."""
 
-    _CONVERSION = 3  # raise this when `runtime.pretrained.Detector` changes
+    _CONVERSION = 3  # raise this when `detr.detector` would give other results
     _STRIDE = 32
 
     def __init__(self, weights: Weights, settings: DetrSettings) -> None:
         self._weights = weights
         self._settings = settings
-        origin = Torch(partial(pretrained, "Detector", weights), (1, -1, -1, 3), (1, 320, 544, 3))
+        origin = Built(partial(detr.detector, weights))
         self._network = Network(f"{weights.tag}-{self._CONVERSION}", origin)
         self.networks = (self._network,)
         self.name = f"{weights.name}-{digest_of(self._network.name, settings)}"

@@ -11,8 +11,9 @@ from safetensors import safe_open
 
 from wardsight.core.arrays import Floats, Pixels, l2_normalise
 from wardsight.runtime import array_cache
+from wardsight.runtime.architectures.siglip import picture_tower, text_tower
 from wardsight.runtime.engine import Network
-from wardsight.runtime.origins import Torch, pretrained
+from wardsight.runtime.origins import Built
 from wardsight.runtime.weights import SIGLIP_PICTURES, SIGLIP_TEXT, TENSORS
 
 log = logging.getLogger(__name__)
@@ -26,14 +27,8 @@ TOKENS = 64
 BATCH_SIZE = 16
 """Sentences in one batch."""
 
-_PICTURE = (1, SIDE, SIDE, 3)
-PICTURES = Network(
-    f"{SIGLIP_PICTURES.tag}-pictures-1", Torch(partial(pretrained, "PictureTower", SIGLIP_PICTURES), _PICTURE, _PICTURE)
-)
-TEXT = Network(
-    f"{SIGLIP_TEXT.tag}-text-1",
-    Torch(partial(pretrained, "TextTower", SIGLIP_TEXT), (-1, TOKENS, DIMENSIONS), (2, TOKENS, DIMENSIONS), "float32"),
-)
+PICTURES = Network(f"{SIGLIP_PICTURES.tag}-pictures-1", Built(partial(picture_tower, SIGLIP_PICTURES, SIDE)))
+TEXT = Network(f"{SIGLIP_TEXT.tag}-text-1", Built(partial(text_tower, SIGLIP_TEXT)))
 
 
 def embed_picture(pixels: Pixels) -> Floats:

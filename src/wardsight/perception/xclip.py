@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from wardsight.runtime.architectures.xclip import frame_encoder
 from wardsight.runtime.engine import Network
-from wardsight.runtime.origins import Torch, pretrained
+from wardsight.runtime.origins import Built
 from wardsight.runtime.weights import XCLIP
 
 SIDE = 224
@@ -11,6 +12,4 @@ SIDE = 224
 DIMENSIONS = 768
 """The length of an embedding."""
 
-NETWORK = Network(
-    f"{XCLIP.tag}-1", Torch(partial(pretrained, "FrameEncoder", XCLIP), (-1, SIDE, SIDE, 3), (4, SIDE, SIDE, 3))
-)
+NETWORK = Network(f"{XCLIP.tag}-1", Built(partial(frame_encoder, XCLIP)))

@@ -1,4 +1,4 @@
-"""This module runs an OpenVINO graph in torch. BlazePose needs that on a GPU, since it is published only for TFLite."""
+"""This module runs an OpenVINO graph in torch, which is how a network that was built for the CPU gets to a GPU."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -27,7 +27,7 @@ class Graph(nn.Module):
                 values = np.array(node.get_data())
                 self._fixed[_name(node)] = values.tolist() if values.dtype.kind in "iu" else torch.from_numpy(values)
             elif kind != "Parameter":
-                attributes = node.get_attributes() | {"shape": list(node.get_output_shape(0))}
+                attributes = node.get_attributes() | {"shape": _sizes(node)}
                 if all(name in self._fixed for name in inputs):
                     self._fixed[_name(node)] = _OPERATIONS[kind](
                         attributes | {"fixed": True}, *map(self._fixed.get, inputs)
@@ -56,6 +56,11 @@ def _name(node: ov.Node) -> str:
     return f"node{node.get_instance_id()}"
 
 
+def _sizes(node: ov.Node) -> list[int]:
+    """Return the shape of a node's output, with -1 for a size that is not fixed."""
+    return [size.get_length() if size.is_static else -1 for size in node.get_output_partial_shape(0)]
+
+
 def _padded(planes: Tensor, before: Sequence[int], after: Sequence[int], value: float = 0) -> Tensor:
     sides = [side for pair in zip(before[::-1], after[::-1], strict=True) for side in pair]
     return functional.pad(planes, sides, value=float(value)) if any(sides) else planes
@@ -71,29 +76,58 @@ def _reshaped(node: Attributes, values: Tensor, _: object) -> Tensor:
     return values.reshape(node["shape"] if node.get("fixed") else [len(values), *node["shape"][1:]])
 
 
+def _sliced(_: Attributes, values: Tensor, *bounds: list[int]) -> Tensor:
+    index = [slice(None)] * values.ndim
+    for start, stop, step, axis in zip(*bounds, strict=True):
+        index[axis] = slice(start, stop, step)
+    return values[tuple(index)]
+
+
+def _attended(_: Attributes, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    # Learnt queries serve the whole batch.
+    return functional.scaled_dot_product_attention(queries.expand(len(keys), -1, -1, -1), keys, values)
+
+
+def _pooled(node: Attributes, planes: Tensor) -> Tensor:
+    padded = _padded(planes, node["pads_begin"], node["pads_end"], -torch.inf)
+    return functional.max_pool2d(padded, node["kernel"], node["strides"])
+
+
 def _depth_to_space(node: Attributes, planes: Tensor) -> Tensor:
     block = node["block_size"]
     return functional.pixel_shuffle(planes.unflatten(1, (block**2, -1)).transpose(1, 2).flatten(1, 2), block)
 
 
+_GELUS = {"ERF": "none", "TANH": "tanh"}
 _OPERATIONS: dict[str, Callable[..., Tensor]] = {
     "Add": lambda _, one, other: one + other,
+    "Broadcast": lambda _, values, shape: values.expand(shape),
     "Clamp": lambda node, values: values.clamp(node["min"], node["max"]),
     "Concat": lambda node, *parts: torch.cat(parts, node["axis"]),
     "Convert": lambda _, values: values.float(),
     "Convolution": _convolved,
+    "CumSum": lambda _, values, axis: values.cumsum(axis),
     "DepthToSpace": _depth_to_space,
     "Divide": lambda _, one, other: one / other,
+    "Gelu": lambda node, values: functional.gelu(values, approximate=_GELUS[node["approximation_mode"]]),
     "GroupConvolution": _convolved,
     "Interpolate": lambda node, planes, *_: functional.interpolate(planes, node["shape"][2:], mode="bilinear"),
-    "MaxPool": lambda node, planes: functional.max_pool2d(planes, node["kernel"], node["strides"]),
+    "MatMul": lambda node, values, matrix: values @ (matrix.mT if node["transpose_b"] else matrix),
+    "MaxPool": _pooled,
     "Multiply": lambda _, one, other: one * other,
+    "MVN": lambda node, values, axes: functional.layer_norm(values, values.shape[min(axes) :], eps=node["eps"]),
     "Pad": lambda _, planes, *amounts: _padded(planes, *amounts),
     "Relu": lambda _, values: values.relu(),
     "Reshape": _reshaped,
     "Result": lambda _, values: values,
+    "ScaledDotProductAttention": _attended,
+    "ShapeOf": lambda _, values: values.shape,
     "Sigmoid": lambda _, values: values.sigmoid(),
+    "Sin": lambda _, values: values.sin(),
+    "Slice": _sliced,
+    "Softmax": lambda node, values: values.softmax(node["axis"]),
     "Subtract": lambda _, one, other: one - other,
+    "Swish": lambda _, values, beta: values * (beta * values).sigmoid(),
     "Transpose": lambda _, values, order: values.permute(order),
     "Unsqueeze": _reshaped,
 }

@@ -40,13 +40,6 @@ class Torch:
             return ov.convert_model(program, input=ov.PartialShape([*self.shape]))
 
 
-def pretrained(wrapper: str, weights: Weights) -> nn.Module:
-    """Build a module by the name of its class in `runtime.pretrained`, which is too slow to import until needed."""
-    from wardsight.runtime import pretrained
-
-    return getattr(pretrained, wrapper)(weights)
-
-
 @dataclass(frozen=True)
 class Tflite:
     """This origin is a TFLite file among some weights.
