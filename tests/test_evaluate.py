@@ -13,7 +13,7 @@ from wardsight import InputError, Protocol
 from wardsight.actions.bouts import Bout
 from wardsight.actions.decisions import Classes
 from wardsight.actions.recogniser import Verdict
-from wardsight.evaluation.events import timed_video
+from wardsight.evaluation.events import VideoLabels, timed_video
 from wardsight.pipeline.reading import Reading
 from wardsight.recipes.restcn import fit as restcn
 from wardsight.training import clip_extractor
@@ -129,5 +129,5 @@ def test_a_bout_in_a_gap_is_scored_only_as_a_fall_since_watch_reports_no_other()
     classes = Classes(("other", "cough", "fall"))
     bouts = [Bout(start, np.zeros((20, 3))) for start in (0, 60)]
     verdicts = [Verdict(1, bout, np.array([0.1, 0.8, 0.1]), None) for bout in bouts]
-    video = timed_video(Reading(classes, [*verdicts, wardsight.Gap("", 5, 10, "slow")]), [], 100, whole=True)
+    video = timed_video(Reading(classes, [*verdicts, wardsight.Gap("", 5, 10, "slow")]), VideoLabels([]), 100)
     assert ([candidate.label for candidate in video.candidates], video.seconds) == (["cough", "fall"], 5)

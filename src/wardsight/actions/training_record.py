@@ -6,7 +6,10 @@ from pydantic import BaseModel, Field
 
 
 class FalseEvents(BaseModel):
-    """This counts the false events of one class, in so many hours of people in view."""
+    """This counts the false events of one class, in so many hours of people who could be read.
+
+    With no hours, as after a training on pictures, its rate is unmeasured, which is not the same as zero.
+    """
 
     events: int = Field(ge=0)
     person_hours: float = Field(ge=0, allow_inf_nan=False)

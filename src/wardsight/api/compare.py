@@ -67,7 +67,7 @@ def compare(
         splits = plan.splits(found.samples, seed)
         entries = []
         for name, experiment in experiments.items():
-            predictions = experiment.run_splits(splits, found.samples, f"{name}: ")
+            predictions = experiment.run_splits(splits, found, f"{name}: ")
             predictions.errors[:0] = found.unreadable
             evaluation = evaluation_of(name, plan.name_for(found.samples), splits, predictions, Costs())
             entries.append((name, evaluation, _speed(experiment, splits[-1].test)))

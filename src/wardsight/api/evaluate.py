@@ -12,6 +12,7 @@ from wardsight.api.inputs import Folder, check_writable, folder_of
 from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for
 from wardsight.core.errors import InputError
 from wardsight.evaluation.evaluation import Evaluation, evaluation_of
+from wardsight.evaluation.labelled_data import LabelledData
 from wardsight.evaluation.predictions import Predictions, predict
 from wardsight.evaluation.protocols import Protocol, Split
 from wardsight.evaluation.risk import Costs
@@ -20,7 +21,6 @@ from wardsight.reports import assessment
 from wardsight.runtime.cluster import spread_over
 from wardsight.runtime.devices import running_on
 from wardsight.runtime.progress import Progress, silent
-from wardsight.training.datasets.samples import Sample
 
 
 def evaluate(
@@ -79,15 +79,13 @@ def evaluate(
             trained_on = read_manifest(folder_of(model)).trained_on
             if trained_on is None:
                 notes.append("This model's folder does not record its training clips, so none can be flagged.")
-            splits = [
-                _scored(tested, set((trained_on or "").split()), found.samples, predictions, progress or silent, gammas)
-            ]
+            splits = [_scored(tested, set((trained_on or "").split()), found, predictions, progress or silent, gammas)]
             name = str(model or "the built-in model")
             protocol_name = splits[0].name
         else:
             tested.check(found.samples)
             splits = plan.splits(found.samples, seed)
-            predictions.extend(tested.run_splits(splits, found.samples, gammas=gammas))
+            predictions.extend(tested.run_splits(splits, found, gammas=gammas))
             name = str(recipe).strip().lower()
             protocol_name = plan.name_for(found.samples)
     if thresholds and not any(video.actions for video in predictions.videos):
@@ -103,7 +101,7 @@ def evaluate(
 def _scored(
     model: Model,
     trained_on: set[str],
-    samples: Sequence[Sample],
+    data: LabelledData,
     into: Predictions,
     progress: Progress,
     gammas: Sequence[float],
@@ -112,11 +110,12 @@ def _scored(
 
     The training side of the split that is returned is the other rows that it trained on.
     """
+    samples = data.samples
     marked = [sample for sample in samples if sample.test]
     seen = [
         sample for sample in samples if marked and not sample.test and sample.digest[:FINGERPRINT_DIGITS] in trained_on
     ]
     split = Split("the test rows" if marked else "all rows", seen, marked or list(samples))
-    into.extend(predict(model, split.test, samples, split.name, progress, gammas))
+    into.extend(predict(model, split.test, data, split.name, progress, gammas))
     into.rows = [replace(row, trained_on=row.sample.digest[:FINGERPRINT_DIGITS] in trained_on) for row in into.rows]
     return split

@@ -1,6 +1,7 @@
 """Before any learning, `train`, `evaluate` and `compare` all check their options and inspect the data."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,9 @@ from typing import Any
 from wardsight.actions.recipe import Recipe
 from wardsight.api.inputs import Folder, names_in
 from wardsight.core.errors import InputError, listed
+from wardsight.core.labels import OTHER
 from wardsight.evaluation.experiment import Experiment
+from wardsight.evaluation.labelled_data import LabelledData, rows_left_out
 from wardsight.recipes import FOR_PICTURES, recipe_named
 from wardsight.runtime.progress import Progress, silent
 from wardsight.runtime.run import Run
@@ -47,12 +50,19 @@ def experiment_of(
 
 def load_dataset(
     data: Folder, classes: Sequence[str] | None, progress: Progress | None, overview: Overview | None, testing: bool
-) -> DatasetSummary:
+) -> LabelledData:
     """Read and inspect a data set, and log what is wrong with it. Raises `InputError` if nothing is usable.
 
+    classes: use only the rows of these classes, and those labelled `other`, which are no class.
     testing: True if the test rows will be used, and so must open too.
     """
-    samples = _samples(data, classes)
+    rows = _samples(data, None)
+    wanted = None
+    if names_in(classes or ()):
+        wanted = frozenset({OTHER, *(sample.label for sample in _samples(data, classes, warn=False))})
+    samples = [row for row in rows if not wanted or row.label in wanted]
+    if unwanted := Counter(row.label for row in rows if wanted and row.label not in wanted):
+        log.info("Left out by --classes: %s", listed([f"{label} ({unwanted[label]})" for label in sorted(unwanted)]))
     if testing and are_sounds(samples):
         raise InputError(f"{data}: holds sounds, which only `train` takes; it prints their held-out figures")
     if not are_sounds(samples) and (sounds := [sample.file.name for sample in samples if sample.sound]):
@@ -71,7 +81,7 @@ def load_dataset(
         log.warning("in both the training and the test rows: %s", listed(found.both_sides))
     if overview:
         overview(found)
-    return found
+    return LabelledData(found.samples, found.unreadable, rows_left_out(rows, found.samples), wanted)
 
 
 def _samples(data: Folder, classes: Sequence[str] | None, warn: bool = True) -> list[Sample]:

@@ -56,7 +56,8 @@ def train(
 
     From files of sound alone, it learns those sounds, and saves `model` or the built-in one with them added.
 
-    settings: the recipe's, of which `steps` is one. classes: learn only these, or a named selection.
+    settings: the recipe's, of which `steps` is one. classes: learn only these, or a named selection, against the
+        rows labelled `other`.
     adapt: start from `model`, or the built-in one, and adapt its skeleton head to a site's reviewed events.
     """
     folder = Path(out)

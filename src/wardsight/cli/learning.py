@@ -21,7 +21,9 @@ Set = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A setting of the recipe; `wardsight recipes` lists them."),
 ]
-ClassList = Annotated[str | None, typer.Option("--classes", metavar="A,B,...", help="Only these classes, or ntu-flu.")]
+ClassList = Annotated[
+    str | None, typer.Option("--classes", metavar="A,B,...", help="Only these classes, or ntu-flu, and the other rows.")
+]
 Seed = Annotated[int, typer.Option(help="For splits, augmentation and initial weights.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write report.html and the tables here.")]
 

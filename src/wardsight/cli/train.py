@@ -9,7 +9,9 @@ from wardsight.cli.console import Device, ModelFolder, Ray, messages, plain, res
 from wardsight.cli.learning import ClassList, Data, Overview, Seed, Set, settings_of, stages
 
 if TYPE_CHECKING:
-    from wardsight.actions.training_record import TrainingRecord
+    from wardsight.actions.training_record import FalseEvents, TrainingRecord
+
+UNMEASURED = "not measured"
 
 
 def train(
@@ -60,9 +62,23 @@ def _show_sounds(training: TrainingRecord) -> None:
 def _show(training: TrainingRecord) -> None:
     held_out = training.held_out
     recall = {label: f"{share:.0%}" for label, share in held_out.recall.items()}
-    false = {label: str(each.events) for label, each in held_out.otherwise.items()}
-    rows = [(label, str(count), recall.get(label, ""), false.get(label, "")) for label, count in training.clips.items()]
+    false = {label: _false_alarms(each) for label, each in held_out.otherwise.items()}
+    rows = [
+        (label, str(count), recall.get(label, UNMEASURED), false.get(label, ""))
+        for label, count in training.clips.items()
+    ]
     results.print(table(("Class", "Rows", "Right when held out", "False alarms"), rows))
+    if UNMEASURED in false.values():
+        warn("false alarms are measured on video with another label, and there was none; add clips labelled other")
     results.print(f"Held-out accuracy {held_out.accuracy:.1%}, balanced accuracy {held_out.balanced_accuracy:.1%}.")
     if training.subjects < 2:
         results.print("No subject column tells who is in each file, so this may be optimistic for new people.")
+
+
+def _false_alarms(counted: FalseEvents) -> str:
+    """Give a count with the time behind it. Pictures have no time, so their count stands alone."""
+    from wardsight.core.frame import clock
+
+    if counted.person_hours:
+        return f"{counted.events} in {clock(counted.person_hours * 3600)}"
+    return str(counted.events) if counted.events else UNMEASURED

@@ -118,6 +118,8 @@ def evaluation_of(
     forced = outcomes.scores[:, 1:].argmax(1) + 1
     parts = {name: outcomes.indices([row.parts.get(name, row.label) for row in rows]) for name in rows[0].parts}
     relit = {gamma: outcomes.indices([row.relit[gamma] for row in rows]) for gamma in rows[0].relit}
+    if predictions.videos and not any(video.seconds for video in predictions.videos):
+        notes = [*notes, "None of the labelled time could be watched, so events and false alarms are not measured."]
     return Evaluation(
         model=model,
         protocol=protocol,

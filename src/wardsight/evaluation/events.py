@@ -1,6 +1,6 @@
 """The events that `watch` would give are scored against labelled times."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -39,12 +39,32 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class VideoLabels:
+    """These are all the rows that label one video.
+
+    whole: True if none of it belongs to training. Otherwise, only the surroundings of the tested rows are scored.
+    classes: the only classes whose events are scored, or None for all.
+    """
+
+    tested: Sequence[Sample]
+    untested: Sequence[Sample] = ()
+    whole: bool = True
+    classes: Collection[str] | None = None
+
+
+@dataclass(frozen=True)
 class TimedVideo:
-    """This holds one video's labelled `actions`, its candidates, and how many `seconds` of it were scored."""
+    """This holds one video's labelled `actions`, its candidates, and how many `seconds` of it were scored.
+
+    untested: its other labelled actions. An event that finds one is neither a hit nor a false alarm.
+    scored_labels: the only labels whose events can be false alarms, or None for all.
+    """
 
     actions: list[tuple[str, Span]]
     candidates: list[Candidate]
     seconds: float
+    untested: list[tuple[str, Span]] = field(default_factory=list)
+    scored_labels: frozenset[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -95,13 +115,10 @@ class EventFigures:
         return points
 
 
-def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: bool) -> TimedVideo:
-    """Collect a video's candidates and labels. `ticks` is its length.
-
-    whole: True if these rows are all that the video has. If not, only their surroundings are scored.
-    """
+def timed_video(reading: Reading, labels: VideoLabels, ticks: int) -> TimedVideo:
+    """Collect a video's candidates and labels. `ticks` is its length."""
     length = ticks / FPS
-    parts = [(0.0, length)] if whole else [row.around or (0.0, length) for row in rows]
+    parts = [(0.0, length)] if labels.whole else [row.around or (0.0, length) for row in labels.tested]
     scored = np.zeros(ticks + 1, bool)
     for first, last in parts:
         scored[round(first * FPS) : round(last * FPS)] = True
@@ -115,9 +132,13 @@ def timed_video(reading: Reading, rows: Sequence[Sample], ticks: int, whole: boo
             options = [(label, confidence) for label, confidence in options if label == FALL]
         if options and scored[start:stop].mean() >= 0.5:
             candidates.append(Candidate(options[0][0], (start / FPS, stop / FPS), options[0][1], tuple(options[1:])))
-    actions = [(row.label, row.span or (0.0, length)) for row in rows if row.label != OTHER]
+    actions, untested = (
+        [(row.label, row.span or (0.0, length)) for row in rows if row.label != OTHER]
+        for rows in (labels.tested, labels.untested)
+    )
+    scored_labels = frozenset(label for name in labels.classes or () for label in _counted_with(name)) or None
     # Time that could not be judged is not time without false alarms.
-    return TimedVideo(actions, candidates, float((scored & watched)[:ticks].sum()) / FPS)
+    return TimedVideo(actions, candidates, float((scored & watched)[:ticks].sum()) / FPS, untested, scored_labels)
 
 
 def event_figures(videos: Sequence[TimedVideo], costs: Costs, given: Thresholds | None = None) -> EventFigures | None:
@@ -174,16 +195,19 @@ def _counted_with(label: str) -> tuple[str, ...]:
 
 
 def _matched(video: TimedVideo, thresholds: Thresholds) -> list[tuple[str, bool]]:
-    """Return each event's label, and whether it finds an action. The surest choose first; none is shared."""
-    unfound, pairs = list(video.actions), []
+    """Return each scored event's label, and whether it finds an action. The surest choose first; none is shared."""
+    unfound, pairs = dict(enumerate(video.actions + video.untested)), []
     events = [event for candidate in video.candidates if (event := candidate.at(thresholds))]
     for event in sorted(events, key=lambda event: -event.confidence):
         overlaps = {
-            (label, span): min(span[1], event.span[1]) - max(span[0], event.span[0])
-            for label, span in unfound
+            place: min(span[1], event.span[1]) - max(span[0], event.span[0])
+            for place, (label, span) in unfound.items()
             if label in _counted_with(event.label)
         }
-        if hit := max(overlaps.values(), default=-np.inf) > -TOLERANCE_SECONDS:
-            unfound.remove(max(overlaps, key=overlaps.__getitem__))
-        pairs.append((event.label, bool(hit)))
+        if max(overlaps.values(), default=-np.inf) > -TOLERANCE_SECONDS:
+            del unfound[found := max(overlaps, key=overlaps.__getitem__)]
+            if found < len(video.actions):
+                pairs.append((event.label, True))
+        elif video.scored_labels is None or event.label in video.scored_labels:
+            pairs.append((event.label, False))
     return pairs

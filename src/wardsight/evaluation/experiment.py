@@ -11,6 +11,7 @@ from wardsight.actions.model import Model
 from wardsight.actions.recipe import Recipe
 from wardsight.core.errors import InputError
 from wardsight.core.settings import Strict
+from wardsight.evaluation.labelled_data import LabelledData
 from wardsight.evaluation.predictions import Predictions, predict
 from wardsight.evaluation.protocols import Split
 from wardsight.perception.finders import POSES
@@ -60,7 +61,7 @@ class Experiment:
         return trainer.fit(samples, settled, replace(self._staged(stage), key=self._keys[-1])), settled
 
     def run_splits(
-        self, splits: Sequence[Split], everything: Sequence[Sample], title: str = "", gammas: Sequence[float] = ()
+        self, splits: Sequence[Split], data: LabelledData, title: str = "", gammas: Sequence[float] = ()
     ) -> Predictions:
         """Predict every split's test rows, by a model that was fitted on that split's training rows alone."""
         for split in splits:
@@ -77,7 +78,7 @@ class Experiment:
             self._model = fitted.model
             predictions.extend(Predictions(errors=fitted.errors, seconds=[seconds], facts=[fitted.training.facts]))
             predictions.extend(
-                predict(fitted.model, split.test, everything, split.name, self._staged(stage).progress, gammas)
+                predict(fitted.model, split.test, data, split.name, self._staged(stage).progress, gammas)
             )
         return predictions
 

@@ -8,7 +8,8 @@ from wardsight.actions.model import Model
 from wardsight.actions.picture_model import PictureModel
 from wardsight.core.arrays import Floats
 from wardsight.core.errors import InputError
-from wardsight.evaluation.events import TimedVideo, timed_video
+from wardsight.evaluation.events import TimedVideo, VideoLabels, timed_video
+from wardsight.evaluation.labelled_data import LabelledData
 from wardsight.pipeline.classifying import picture_probabilities
 from wardsight.runtime.progress import Progress, in_parallel
 from wardsight.training.cached_reading import read_clip_features
@@ -75,21 +76,25 @@ class Predictions:
 def predict(
     model: Model,
     test: Sequence[Sample],
-    everything: Sequence[Sample],
+    data: LabelledData,
     split: str,
     progress: Progress,
     gammas: Sequence[float] = (),
 ) -> Predictions:
     """Classify the test samples, reading each file once.
 
-    everything: the whole data set, which tells whether a video also has rows that are not being tested.
+    data: the whole data set, which tells what else is labelled in the videos that are tested.
     gammas: other lights in which to classify them too.
     """
     by_file = defaultdict(list)
     for sample in test:
         by_file[sample.recording].append(sample)
     tested = set(test)
-    partly_tested = {sample.recording for sample in everything if sample not in tested}
+    untested = defaultdict(list)
+    for sample in (*data.samples, *data.left_out):
+        if sample not in tested:
+            untested[sample.recording].append(sample)
+    partly_tested = data.partly_tested(test)
     timed = any(sample.span for sample in test)
     predictor = _Predictor(model, split, gammas)
 
@@ -97,7 +102,9 @@ def predict(
         try:
             if rows[0].still:
                 return Predictions([predictor.of_picture(sample) for sample in rows])
-            return predictor.of_video(rows, timed, whole=rows[0].recording not in partly_tested)
+            recording = rows[0].recording
+            labels = VideoLabels(rows, untested.get(recording, []), recording not in partly_tested, data.classes)
+            return predictor.of_video(labels, timed)
         except InputError as error:
             return Predictions(errors=[str(error)])
 
@@ -125,8 +132,9 @@ class _Predictor:
         features = self._model.features(picture) if isinstance(self._model, PictureModel) else None
         return replace(self._prediction(sample, probabilities, by_part, by_gamma), features=features)
 
-    def of_video(self, rows: Sequence[Sample], timed: bool, whole: bool) -> Predictions:
-        """Predict the rows of one video, and collect its events too if `timed`. `whole` is as in `timed_video`."""
+    def of_video(self, labels: VideoLabels, timed: bool) -> Predictions:
+        """Predict the tested rows of one video, and collect its events too if `timed`."""
+        rows = labels.tested
         plain, *relit = (
             relit_clip_features(rows[0].file, rows[0].digest, self._model.finder, gamma) for gamma in (1, *self._gammas)
         )
@@ -142,7 +150,7 @@ class _Predictor:
                 prediction = replace(prediction, skeleton=likeliest.skeleton)
             predictions.rows.append(prediction)
         if timed:
-            predictions.videos.append(timed_video(reading, rows, plain.ticks, whole))
+            predictions.videos.append(timed_video(reading, labels, plain.ticks))
         return predictions
 
     def _prediction(

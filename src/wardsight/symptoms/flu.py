@@ -30,6 +30,8 @@ MOST_EVENTS = 10_000
 # The posterior of the model's rate of false events is reduced to five quantiles, each with a share of its mass.
 _QUANTILES = np.array([0.01, 0.15, 0.5, 0.85, 0.99])
 _QUANTILE_SHARES = np.array([0.04, 0.26, 0.4, 0.26, 0.04])
+_PRIOR_EVENTS = 0.5
+"""The prior of that rate weighs as much as this many events, as Jeffreys' does."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class FluSupport:
     probability: the probability of flu.
     prior: the same before any evidence. The three-node network has none.
     respiratory: the probability of flu or another respiratory illness. The three-node network has none.
+    caution: to show with it. It also says which of the model's error rates were assumed, and not measured.
     """
 
     network: str
@@ -98,9 +101,10 @@ class FluNetwork:
         self._tables = tables
         prevalence = tables.prevalence
         # Each of these lists has an item for coughs, and then one for sneezes.
-        self._recall = [measured.recall.get(name, 0.0) for name in SYMPTOMS]
+        self._recall = [_recall_of(name, measured) for name in SYMPTOMS]
         self._known = [name in measured.otherwise for name in SYMPTOMS]
-        self._false = [_false_rates(measured.otherwise.get(name)) for name in SYMPTOMS]
+        self._false = [_false_rates(measured.otherwise.get(name), tables.camera.false_per_hour) for name in SYMPTOMS]
+        self._caution = _caution_for(measured, tables.camera.false_per_hour)
         self._rates = [
             np.array(each.present + each.absent) for each in (tables.coughs_per_hour, tables.sneezes_per_hour)
         ]
@@ -118,12 +122,12 @@ class FluNetwork:
     def support(self, evidence: Evidence) -> FluSupport:
         """Return the chance of flu, given the evidence."""
         flu, other, _ = self.network.query("condition", observed=self.likelihoods(evidence)).values()
-        return FluSupport("bayesian", flu, self._tables.prevalence.flu, flu + other)
+        return FluSupport("bayesian", flu, self._tables.prevalence.flu, flu + other, self._caution)
 
     def likelihoods(self, evidence: Evidence) -> list[Likelihood]:
         """Return the likelihood of the counts and, if there is one, that of the wearable's reading."""
         for name, count, known in zip(SYMPTOMS, (evidence.coughs, evidence.sneezes), self._known, strict=True):
-            if count and not known:
+            if count and not (known or evidence.listened):
                 raise InputError(f"the model has no measured class named {name}, so its counts cannot be weighed")
         found = [self._likelihood_of_counts(evidence)]
         wearable = self._tables.wearable
@@ -203,11 +207,13 @@ class ThreeNode:
             raise InputError("the three-node network reads only the camera's coughs and sneezes")
         recall = self.measured.recall
         counts = evidence.coughs, evidence.sneezes
-        cough, sneeze = (recall.get(name, 0) * bool(count) for name, count in zip(SYMPTOMS, counts, strict=True))
+        cough, sneeze = (
+            _recall_of(name, self.measured) * bool(count) for name, count in zip(SYMPTOMS, counts, strict=True)
+        )
         # With classes of equal weight, each miss is a false match for one of the other classes.
         missed = 1 - self.measured.balanced_accuracy
         risk = missed + missed / max(len(recall) - 1, 1) if self.risk is None else self.risk
-        return FluSupport("three-node", three_node_flu(cough, sneeze, risk))
+        return FluSupport("three-node", three_node_flu(cough, sneeze, risk), caution=_caution_for(self.measured))
 
 
 def _symptom_node(name: str, shares: Symptom) -> Node:
@@ -225,11 +231,31 @@ def _numbered_states(count: int) -> list[str]:
     return [str(place) for place in range(count)]
 
 
-def _false_rates(measured: FalseEvents | None) -> Floats:
-    """Return the false events an hour at each of `_QUANTILES` of the posterior, from Jeffreys' prior."""
+def _recall_of(name: str, measured: HeldOut) -> float:
+    """Return a symptom's recall: 0 if the model lacks the class, and that of its other classes if none was held out."""
+    return measured.recall.get(name, measured.balanced_accuracy if name in measured.otherwise else 0.0)
+
+
+def _false_rates(measured: FalseEvents | None, expected: float) -> Floats:
+    """Return the false events an hour at each of `_QUANTILES` of the posterior. A class that the model lacks has none.
+
+    expected: the mean of the gamma prior, which is all that is known where no time was measured.
+    """
     if measured is None:
         return np.zeros(len(_QUANTILES))
-    return gammaincinv(measured.events + 0.5, _QUANTILES) / max(measured.person_hours, 1 / 3600)
+    events = measured.events if measured.person_hours else 0  # a count of pictures is no rate
+    return gammaincinv(events + _PRIOR_EVENTS, _QUANTILES) / (measured.person_hours + _PRIOR_EVENTS / expected)
+
+
+def _caution_for(measured: HeldOut, expected: float | None = None) -> str:
+    """Return the caution, with what was not measured of this model. `expected` is as in `_false_rates`, if used."""
+    known = {name: measured.otherwise[name] for name in SYMPTOMS if name in measured.otherwise}
+    sentences = [CAUTION]
+    if expected and not all(each.person_hours for each in known.values()):
+        sentences.append(f"The model's false events were not measured, so about {expected:g} an hour are assumed.")
+    if not known.keys() <= measured.recall.keys():
+        sentences.append("A symptom's recall was not measured, so that of the model's other classes is assumed.")
+    return " ".join(sentences)
 
 
 def _log_poisson(count: ArrayLike, mean: Floats) -> NDArray[np.float64]:

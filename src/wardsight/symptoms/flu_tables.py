@@ -45,11 +45,13 @@ class Camera(Strict):
     """The camera's table adds to the error rates that were measured in the model's training.
 
     confused: the share of missed coughs that are reported as sneezes, and the reverse.
+    false_per_hour: the false events of each symptom that are expected of a model before any are measured.
     recall_with_sound: the share of someone's coughs and sneezes that go to them while the camera listens.
     false_per_hour_with_sound: those that go to them besides, other people's included.
     """
 
     confused: Share
+    false_per_hour: float = Field(gt=0)
     recall_with_sound: Share
     false_per_hour_with_sound: float = Field(gt=0)
 

@@ -69,7 +69,7 @@ def held_out_figures(clips: Sequence[Clip], classes: Classes, scored: Mapping[Cl
     for clip in clips:
         right[clip.label].append(classes.label(of_clip(scored[clip], classes.nothing)) == names[clip.label])
         events[clip] = Counter(decision[0] for _, scores in scored[clip] if (decision := classes.decide(scores)))
-        hours[clip] = sum(int(track.present.sum()) for track in clip.tracks(clip.views[0]).values()) / FPS / 3600
+        hours[clip] = sum(int(track.posed.sum()) for track in clip.tracks(clip.views[0]).values()) / FPS / 3600
 
     def count(name: str, within: list[Clip]) -> FalseEvents:
         return FalseEvents(
