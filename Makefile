@@ -1,5 +1,6 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --no-compile -c constraints.txt -e
 SAMPLE := src/wardsight/builtin/sample.tracks
 OUT ?= runs/$(shell date +%Y-%m-%d-%H%M%S)
 
@@ -9,7 +10,7 @@ unexport VIDEO
 
 .PHONY: run test test-all lint model lock
 
-run: .venv/installed
+run: .venv/base
 	@$(BIN)/wardsight watch --out "$(OUT)" -- "$$WATCHED"
 
 test: .venv/installed
@@ -33,7 +34,15 @@ lock:
 	$(BIN)/pip install -e '.[dev]'
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
 
-.venv/installed: pyproject.toml constraints.txt .python-version
+# `run` installs only what watching needs, and the other targets add every extra and the test tools.
+.venv/created: pyproject.toml constraints.txt .python-version
 	$(PYTHON) -m venv --clear .venv
-	$(BIN)/pip install --no-compile -c constraints.txt -e '.[dev]'
 	touch $@
+
+.venv/base: .venv/created
+	$(INSTALL) .
+	touch $@
+
+.venv/installed: .venv/created
+	$(INSTALL) '.[dev]'
+	touch .venv/base $@

@@ -1,4 +1,4 @@
-"""The graphs that are built for OpenVINO give what `transformers` gives, on the CPU and by the GPU's code."""
+"""The graphs that are built for OpenVINO give what their torch modules give, on the CPU and by the GPU's code."""
 
 import hashlib
 from dataclasses import replace
@@ -11,6 +11,13 @@ import transformers
 from safetensors.numpy import save
 from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD, OPENAI_CLIP_MEAN, OPENAI_CLIP_STD
 
+from wardsight import InputError
+from wardsight.actions.decisions import Classes
+from wardsight.actions.features.skeleton import FEATURES
+from wardsight.actions.networks.skeleton_ensemble import ensemble_of
+from wardsight.actions.networks.tcn import TCN, Ensemble
+from wardsight.actions.networks.tcn_settings import TcnSettings
+from wardsight.actions.networks.trained import stored_tensors
 from wardsight.runtime.architectures import detr, siglip, xclip
 from wardsight.runtime.graph import Graph
 from wardsight.runtime.weights import DETR, SIGLIP_PICTURES, TENSORS, XCLIP
@@ -87,3 +94,29 @@ def test_both_towers_of_siglip(shrunk):
     sentences = torch.randint(50, (2, 64))
     vectors = model.text_model.embeddings.token_embedding(sentences)
     assert_gives(siglip.text_tower(weights), vectors, model.text_model(sentences).pooler_output)
+
+
+SKELETON, CLASSES = TcnSettings(members=2, width=8, dilations=(1, 0, 10)), Classes(["other", "cough", "fall"])
+
+
+@pytest.fixture
+def skeleton_tensors(monkeypatch, tmp_path):
+    monkeypatch.setenv("WARDSIGHT_CACHE", str(tmp_path))
+    ensemble = Ensemble(TCN(FEATURES, len(CLASSES), SKELETON) for _ in range(SKELETON.members))
+    for tensor in ensemble.parameters():
+        tensor.normal_(std=0.3)
+    return stored_tensors(ensemble)
+
+
+def test_the_skeleton_network_watches_as_it_was_trained(skeleton_tensors):
+    built, trained = (ensemble_of(CLASSES, SKELETON, skeleton_tensors) for _ in range(2))
+    for ticks in (1, 7, 60):
+        features = torch.randn(2, ticks, FEATURES).numpy()
+        features[..., 0] = features[..., 0] > -1
+        np.testing.assert_allclose(built(features), trained.in_torch()(features), atol=1e-4)
+
+
+@pytest.mark.parametrize("change", [{"members": 1}, {"members": 3}, {"width": 9}, {"dilations": (1, 0)}])
+def test_a_skeleton_network_that_does_not_fit_its_settings_is_refused(skeleton_tensors, change):
+    with pytest.raises(InputError, match="does not fit the skeleton network"):
+        ensemble_of(CLASSES, SKELETON.model_copy(update=change), skeleton_tensors).network.load()

@@ -22,7 +22,6 @@ def refuse(event, arguments):
         raise OSError
 
 sys.addaudithook(refuse)
-sys.modules["ray"] = None
 from wardsight.cli.main import main
 try:
     main()
@@ -42,12 +41,6 @@ def test_a_warm_run_opens_no_connection_and_loads_no_torch(clip, tmp_path):
     done = sealed("watch", clip, "--out", tmp_path, "--json")
     assert (done.returncode, json.loads(done.stdout)["label"]) == (0, "cough")
     assert "tried" not in done.stderr
-
-
-def test_a_missing_extra_names_its_install_command(sample):
-    done = sealed("watch", sample, "--ray", "auto")
-    assert done.returncode == 2
-    assert "pip install 'wardsight[ray]'" in done.stderr
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 from wardsight.core.errors import InputError, WardsightError
+from wardsight.core.extras import require_extra
 
 if TYPE_CHECKING:
     from wardsight.api.advise import advise
@@ -47,6 +48,10 @@ _NAMES_BY_MODULE = {
     "symptoms.flu": ("FluSupport", "three_node_flu"),
     "core.records": ("Event", "Gap", "Summary", "Visit"),
 }
+_EXTRA_BY_NAME = {
+    **dict.fromkeys(("Costs", "Evaluation", "Protocol", "evaluate"), "evaluate"),
+    **dict.fromkeys(("Contender", "compare", "train"), "train"),
+}
 
 __all__ = [
     "Advice", "Classification", "Contender", "Costs", "Evaluation", "Event", "FluSupport", "Gap", "InputError",
@@ -56,6 +61,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name in _EXTRA_BY_NAME:
+        require_extra(_EXTRA_BY_NAME[name], f"wardsight.{name}")
     for module, names in _NAMES_BY_MODULE.items():
         if name in names:
             return getattr(import_module(f"wardsight.{module}"), name)

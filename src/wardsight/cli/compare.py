@@ -8,6 +8,7 @@ import typer
 from wardsight.cli import learning
 from wardsight.cli.console import Device, Json, Ray, messages, plain, print_json, results, table, warn
 from wardsight.core.errors import InputError
+from wardsight.core.extras import require_extra
 from wardsight.reports.comparison_table import COMPARED, compared
 
 
@@ -33,6 +34,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Train and test methods side by side, on the same splits."""
+    require_extra("train", "`wardsight compare`")
     from wardsight.api.compare import compare
     from wardsight.api.inputs import names_in
     from wardsight.evaluation.protocols import Protocol

@@ -19,6 +19,7 @@ from wardsight.cli.console import (
     warn,
 )
 from wardsight.cli.thresholds import Threshold
+from wardsight.core.extras import require_extra
 from wardsight.reports.number_format import between, decimal, percent
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure how far to trust a model or a recipe: accuracy, calibration, cohorts and risk."""
+    require_extra("evaluate", "`wardsight evaluate`")
     from wardsight.api.evaluate import evaluate
     from wardsight.evaluation.protocols import Protocol
     from wardsight.evaluation.risk import Costs

@@ -5,13 +5,21 @@ from typing import Annotated, Literal, get_args, get_origin
 import typer
 
 from wardsight.cli.console import plain, results
+from wardsight.core.extras import MissingExtraError
 
 
 def recipes(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Only this one.")] = None) -> None:
     """List the recipes, each with its settings and their defaults."""
     from wardsight.recipes import NAMES, recipe_named
 
-    for recipe in map(recipe_named, [name] if name else NAMES):
+    for each in [name] if name else NAMES:
+        try:
+            recipe = recipe_named(each)
+        except MissingExtraError as error:
+            if name:
+                raise
+            results.print(plain(each, "bold"), plain(f"  {error}"), sep="\n")
+            continue
         results.print(plain(recipe.name, "bold"))
         for setting, field in recipe.settings.model_fields.items():
             choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()

@@ -7,6 +7,7 @@ import typer
 
 from wardsight.cli.console import Device, ModelFolder, Ray, messages, plain, results, table, warn
 from wardsight.cli.learning import ClassList, Data, Overview, Seed, Set, settings_of, stages
+from wardsight.core.extras import require_extra
 
 if TYPE_CHECKING:
     from wardsight.actions.training_record import FalseEvents, TrainingRecord
@@ -29,6 +30,7 @@ def train(
     model: ModelFolder = None,
 ) -> None:
     """Learn a model from labelled clips, pictures or sounds. A run that was stopped goes on where it left off."""
+    require_extra("train", "`wardsight train`")
     from wardsight.api.train import train
 
     overview = Overview()

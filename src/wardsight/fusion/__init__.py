@@ -1,1 +1,5 @@
 """The fusers and the calibration are scikit-learn estimators, which know nothing of video."""
+
+from wardsight.core.extras import require_extra
+
+require_extra("evaluate", __name__)

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from wardsight.core.errors import InputError, WardsightError
+from wardsight.core.extras import require_extra
 from wardsight.runtime import devices
 from wardsight.runtime.threads import FILES_AT_ONCE
 
@@ -82,10 +83,9 @@ def spread_over(address: str | None, device: str = devices.CPU) -> Iterator[Clus
         yield None
         return
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    try:
-        import ray
-    except ImportError:
-        raise InputError("--ray needs Ray: pip install 'wardsight[ray]'") from None
+    require_extra("ray", "--ray")
+    import ray
+
     ray._private.worker._worker_logs_enabled = False  # or news of a dead worker goes to standard output
     # A worker has one of its machine's cores, and would otherwise start threads for them all.
     one_core = dict.fromkeys(("WARDSIGHT_CORES", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")

@@ -1,4 +1,7 @@
-"""The skeleton network is a temporal convolutional network that scores every tick."""
+"""The skeleton network is a temporal convolutional network that scores every tick.
+
+This is its form for training. `tcn_graph.py` is the one that watches, so change them together.
+"""
 
 from collections.abc import Iterable
 

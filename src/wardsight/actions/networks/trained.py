@@ -7,11 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import openvino as ov
 
 from wardsight.core.arrays import Floats, Tensors
 from wardsight.core.errors import InputError
 from wardsight.runtime.engine import Network, precision
-from wardsight.runtime.origins import Torch
+from wardsight.runtime.origins import Built, Torch
 
 if TYPE_CHECKING:
     from torch import nn
@@ -25,6 +26,8 @@ class TrainedNetwork:
     architecture: names whatever shapes the module besides its tensors, for the cache of converted networks.
     build: makes that module, untrained.
     shape: that of its input, in which -1 is any size. exact: as in `Network`.
+    graph: builds the trained network for OpenVINO, so that no torch is needed to convert it. It raises `ValueError`
+        for tensors that do not fit.
     """
 
     def __init__(
@@ -35,6 +38,7 @@ class TrainedNetwork:
         shape: Sequence[int],
         tensors: Tensors,
         exact: bool = True,
+        graph: Callable[[], ov.Model] | None = None,
     ) -> None:
         self.tensors = tensors
         self.shape = shape
@@ -42,8 +46,9 @@ class TrainedNetwork:
         digest = hashlib.sha256(architecture.encode())
         for key in sorted(tensors):
             digest.update(tensors[key].tobytes())
-        origin = Torch(partial(_restored, name, build, tensors), shape, [10 if n < 0 else n for n in shape], "float32")
-        self.module = origin.module
+        traced = Torch(partial(_restored, name, build, tensors), shape, [10 if n < 0 else n for n in shape], "float32")
+        origin = Built(partial(_built, name, graph)) if graph else traced
+        self.module = traced.module
         self.network = Network(f"{name}-{digest.hexdigest()[:16]}", origin, exact, portable=False)
         self._module: nn.Module | None = None
         self._recent: dict[int, Floats] = {}
@@ -77,8 +82,19 @@ def _restored(name: str, build: Callable[[], nn.Module], tensors: Tensors) -> nn
     try:
         module.load_state_dict({key: torch.tensor(values) for key, values in tensors.items()})
     except RuntimeError:
-        raise InputError(f"the model's weights file does not fit the {name} network in its model.json") from None
+        raise _misfit(name) from None
     return module.eval()
+
+
+def _built(name: str, graph: Callable[[], ov.Model]) -> ov.Model:
+    try:
+        return graph()
+    except ValueError:
+        raise _misfit(name) from None
+
+
+def _misfit(name: str) -> InputError:
+    return InputError(f"the model's weights file does not fit the {name} network in its model.json")
 
 
 def stored_tensors(module: nn.Module) -> Tensors:
