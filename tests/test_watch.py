@@ -37,7 +37,7 @@ def test_output_files_agree_with_what_is_printed(run, clip, tmp_path):
     done = run("watch", clip, "--out", tmp_path, "--json")
     [event] = done.records
     assert list(event) == ["source", "person", "label", "start", "end", "confidence", "scores", "box", "evidence"]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["events.csv", "events.jsonl", "report.html"]
+    assert {path.name for path in tmp_path.iterdir()} == {"events.csv", "events.jsonl", "rates.csv", "report.html"}
     assert json.loads((tmp_path / "events.jsonl").read_text()) == event
     [row] = csv.DictReader((tmp_path / "events.csv").read_text().splitlines())
     assert (row["label"], float(row["start"]), int(row["x2"])) == ("cough", event["start"], event["box"][2])

@@ -46,7 +46,7 @@ class WatchJob:
         stem: the path of the source's own output files, without their suffixes.
         """
         length, has_frames = None, False
-        with closing(SourceFiles(stem, self.file_options)) as source_files:
+        with closing(SourceFiles(source, stem, self.file_options)) as source_files:
             for observation in observe(source, model, PipelineSettings(self.thresholds), stop):
                 if isinstance(observation, Opened):
                     length = observation.seconds

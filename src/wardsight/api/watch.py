@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
+from datetime import tzinfo
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from wardsight.api.inputs import (
     watcher_in,
 )
 from wardsight.api.jobs import WatchJob
+from wardsight.api.placing import GivenRooms, GivenStarts, placed, time_zone_of
 from wardsight.core.errors import InputError
 from wardsight.core.records import Event, Record, Summary
 from wardsight.reports.output_folder import OutputFolder
@@ -48,6 +50,9 @@ def watch(
     annotate: bool = False,
     threshold: GivenThresholds = THRESHOLD,
     flu: Folder = BAYESIAN,
+    start: GivenStarts | None = None,
+    timezone: str | tzinfo | None = None,
+    room: GivenRooms | None = None,
     rotate: int | None = None,
     aspect: float | str | None = None,
     fps: float | str | None = None,
@@ -64,12 +69,16 @@ def watch(
     `out`, it goes on with those that it had not finished.
 
     model: a trained model's folder. By default, the built-in model is used.
-    out: a folder for `events.jsonl`, `events.csv` and `report.html`.
+    out: a folder for `events.jsonl`, `events.csv`, `rates.csv` and `report.html`.
     save_tracks: also write each source's boxes and poses there.
     annotate: also write an annotated video there, which holds camera pictures.
     threshold: the confidence from which a bout is an event, or one for each label, as in `{"cough": 0.8}`. The key
         `default` stands for the other labels. Only the key `fall` raises the fall's threshold.
     flu: the report's network, as in `flu_support`.
+    start: the time of a recording's first frame, in place of that in its name or its metadata; or which of those to
+        believe: `name`, `metadata` or `local-metadata`. A mapping gives one for each file or folder.
+    timezone: the zone of times that state none, and of the rates' hours. By default, it is this machine's.
+    room: the room under which the rates are given, in place of each file's folder; or a mapping, as for `start`.
     rotate: the clockwise degrees that make the picture upright.
     aspect: the picture's true shape.
     fps: its true frame rate.
@@ -87,6 +96,9 @@ def watch(
         annotate=annotate,
         threshold=threshold,
         flu=flu,
+        start=start,
+        timezone=timezone,
+        room=room,
         rotate=rotate,
         aspect=aspect,
         fps=fps,
@@ -116,6 +128,9 @@ def watch_records(
     annotate: bool = False,
     threshold: GivenThresholds = THRESHOLD,
     flu: Folder = BAYESIAN,
+    start: GivenStarts | None = None,
+    timezone: str | tzinfo | None = None,
+    room: GivenRooms | None = None,
     rotate: int | None = None,
     aspect: float | str | None = None,
     fps: float | str | None = None,
@@ -134,7 +149,7 @@ def watch_records(
     """
     if out is None and (save_tracks or annotate):
         raise InputError("saved tracks and annotated video need an output folder: add --out DIR")
-    thresholds = thresholds_of(threshold)
+    thresholds, zone = thresholds_of(threshold), time_zone_of(timezone)
     corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
     # Streams go first and each adds a worker, since they never end and cannot wait.
     listed = sorted(sources_of(sources, CLIP_SUFFIXES, corrections, sound), key=lambda source: source.kind == "file")
@@ -143,6 +158,7 @@ def watch_records(
         raise InputError(f"{streams[0]}: --ray shares out files; give each machine its own cameras with `serve`")
     trained = watcher_in(model)
     thresholds.check_labels(trained.labels)
+    listed = placed(listed, zone, start, room, for_rates=out is not None)
     halt = stop or threading.Event()
     job = WatchJob(
         None if model is None else Path(model).absolute(), thresholds, SourceFileOptions(save_tracks, annotate)
@@ -156,8 +172,8 @@ def watch_records(
         if out is not None:
             report = WatchReport(trained.labels, RunScreening(flu_network(flu, model)), trained.finder.personal)
             digest = read_manifest(folder_of(model)).sha256
-            options = repr([digest, thresholds, save_tracks, annotate, corrections, sound is not False])
-            outputs = stack.enter_context(closing(OutputFolder(Path(out), listed, report, options)))
+            options = repr([digest, thresholds, save_tracks, annotate, corrections, sound is not False, str(zone)])
+            outputs = stack.enter_context(closing(OutputFolder(Path(out), listed, report, options, zone)))
             listed = outputs.pending
 
         def run(source: Source) -> Iterator[Record]:

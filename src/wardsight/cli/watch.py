@@ -20,6 +20,7 @@ from wardsight.cli.console import (
     warn,
 )
 from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
+from wardsight.cli.placing import Rooms, Starts, TimeZone
 from wardsight.cli.rows import StreamingTable
 from wardsight.cli.stopping import stop_on_signal
 from wardsight.cli.thresholds import Threshold
@@ -37,7 +38,7 @@ def watch(
     ],
     model: ModelFolder = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write events.jsonl, events.csv and report.html here.")
+        Path | None, typer.Option(metavar="DIR", help="Write events.jsonl, events.csv, rates.csv and report.html here.")
     ] = None,
     save_tracks: Annotated[
         bool, typer.Option("--save-tracks", help="Also write each source's boxes and poses.")
@@ -53,6 +54,9 @@ def watch(
         bool | None,
         typer.Option("--sound/--no-sound", help="Listen for coughs and sneezes.", show_default="in recordings only"),
     ] = None,
+    start: Starts = None,
+    timezone: TimeZone = None,
+    room: Rooms = None,
     rotate: Rotate = None,
     aspect: Aspect = None,
     fps: Fps = None,
@@ -88,6 +92,9 @@ def watch(
             annotate=annotate,
             threshold=threshold or (),
             flu=flu,
+            start=start,
+            timezone=timezone,
+            room=room,
             rotate=rotate,
             aspect=aspect,
             fps=fps,

@@ -23,7 +23,7 @@ class Event:
     scores: probability by class, highest first, without the negligible ones.
     box: x1, y1, x2, y2 in pixels of the upright picture as displayed. A sound without a person has the whole picture,
         which for a file of sound alone is all zeros.
-    start_utc, end_utc: set for live sources.
+    start_utc, end_utc: set for a live source, and for a recording whose start is known.
     skeleton: (frames, 33, 3) x, y and confidence at 10 frames a second, from a little before the bout to a little
         after it. Frames without a pose have zero confidence.
     context: all that the model saw of the person to judge it.
@@ -102,7 +102,7 @@ class Summary:
     people: the count of person numbers given out.
     person_seconds: the time in view, summed over people.
     unreadable_seconds: the part of that time which could not be judged.
-    started: the time of a live source's first frame.
+    started: the time of its first frame, if that is known.
     notes: warnings, such as where a damaged file ends.
     error: why the source could not be watched.
     stopped: True if a recording was left before its end.

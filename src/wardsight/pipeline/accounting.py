@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from wardsight.actions.bouts import SHORTEST
 from wardsight.core.frame import FPS
@@ -25,15 +25,18 @@ REMEMBERED_GAPS = 100
 """So many of the latest gaps are kept, which reaches further back than any event that is still to be reported."""
 
 
-def account_for_time(stream: Iterable[Observation], source: str, personal: bool = True) -> Iterator[Observation]:
+def account_for_time(
+    stream: Iterable[Observation], source: str, personal: bool = True, started: datetime | None = None
+) -> Iterator[Observation]:
     """Add each `Visit` and `Gap`, and complete the `Summary`.
 
     An event that lies mostly in gaps is left out, since it rests on pictures that cannot be judged. A fall never is,
     and nor is one that was heard.
 
     personal: False if the subjects are whole pictures, which are not counted as people.
+    started: the time of a recording's first frame, if that is known. It gives each event its real times.
     """
-    account, problems = TimeAccount(source), dict[str, str | None]()
+    account, problems = TimeAccount(source, started), dict[str, str | None]()
     for observation in stream:
         if isinstance(observation, Summary):
             yield from account.finish(round(observation.seconds * FPS))
@@ -45,7 +48,7 @@ def account_for_time(stream: Iterable[Observation], source: str, personal: bool 
             and account.mostly_unwatched(observation)
         ):
             continue
-        yield observation
+        yield _timed(observation, started) if started and isinstance(observation, Event) else observation
         if isinstance(observation, Seen):
             people = observation.people if personal else observation.people.nobody()
             yield from account.add(people, observation.listening)
@@ -53,6 +56,11 @@ def account_for_time(stream: Iterable[Observation], source: str, personal: bool 
             account.add_heard(observation)
         elif isinstance(observation, Problem):
             problems[observation.stage] = observation.text
+
+
+def _timed(event: Event, started: datetime) -> Event:
+    start_utc, end_utc = (started + timedelta(seconds=seconds) for seconds in (event.start, event.end))
+    return replace(event, start_utc=start_utc, end_utc=end_utc)
 
 
 def _needs_usable_pictures(event: Event) -> bool:
@@ -72,7 +80,7 @@ class _OpenVisit:
 class TimeAccount:
     """This divides one source's timeline into time watched and gaps, and the time watched into visits."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, started: datetime | None = None) -> None:
         self._source = source
         self._visits: dict[int, _OpenVisit] = {}
         self._ticks = 0  # the length of the timeline
@@ -82,7 +90,7 @@ class TimeAccount:
         self._unwatched = Counter[GapReason]()
         self._frames = self._dropped = self._person_ticks = self._unreadable_ticks = 0
         self._numbers = defaultdict[int, int](int)  # a bit for each person number, so that months of them stay small
-        self._started: datetime | None = None
+        self._started = started
         self._listened = self._sound_ends = 0.0  # seconds
 
     def add(self, people: People, listening: bool = False) -> Iterator[Visit | Gap]:
@@ -95,7 +103,8 @@ class TimeAccount:
         self._ticks, self._reason = people.tick + 1, people.fault
         self._frames += 1
         self._dropped += people.dropped
-        self._started = self._started or people.utc
+        if people.utc and not self._started:
+            self._started = people.utc - timedelta(seconds=people.tick / FPS)
         for number in people.ids.tolist():
             self._numbers[number // 1024] |= 1 << number % 1024
         if people.fault is None:

@@ -70,7 +70,8 @@ def observe(source: Source, model: Model, settings: PipelineSettings, stop: thre
         stream = PresenceScanner().scan(stream)
     if settings.activities:
         stream = ActivitySampler(settings.activities).sample(stream)
-    return account_for_time(stream, source.name, model.finder.personal)
+    started = source.placement.start if source.placement else None
+    return account_for_time(stream, source.name, model.finder.personal, started)
 
 
 def observe_recording(

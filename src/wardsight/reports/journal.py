@@ -101,9 +101,10 @@ class Journal:
             shutil.rmtree(self._folder)
 
     def _entry(self, source: Source) -> Path:
-        """Return the path of a source's entry. A file that has changed since gets another."""
+        """Return the path of a source's entry. A file that has changed since, or whose start has, gets another."""
         status = Path(source.location).stat() if os.path.isfile(source.location) else None  # noqa: PTH113
-        identity = repr([source.name, status and (status.st_size, status.st_mtime_ns)])
+        start = source.placement and source.placement.start
+        identity = repr([source.name, status and (status.st_size, status.st_mtime_ns), str(start)])
         return self._folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.gz"
 
 

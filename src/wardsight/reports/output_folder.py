@@ -5,30 +5,42 @@ import logging
 import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import tzinfo
 from pathlib import Path
 
 from wardsight.core.errors import InputError
+from wardsight.core.frame import clock
 from wardsight.core.records import Event, Record, Summary
-from wardsight.reports import html, source_files, tables
+from wardsight.core.time_zones import zone_name
+from wardsight.reports import html, rates_table, source_files, tables
 from wardsight.reports.journal import Journal
+from wardsight.reports.rates_section import RatesSection
 from wardsight.reports.watch_report import WatchReport
 from wardsight.sources.source import Source
+from wardsight.symptoms.counting import RateCounter
+from wardsight.symptoms.rates import rates_of
 
 log = logging.getLogger(__name__)
 
 
 class OutputFolder:
-    """An OutputFolder takes records from each source's thread, for the event tables, report and journal.
+    """An OutputFolder takes records from each source's thread, for the tables, report and journal.
 
     It never writes over a file that it did not make.
 
     options: all that the results depend on. A stopped run over several files is resumed if they are the same.
+    zone: the one whose hours and days the rates go by, or None for this machine's.
     pending: the sources that are yet to be watched.
     """
 
-    def __init__(self, folder: Path, sources: Sequence[Source], report: WatchReport, options: str) -> None:
+    def __init__(
+        self, folder: Path, sources: Sequence[Source], report: WatchReport, options: str, zone: tzinfo | None
+    ) -> None:
         self._folder = folder
         self._report = report
+        self._zone = zone
+        self._placements = {source.name: source.placement for source in sources if source.placement}
+        self._counter = RateCounter(self._placements)
         self._lock = threading.Lock()
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -48,7 +60,7 @@ class OutputFolder:
             self._write(record)
 
     def _check_unused(self) -> None:
-        if earlier := [name for name in (*tables.NAMES, html.NAME) if (self._folder / name).exists()]:
+        if earlier := [name for name in (*tables.NAMES, rates_table.NAME, html.NAME) if (self._folder / name).exists()]:
             raise InputError(f"{self._folder}: holds {earlier[0]} from an earlier run; name another folder")
 
     def _clear_unfinished(self, finished: int) -> None:
@@ -71,6 +83,7 @@ class OutputFolder:
 
     def _write(self, record: Record) -> None:
         self._report.add(record)
+        self._counter.add(record)
         if isinstance(record, Event):
             self._tables.add(record)
 
@@ -81,8 +94,21 @@ class OutputFolder:
             for name in tables.NAMES:
                 (self._folder / name).unlink()
         else:
-            self._report.write(self._folder)
+            self._write_rates_and_report()
         self._journal.close(complete=not self._sources_left or self._report.empty)
+
+    def _write_rates_and_report(self) -> None:
+        rooms = {name: rates_of(room, self._zone) for name, room in self._counter.rooms().items() if room.quarters}
+        doubts = {name: placement.doubt for name, placement in self._placements.items() if placement.doubt}
+        rates = RatesSection(rooms, self._report.labels, zone_name(self._zone), doubts)
+        rates_table.write_rates(self._folder, rooms, rates.labels)
+        self._report.write(self._folder, rates)
+        if rates.overlap or rates.repeated:
+            log.info(
+                "Recordings of one camera overlap by %s, with %d of the events; rates.csv counts those once",
+                clock(rates.overlap),
+                rates.repeated.total(),
+            )
 
 
 def _free_stems(folder: Path, sources: Sequence[Source], given: Mapping[str, str]) -> dict[str, str]:

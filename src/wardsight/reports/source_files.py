@@ -9,7 +9,7 @@ from wardsight.core.people import People
 from wardsight.core.records import Event, Record, Summary
 from wardsight.reports.annotated import AnnotatedVideo
 from wardsight.reports.mot import MotWriter
-from wardsight.sources.source import TRACKS_SUFFIX
+from wardsight.sources.source import TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import TrackWriter
 
 SUFFIXES = (TRACKS_SUFFIX, ".mot.txt", ".annotated.mp4")
@@ -38,7 +38,8 @@ class SourceFiles:
     stem: their path, without the suffixes. It is not read unless a file is asked for.
     """
 
-    def __init__(self, stem: Path, file_options: SourceFileOptions) -> None:
+    def __init__(self, source: Source, stem: Path, file_options: SourceFileOptions) -> None:
+        self._source = source
         self._stem = stem
         self._file_options = file_options
         self._tracks: TrackWriter | None = None
@@ -63,7 +64,11 @@ class SourceFiles:
             self._track_writer().add_heard(heard)
 
     def _track_writer(self) -> TrackWriter:
-        self._tracks = self._tracks or TrackWriter(paths_of(self._stem)[0])
+        if not self._tracks:
+            placement = self._source.placement
+            # The tracks of a clip that names no time take their room and their time from wherever they are put.
+            timeless = self._source.kind == "file" and not (placement and (placement.start or placement.doubt))
+            self._tracks = TrackWriter(paths_of(self._stem)[0], None if timeless else placement)
         return self._tracks
 
     def add(self, record: Record) -> None:

@@ -11,6 +11,7 @@ from typing import Literal
 
 from wardsight.core.errors import InputError, listed
 from wardsight.sources.corrections import Corrections
+from wardsight.sources.placement import Placement
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ class Source:
     corrections: what to change in its pictures before any analysis.
     replay: play a file as a camera would, in real time and over and over.
     sound: whether to read its sound. None reads a recording's, and not a live source's.
+    placement: when and where it was recorded, for the commands that ask.
     """
 
     name: str
@@ -53,6 +55,7 @@ class Source:
     corrections: Corrections = field(default_factory=Corrections, hash=False)
     replay: bool = False
     sound: bool | None = False
+    placement: Placement | None = None
 
     def __post_init__(self) -> None:
         if self.suffix == TRACKS_SUFFIX and (stated := self.corrections.stated):

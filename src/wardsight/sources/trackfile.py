@@ -5,19 +5,21 @@ It is gzipped JSON Lines: a header, then a line for each frame, and among them o
 
 import gzip
 import zlib
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, BinaryIO, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
 from wardsight.core import joints
 from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS, Fault
 from wardsight.core.heard import Heard, HeardBout, MicrophoneState
 from wardsight.core.people import People
+from wardsight.sources.placement import Placement
 
 VERSION = 2
 """Version 1 is the same without the lines of what was heard."""
@@ -25,6 +27,7 @@ MAX_LINE = 1 << 20
 """One frame's line may have this many bytes, which is room for a thousand people with poses."""
 MAX_PEOPLE = 1000
 
+_EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 _Number = Annotated[float, Field(ge=-1e6, le=1e6)]
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 _Side = Annotated[int, Field(gt=0, le=10**6)]
@@ -33,9 +36,17 @@ _Seconds = Annotated[float, Field(ge=0, lt=2**31 / FPS)]
 _Joint = tuple[_Number, _Number, _Number, _Probability]
 
 
+class _Placement(BaseModel):
+    room: str
+    camera: str
+    start: Annotated[AwareDatetime, Field(ge=_EARLIEST, le=_LATEST)] | None = None
+    doubt: str | None = None
+
+
 class _Header(BaseModel):
     format: Literal["wardsight-tracks"]
     version: int
+    placement: _Placement | None = None
 
 
 class _Person(BaseModel):
@@ -72,11 +83,16 @@ _LINES = TypeAdapter[_Line | _HeardLine](Annotated[_Line | _HeardLine, Field(uni
 
 
 class TrackWriter:
-    """A TrackWriter writes a track file, frame by frame, to a path or an open binary file."""
+    """A TrackWriter writes a track file, frame by frame, to a path or an open binary file.
 
-    def __init__(self, path: Path | BinaryIO) -> None:
+    placement: when and where its source was recorded, which the track file's own path no longer says.
+    """
+
+    def __init__(self, path: Path | BinaryIO, placement: Placement | None = None) -> None:
         self._file = gzip.open(path, "wt", compresslevel=3, encoding="utf-8")  # noqa: SIM115 - see close
-        print(_Header(format="wardsight-tracks", version=VERSION).model_dump_json(), file=self._file)
+        saved = _Placement(**vars(placement)) if placement else None
+        header = _Header(format="wardsight-tracks", version=VERSION, placement=saved)
+        print(header.model_dump_json(exclude_none=True), file=self._file)
 
     def add(self, people: People) -> None:
         """Append one frame's people, with their numbers rounded to two decimals."""
@@ -110,12 +126,27 @@ class TrackWriter:
         self._file.close()
 
 
+def saved_placement(path: Path) -> Placement | None:
+    """Return the placement in a track file. One that is damaged has none, and gets its error when it is watched."""
+    with suppress(OSError, EOFError, ValidationError, zlib.error), gzip.open(path) as file:
+        if saved := _Header.model_validate_json(file.readline(MAX_LINE)).placement:
+            return Placement(saved.room, saved.camera, saved.start and saved.start.astimezone(UTC), saved.doubt)
+    return None
+
+
+def was_saved_live(path: Path) -> bool:
+    """Tell whether a track file's frames carry times of their own."""
+    with suppress(InputError), closing(read_track_file(path)) as lines:
+        return next((line.utc is not None for line in lines if isinstance(line, People)), False)
+    return False
+
+
 def read_tracks(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterator[People]:
     """Yield the people of each frame in a track file, as `read_track_file` does."""
     return (record for record in read_track_file(path, notes) if isinstance(record, People))
 
 
-def read_track_file(path: Path | BinaryIO, notes: list[str] | None = None) -> Iterator[People | Heard]:
+def read_track_file(path: Path | BinaryIO, notes: list[str] | None = None) -> Generator[People | Heard]:
     """Yield each line of a track file of any released version, or raise `InputError` if it is damaged.
 
     notes: if given, a file that was cut short is read as far as it goes, and a line about that is added here.
