@@ -23,7 +23,7 @@ from wardsight.runtime.cache import cache_folder
 def archive(sample, tmp_path):
     (folder := tmp_path / "archive").mkdir()
     for number in range(12):
-        shutil.copy(sample, folder / f"{number:02}.tracks")
+        shutil.copy(sample, folder / f"202701{number + 1:02}120000.tracks")
     return folder
 
 
@@ -101,6 +101,7 @@ def test_a_cluster_gives_the_local_results_although_a_worker_is_killed(cluster, 
     address, nodes = cluster
     files = [row["file"] for row in biisc(subject=["S009"], label=["cough"], pose=["standing"])]
     files += [missing := tmp_path / "missing.mp4"]
+    files += ["--start", f"{files[0]}=2027-01-03 09:59:58", "--timezone", "Europe/Berlin"]
     local = run("watch", *files, "--save-tracks", "--out", tmp_path / "local", "--json")
     arguments = ["watch", *files, "--save-tracks", "--out", tmp_path / "shared", "--json", "--ray", address]
     with subprocess.Popen([command, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as shared:
@@ -111,7 +112,7 @@ def test_a_cluster_gives_the_local_results_although_a_worker_is_killed(cluster, 
         printed, messages = shared.communicate(timeout=300)
     assert (shared.returncode, local.returncode) == (2, 2)
     assert f"{missing}: no such file" in messages
-    assert local.records
+    assert any("start_utc" in record for record in local.records)
     assert sorted(printed.splitlines()) == sorted(local.stdout.splitlines())
     assert outputs(tmp_path / "shared") == outputs(tmp_path / "local")
 

@@ -9,28 +9,20 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
-import numpy as np
 import pytest
-from browsing import PHONE, serious_findings
 from hypothesis import given
 from hypothesis import strategies as st
+from months import BERLIN, FIRST, event, month, summary, write_outputs
 from scipy.stats import poisson
 
 import wardsight
-from wardsight import Event, Gap, Summary, Visit
-from wardsight.api.flu import flu_network
-from wardsight.reports.output_folder import OutputFolder
-from wardsight.reports.screening import RunScreening
-from wardsight.reports.watch_report import WatchReport
+from wardsight import Gap, Summary, Visit
 from wardsight.sources.placement import Placement
-from wardsight.sources.source import Source
 from wardsight.sources.trackfile import TrackWriter, read_tracks
 from wardsight.symptoms.counting import RateCounter
 from wardsight.symptoms.rates import rates_of
 
-BERLIN = ZoneInfo("Europe/Berlin")
 TICK, HOUR = timedelta(seconds=0.1), timedelta(hours=1)
 SCENE = 50
 """The ticks of the sample in which its first person coughs, from 1.1 s on."""
@@ -172,17 +164,6 @@ def test_the_command_takes_a_start_a_zone_and_a_room(run, archive, tmp_path):
     assert {(row["room"], row["hour"]) for row in read_rates(tmp_path)} == {("Bay 3", "2026-07-01T12:00:00-04:00")}
 
 
-FIRST = datetime(2026, 3, 1, tzinfo=UTC)
-
-
-def event(source, start, person=1, label="cough", evidence="sight"):
-    return Event(source, person, label, start, start + 2, 0.9, {}, (0, 0, 1, 1), evidence=evidence)
-
-
-def summary(source, start, seconds):
-    return Summary(source, seconds, frames=10 * seconds, started=FIRST + timedelta(seconds=start))
-
-
 def room_of(records):
     counter = RateCounter({record.source: Placement("ward", "camera") for record in records})
     for record in records:
@@ -228,18 +209,6 @@ def test_a_file_with_a_wrong_year_adds_no_rows_for_the_years_between():
     assert len(room_of([summary("a", -300_000_000, 60), summary("b", 0, 60)]).hours) == 2
 
 
-def month(name, factor=1, fit=0, listening_from=99, seed=0):
-    """A file of eight hours a day, with a new person every ten minutes. factor: on the last two days' coughs."""
-    rng = np.random.default_rng(seed)
-    for day in (day for day in range(31) if day not in (11, 12)):
-        source, share = f"{name}/{day}", 0.1 * (factor if day > 28 else 1)
-        for person in range(48):
-            yield Visit(source, person, 600 * person, 600 * (person + 1), listened=600 * (day >= listening_from))
-            coughs = fit if fit and (day, person) == (30, 0) else int(rng.random() < share)
-            yield from (event(source, 600 * person + 5 * cough, person) for cough in range(coughs))
-        yield summary(source, (24 * day + 8) * 3600, 8 * 3600)
-
-
 @pytest.mark.parametrize(
     ("options", "state"),
     [
@@ -255,31 +224,6 @@ def test_the_trend_is_the_sites(options, state):
     assert room.rising <= {date(2026, 3, 30), date(2026, 3, 31)}
     assert bool(room.rising) == (state == "rising")
     assert sum(hour.date() == date(2026, 3, 29) for hour in room.hours) == 23
-
-
-def write_outputs(folder, records):
-    rooms = {record.source: record.source.rpartition("/")[0] or "ward" for record in records}
-    sources = {name: Source(name, "stream", name, placement=Placement(room, room)) for name, room in rooms.items()}
-    report = WatchReport(["other", "cough", "sneeze", "fall"], RunScreening(flu_network("bayesian", None)))
-    with closing(OutputFolder(folder, list(sources.values()), report, "", BERLIN)) as outputs:
-        for record in records:
-            outputs.add(sources[record.source], record)
-
-
-def test_the_chart_shows_a_rise_and_a_gap_on_a_phone(browser, tmp_path):
-    write_outputs(tmp_path, list(month("<b>Bay 1", factor=5)))
-    page = browser.new_page(viewport=PHONE, bypass_csp=True)
-    page.goto((tmp_path / "report.html").as_uri())
-    page.evaluate("document.querySelectorAll('section:not(#rates)').forEach(each => each.remove())")
-    days = page.locator("#rates > .chart .days > div")
-    kinds = days.evaluate_all("days => days.map(day => day.className)")
-    heights = days.evaluate_all("days => days.map(day => day.querySelector('b')?.offsetHeight)")
-    assert (len(kinds), kinds[11:13], kinds[-1]) == (31, ["day-gap"] * 2, "day-rising")
-    assert (heights[11], heights[-1] > 2 * np.median(heights[13:])) == (None, True)
-    assert page.inner_text("#rates h3") == "<b>Bay 1"
-    assert page.inner_text(".trend").startswith("Rising")
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
-    assert not serious_findings(page)
 
 
 @pytest.mark.slow

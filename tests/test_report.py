@@ -4,8 +4,10 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from browsing import PHONE, serious_findings
+from months import month, write_outputs
 
 import wardsight
 from wardsight.api.flu import flu_network
@@ -86,4 +88,20 @@ def test_gaps_are_written_out_and_every_label_can_be_read_on_a_phone(browser, tm
     page = browser.new_page(viewport=PHONE, bypass_csp=True)
     page.goto((tmp_path / "report.html").as_uri())
     assert re.fullmatch(r"1:00\S* to 1:30\S*: dark", page.inner_text(".gaps li"))
+    assert not serious_findings(page)
+
+
+def test_the_chart_shows_a_rise_and_a_gap_on_a_phone(browser, tmp_path):
+    write_outputs(tmp_path, list(month("<b>Bay 1", factor=5)))
+    page = browser.new_page(viewport=PHONE, bypass_csp=True)
+    page.goto((tmp_path / "report.html").as_uri())
+    page.evaluate("document.querySelectorAll('section:not(#rates)').forEach(each => each.remove())")
+    days = page.locator("#rates > .chart .days > div")
+    kinds = days.evaluate_all("days => days.map(day => day.className)")
+    heights = days.evaluate_all("days => days.map(day => day.querySelector('b')?.offsetHeight)")
+    assert (len(kinds), kinds[11:13], kinds[-1]) == (31, ["day-gap"] * 2, "day-rising")
+    assert (heights[11], heights[-1] > 2 * np.median(heights[13:])) == (None, True)
+    assert page.inner_text("#rates h3") == "<b>Bay 1"
+    assert page.inner_text(".trend").startswith("Rising")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert not serious_findings(page)

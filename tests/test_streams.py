@@ -1,5 +1,6 @@
 """Live sources, against a real RTSP server and real HTTP, all on loopback."""
 
+import csv
 import http.server
 import threading
 import time
@@ -54,6 +55,10 @@ def test_a_camera_that_comes_back_in_another_size(camera, tmp_path):
     assert 0 < (datetime.now(UTC) - first.end_utc).total_seconds() < 120
     assert (summary.error, summary.stopped) == (None, False)
     assert "not watched" in (out / "report.html").read_text()
+    rates = list(csv.DictReader((out / "rates.csv").read_text().splitlines()))
+    watched = sum(float(row["watched_seconds"]) for row in rates if row["label"] == "cough")
+    assert watched == pytest.approx(summary.seconds - sum(seconds for _, seconds in summary.unwatched))
+    assert sum(int(row["events"] or 0) for row in rates) == len(of(wardsight.Event))
     assert not any(PASSWORD in path.name or PASSWORD.encode() in path.read_bytes() for path in out.iterdir())
 
 

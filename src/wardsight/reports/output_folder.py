@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
 from pathlib import Path
 
-from wardsight.core.errors import InputError
+from wardsight.core.errors import InputError, listed
 from wardsight.core.frame import clock
 from wardsight.core.records import Event, Record, Summary
 from wardsight.core.time_zones import zone_name
@@ -103,6 +103,11 @@ class OutputFolder:
         rates = RatesSection(rooms, self._report.labels, zone_name(self._zone), doubts)
         rates_table.write_rates(self._folder, rooms, rates.labels)
         self._report.write(self._folder, rates)
+        for name, room in rooms.items():
+            if len(cameras := sorted(room.total.cameras)) > 1:
+                log.info(
+                    "%s: the people and events of %d cameras are added up: %s", name, len(cameras), listed(cameras, 8)
+                )
         if rates.overlap or rates.repeated:
             log.info(
                 "Recordings of one camera overlap by %s, with %d of the events; rates.csv counts those once",

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from math import floor, log10
 from typing import Literal
 
 from wardsight.core.frame import FPS
 from wardsight.core.labels import SYMPTOMS
 from wardsight.symptoms.counting import HOUR, Counts
-from wardsight.symptoms.rates import Rate, RoomRates
+from wardsight.symptoms.rates import LONGEST_LISTED_GAP, Rate, RoomRates, with_gaps
 from wardsight.symptoms.trend import SETTINGS as TREND
 
 MAX_DAYS = 93
@@ -70,11 +70,10 @@ class RatesSection:
 
         All rooms have the same days, and the same scale for the same labels.
         """
-        known = {day for room in self.rooms.values() for day in room.days}
-        if not known:
+        if not self.rooms:
             return {}
-        count = min((max(known) - min(known)).days + 1, MAX_DAYS)
-        days = [max(known) - timedelta(days=ago) for ago in reversed(range(count))]
+        known = sorted({day.toordinal() for room in self.rooms.values() for day in room.days})
+        days = [date.fromordinal(number) for number in with_gaps(known, LONGEST_LISTED_GAP)][-MAX_DAYS:]
         symptoms = [label for label in SYMPTOMS if label in self.labels]
         groups = ([symptoms] if symptoms else []) + [[label] for label in self.labels if [label] != symptoms]
         charts: dict[str, list[Chart]] = {name: [] for name in self.rooms}

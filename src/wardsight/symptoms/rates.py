@@ -14,8 +14,8 @@ from wardsight.symptoms.counting import HOUR, QUARTER, Counts, RoomCounts
 from wardsight.symptoms.trend import SETTINGS as TREND
 from wardsight.symptoms.trend import Trend, trend_of
 
-LONGEST_LISTED_GAP = TREND.total_hours * HOUR // QUARTER
-"""A longer gap, in quarters of an hour, gets no rows, so that one file with a wrong year does not add a million."""
+LONGEST_LISTED_GAP = 31
+"""A gap of more days gets no rows, so that one file with a wrong year does not add a million."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def rates_of(room: RoomCounts, zone: tzinfo | None) -> RoomRates:
     """Return the rates of a room that has some counts. zone: that of its clocks, or None for this machine's."""
     hours, days, total = defaultdict[datetime, Counts](Counts), defaultdict[date, Counts](Counts), Counts()
     day_of_hour = {}
-    for quarter in _listed_quarters(sorted(room.quarters)):
+    for quarter in with_gaps(sorted(room.quarters), LONGEST_LISTED_GAP * 24 * HOUR // QUARTER):
         moment = datetime.fromtimestamp(quarter * QUARTER / FPS, UTC)
         # Two times of one named zone are equal if the wall shows the same, so the offset takes the zone's place.
         hour = datetime.fromisoformat(moment.astimezone(zone).isoformat()).replace(minute=0)
@@ -82,10 +82,11 @@ def rates_of(room: RoomCounts, zone: tzinfo | None) -> RoomRates:
     return RoomRates(room, dict(hours), dict(days), total, rising, trends[max(trends)])
 
 
-def _listed_quarters(known: Sequence[int]) -> Iterator[int]:
+def with_gaps(known: Sequence[int], longest: int) -> Iterator[int]:
+    """Yield these rising numbers, and those between any two that are at most `longest` apart."""
     yield known[0]
     for earlier, later in pairwise(known):
-        yield from range(earlier + 1 if later - earlier <= LONGEST_LISTED_GAP else later, later + 1)
+        yield from range(earlier + 1 if later - earlier <= longest else later, later + 1)
 
 
 def _trends(quarters: Mapping[int, Counts], hours: Sequence[int]) -> Iterator[tuple[int, Trend]]:
