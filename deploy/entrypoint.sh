@@ -15,7 +15,7 @@ esac
 
 if [ ! -e certificate.pem ] && [ ! -e key.pem ]; then
   # Apple's devices trust no server's certificate that lasts longer than 825 days.
-  openssl req -x509 -quiet -newkey rsa:2048 -noenc -days 825 -subj /CN=wardsight \
+  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 825 -subj /CN=wardsight \
     -addext "subjectAltName=$subject" -addext extendedKeyUsage=serverAuth \
     -addext basicConstraints=critical,CA:FALSE -keyout key.pem -out certificate.pem
 fi
