@@ -63,6 +63,7 @@ def classify(
     aspect: float | str | None = None,
     fps: float | str | None = None,
     masks: Sequence[Mask] | None = None,
+    axes: str | None = None,
     sound: bool = True,
     device: str = "cpu",
     progress: Callable[[int, int], None] | None = None,
@@ -77,13 +78,14 @@ def classify(
     aspect: the true width over height of the upright pictures, as a number or as text such as "16:9".
     fps: the clips' true frame rate, which overrides their timestamps.
     masks: what to ignore. Each is a box x1, y1, x2, y2 or a list of corners, in shares of the upright picture.
+    axes: `xy` or `yx`, the order of the coordinates in skeleton files. By default it is found from how people move.
     sound: False to leave the clips' sound unused.
     progress: called with the number of files done, and of all.
     """
     if labels is not None and model is not None:
         raise InputError("give either a model or labels in words, not both")
     corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
-    sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES, corrections, None if sound is True else sound)
+    sources = sources_of(paths, CLIP_SUFFIXES | PICTURE_SUFFIXES, corrections, None if sound is True else sound, axes)
     stop = threading.Event()
     trained = model_in(model) if labels is None else in_words(names_in(labels))
     if explain is not None:

@@ -10,7 +10,7 @@ from typing import Any
 from wardsight.actions.model import Model
 from wardsight.actions.recipe import Recipe
 from wardsight.api.inputs import Folder, check_writable, names_in
-from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for
+from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for, skeleton_options
 from wardsight.core.errors import InputError
 from wardsight.core.settings import setting_name
 from wardsight.evaluation.comparison import Contender, ranked
@@ -38,6 +38,8 @@ def compare(
     vary: tuple[str, Sequence[Any]] | None = None,
     protocol: str | Protocol | None = None,
     classes: Sequence[str] | None = None,
+    fps: float | str | None = None,
+    axes: str | None = None,
     seed: int = 0,
     device: str = "cpu",
     ray: str | None = None,
@@ -49,6 +51,7 @@ def compare(
 
     settings: each goes to the recipes that have it, or as `recipe.name` to that one.
     vary: a setting and its values, each of which is a contender for every recipe that has it.
+    fps, axes: the frame rate of any skeleton files, and the order of their coordinates, as in `watch`.
     """
     plan = protocol if isinstance(protocol, Protocol) else Protocol(protocol)
     chosen = {name.lower(): recipe_for(name, data) for name in names_in(recipes)}
@@ -61,7 +64,7 @@ def compare(
     if out:
         check_writable(Path(out), assessment.NAMES)
     with running_on(device), spread_over(ray):
-        found = load_dataset(data, classes, progress, overview, testing=True)
+        found = load_dataset(data, classes, progress, overview, testing=True, skeletons=skeleton_options(fps, axes))
         for experiment in experiments.values():
             experiment.check(found.samples)
         splits = plan.splits(found.samples, seed)
@@ -105,9 +108,9 @@ def _contenders(
 
 
 def _speed(experiment: Experiment, test: Sequence[Sample]) -> float | None:
-    """Time the last model in clips a second, as `classify` runs it, after one to warm up. Timed spans are no clips."""
+    """Time the last model in clips a second, as `classify` runs it, after one to warm up. Only whole clips count."""
     model = experiment.release()
-    files = [sample.file for sample in test if not sample.span]
+    files = [sample.file for sample in test if not (sample.span or sample.skeletons)]
     files = files[:: max(len(files) // TIMED_CLIPS, 1)][:TIMED_CLIPS]
     if not (model and files):
         return None

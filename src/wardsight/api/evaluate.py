@@ -9,7 +9,7 @@ from wardsight.actions.model import Model
 from wardsight.actions.model_folder import FINGERPRINT_DIGITS, read_manifest
 from wardsight.actions.thresholds import GivenThresholds, thresholds_of
 from wardsight.api.inputs import Folder, check_writable, folder_of
-from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for
+from wardsight.api.learning import Overview, experiment_of, load_dataset, recipe_for, skeleton_options
 from wardsight.core.errors import InputError
 from wardsight.evaluation.evaluation import Evaluation, evaluation_of
 from wardsight.evaluation.labelled_data import LabelledData
@@ -31,6 +31,8 @@ def evaluate(
     settings: Mapping[str, Any] | None = None,
     protocol: str | Protocol | None = None,
     classes: Sequence[str] | None = None,
+    fps: float | str | None = None,
+    axes: str | None = None,
     costs: Costs | None = None,
     threshold: GivenThresholds | None = None,
     gamma: Sequence[float] = (),
@@ -45,6 +47,7 @@ def evaluate(
 
     Files that cannot be read are left out, and named in the result's `errors`. `out` gets the report and the tables.
 
+    fps, axes: the frame rate of any skeleton files, and the order of their coordinates, as in `watch`.
     threshold: as in `watch`. The events of timed labels are then also scored at it.
     gamma: also test on the files made lighter (below 1) or darker (above 1) by each of these.
     """
@@ -65,7 +68,7 @@ def evaluate(
     if out:
         check_writable(Path(out), assessment.NAMES)
     with running_on(device), spread_over(ray):
-        found = load_dataset(data, classes, progress, overview, testing=True)
+        found = load_dataset(data, classes, progress, overview, testing=True, skeletons=skeleton_options(fps, axes))
         if thresholds:
             labels = sorted({sample.label for sample in found.samples})
             thresholds.check_labels(tested.classes.names if isinstance(tested, Model) else labels)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from pydantic import ValidationError
@@ -19,6 +20,7 @@ from wardsight.core.settings import first_problem
 from wardsight.recipes import load_model
 from wardsight.runtime.threads import FILES_AT_ONCE
 from wardsight.sources.corrections import Corrections
+from wardsight.sources.skeleton_files import Axes
 from wardsight.sources.source import SOUND_SUFFIXES, Location, Source, find_sources
 
 Folder = str | os.PathLike[str]
@@ -44,6 +46,15 @@ def corrections_of(
         raise InputError(re.sub(r"^masks[.\d]*", "mask", first_problem(error, "no such correction"))) from None
 
 
+def axes_of(given: str | None) -> Axes | None:
+    """Check the order of a skeleton's coordinates, which may also be typed as `y,x`."""
+    if given is None:
+        return None
+    if not (known := [axes for axes in get_args(Axes) if axes == re.sub(r"[\s,]", "", str(given).lower())]):
+        raise InputError("axes: give xy or yx, the order of each point's coordinates")
+    return known[0]
+
+
 def _polygon_of(mask: Mask) -> list[list[float]]:
     """Return the corners of a mask, of which two stand for a box."""
     try:
@@ -59,16 +70,22 @@ def _polygon_of(mask: Mask) -> list[list[float]]:
 
 
 def sources_of(
-    locations: Locations, suffixes: frozenset[str], corrections: Corrections | None = None, sound: bool | None = False
+    locations: Locations,
+    suffixes: frozenset[str],
+    corrections: Corrections | None = None,
+    sound: bool | None = False,
+    axes: str | None = None,
 ) -> list[Source]:
     """Return each source once, with the corrections. A folder stands for its files with these suffixes.
 
     Each gets a name of its own, since two cameras may differ only in the query that names leave out.
 
     sound: as in `Source`. Unless it is False, a folder also stands for its files of sound alone.
+    axes: as in `Source`.
     """
     if sound is not None and not isinstance(sound, bool):
         raise InputError("sound: give True or False")
+    order = axes_of(axes)
     if sound is not False:
         suffixes |= SOUND_SUFFIXES
     listed = [locations] if isinstance(locations, str | int | os.PathLike) else locations
@@ -76,7 +93,7 @@ def sources_of(
     for source in dict.fromkeys(find_sources(listed, suffixes)):
         uses[source.name] += 1
         name = f"{source.name} ({uses[source.name]})" if uses[source.name] > 1 else source.name
-        sources.append(replace(source, name=name, corrections=corrections or Corrections(), sound=sound))
+        sources.append(replace(source, name=name, corrections=corrections or Corrections(), sound=sound, axes=order))
     if not sources:
         raise InputError("no source was given")
     return sources

@@ -3,11 +3,12 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from wardsight.actions.recipe import Recipe
-from wardsight.api.inputs import Folder, names_in
+from wardsight.api.inputs import Folder, axes_of, corrections_of, names_in
 from wardsight.core.errors import InputError, listed
 from wardsight.core.labels import OTHER
 from wardsight.evaluation.experiment import Experiment
@@ -15,6 +16,7 @@ from wardsight.evaluation.labelled_data import LabelledData, rows_left_out
 from wardsight.recipes import FOR_PICTURES, recipe_named
 from wardsight.runtime.progress import Progress, silent
 from wardsight.runtime.run import Run
+from wardsight.sources.skeleton_files import NAMED_ARRAYS_SUFFIX, SkeletonOptions, holds_skeletons
 from wardsight.sources.source import Source
 from wardsight.training.datasets.inspection import DatasetSummary, inspect_dataset
 from wardsight.training.datasets.reading import read_samples
@@ -48,13 +50,24 @@ def experiment_of(
     return Experiment(recipe, recipe.parse_settings(settings or {}), Run(seed, progress or silent, device))
 
 
+def skeleton_options(fps: float | str | None, axes: str | None) -> SkeletonOptions:
+    """Check the frame rate and the order of coordinates that a user gave for skeleton files."""
+    return SkeletonOptions(corrections_of(fps=fps).fps, axes_of(axes))
+
+
 def load_dataset(
-    data: Folder, classes: Sequence[str] | None, progress: Progress | None, overview: Overview | None, testing: bool
+    data: Folder,
+    classes: Sequence[str] | None,
+    progress: Progress | None,
+    overview: Overview | None,
+    testing: bool,
+    skeletons: SkeletonOptions | None = None,
 ) -> LabelledData:
     """Read and inspect a data set, and log what is wrong with it. Raises `InputError` if nothing is usable.
 
     classes: use only the rows of these classes, and those labelled `other`, which are no class.
     testing: True if the test rows will be used, and so must open too.
+    skeletons: how to read any of its files that hold another program's skeletons.
     """
     rows = _samples(data, None)
     wanted = None
@@ -63,6 +76,7 @@ def load_dataset(
     samples = [row for row in rows if not wanted or row.label in wanted]
     if unwanted := Counter(row.label for row in rows if wanted and row.label not in wanted):
         log.info("Left out by --classes: %s", listed([f"{label} ({unwanted[label]})" for label in sorted(unwanted)]))
+    samples = _with_options(samples, skeletons or SkeletonOptions(), data)
     if testing and are_sounds(samples):
         raise InputError(f"{data}: holds sounds, which only `train` takes; it prints their held-out figures")
     if not are_sounds(samples) and (sounds := [sample.file.name for sample in samples if sample.sound]):
@@ -82,6 +96,24 @@ def load_dataset(
     if overview:
         overview(found)
     return LabelledData(found.samples, found.unreadable, rows_left_out(rows, found.samples), wanted)
+
+
+def _with_options(samples: list[Sample], options: SkeletonOptions, data: Folder) -> list[Sample]:
+    """Give the options to the samples that are skeletons. A row's own `fps`, if the table has one, comes first."""
+    files = set(filter(holds_skeletons, {sample.file for sample in samples}))
+    if not files and options != SkeletonOptions():
+        raise InputError(f"{data}: holds no skeleton files, which are all that --fps and --axes apply to here")
+
+    def options_of(sample: Sample) -> SkeletonOptions:
+        try:
+            fps = corrections_of(fps=dict(sample.cohorts).get("fps", "").replace(",", ".") or options.fps).fps
+        except InputError as error:
+            raise InputError(f"{sample.file}: {error}") from None
+        if not (fps or sample.file.suffix.lower() == NAMED_ARRAYS_SUFFIX):  # said once, and not for each file
+            raise InputError(f"{data}: skeletons do not tell their frame rate; give --fps, or a column named fps")
+        return replace(options, fps=fps)
+
+    return [replace(sample, skeletons=options_of(sample)) if sample.file in files else sample for sample in samples]
 
 
 def _samples(data: Folder, classes: Sequence[str] | None, warn: bool = True) -> list[Sample]:

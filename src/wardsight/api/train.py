@@ -8,7 +8,7 @@ from typing import Any
 from wardsight.actions.model_folder import MANIFEST, read_manifest
 from wardsight.actions.training_record import HeldOutSound, TrainingRecord
 from wardsight.api.inputs import Folder, check_writable, folder_of
-from wardsight.api.learning import Overview, experiment_of, holds_sounds, load_dataset, recipe_for
+from wardsight.api.learning import Overview, experiment_of, holds_sounds, load_dataset, recipe_for, skeleton_options
 from wardsight.core.errors import InputError
 from wardsight.core.labels import OTHER, SYMPTOMS
 from wardsight.recipes import load_model, recipe_named
@@ -43,6 +43,8 @@ def train(
     settings: Mapping[str, Any] | None = None,
     steps: int | None = None,
     classes: Sequence[str] | None = None,
+    fps: float | str | None = None,
+    axes: str | None = None,
     seed: int = 0,
     device: str = "cpu",
     ray: str | None = None,
@@ -58,6 +60,7 @@ def train(
 
     settings: the recipe's, of which `steps` is one. classes: learn only these, or a named selection, against the
         rows labelled `other`.
+    fps, axes: the frame rate of any skeleton files, and the order of their coordinates, as in `watch`.
     adapt: start from `model`, or the built-in one, and adapt its skeleton head to a site's reviewed events.
     """
     folder = Path(out)
@@ -73,7 +76,7 @@ def train(
         raise InputError(f"{folder}: holds a model already; name another folder, or add --replace")
     check_writable(folder)
     with running_on(device), spread_over(ray):
-        found = load_dataset(data, classes, progress, overview, testing=False)
+        found = load_dataset(data, classes, progress, overview, testing=False, skeletons=skeleton_options(fps, axes))
         samples = [sample for sample in found.samples if not sample.test]
         if sounds:
             return Trained(folder, _with_sounds(folder_of(model), samples, experiment.run, folder), found.unreadable)

@@ -57,6 +57,7 @@ def watch(
     aspect: float | str | None = None,
     fps: float | str | None = None,
     masks: Iterable[Mask] | None = None,
+    axes: str | None = None,
     sound: bool | None = None,
     device: str = "cpu",
     ray: str | None = None,
@@ -81,8 +82,9 @@ def watch(
     room: the room under which the rates are given, in place of each file's folder; or a mapping, as for `start`.
     rotate: the clockwise degrees that make the picture upright.
     aspect: the picture's true shape.
-    fps: its true frame rate.
+    fps: its true frame rate, which skeleton files need.
     masks: parts of the picture to ignore, each as x1, y1, x2, y2 or as a list of corners, in shares of the picture.
+    axes: `xy` or `yx`, the order of the coordinates in skeleton files. By default it is found from how people move.
     sound: whether to listen. By default a recording's sound is used, and a live source's is not even asked for.
     device: `cuda` runs the networks on a GPU.
     ray: the address of a Ray cluster to share the files out to.
@@ -103,6 +105,7 @@ def watch(
         aspect=aspect,
         fps=fps,
         masks=masks,
+        axes=axes,
         sound=sound,
         device=device,
         ray=ray,
@@ -135,6 +138,7 @@ def watch_records(
     aspect: float | str | None = None,
     fps: float | str | None = None,
     masks: Iterable[Mask] | None = None,
+    axes: str | None = None,
     sound: bool | None = None,
     device: str = "cpu",
     ray: str | None = None,
@@ -152,7 +156,7 @@ def watch_records(
     thresholds, zone = thresholds_of(threshold), time_zone_of(timezone)
     corrections = corrections_of(rotate=rotate, aspect=aspect, fps=fps, masks=masks)
     # Streams go first and each adds a worker, since they never end and cannot wait.
-    listed = sorted(sources_of(sources, CLIP_SUFFIXES, corrections, sound), key=lambda source: source.kind == "file")
+    listed = sorted(sources_of(sources, CLIP_SUFFIXES, corrections, sound, axes), key=lambda each: each.kind == "file")
     streams = [source.name for source in listed if source.kind != "file"]
     if streams and ray:
         raise InputError(f"{streams[0]}: --ray shares out files; give each machine its own cameras with `serve`")
@@ -172,7 +176,7 @@ def watch_records(
         if out is not None:
             report = WatchReport(trained.labels, RunScreening(flu_network(flu, model)), trained.finder.personal)
             digest = read_manifest(folder_of(model)).sha256
-            options = repr([digest, thresholds, save_tracks, annotate, corrections, sound is not False, str(zone)])
+            options = repr([digest, thresholds, job.file_options, corrections, axes, sound is not False, str(zone)])
             outputs = stack.enter_context(closing(OutputFolder(Path(out), listed, report, options, zone)))
             listed = outputs.pending
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from wardsight.cli.console import Device, Json, ModelFolder, print_json, progress_bar
-from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
+from wardsight.cli.corrections import Aspect, Axes, Fps, Masks, Rotate
 from wardsight.cli.rows import StreamingTable
 
 
@@ -26,6 +26,7 @@ def classify(
     aspect: Aspect = None,
     fps: Fps = None,
     masks: Masks = None,
+    axes: Axes = None,
     device: Device = "cpu",
     as_json: Json = False,
 ) -> None:
@@ -45,6 +46,7 @@ def classify(
             aspect=aspect,
             fps=fps,
             masks=masks,
+            axes=axes,
             sound=sound,
             device=device,
             progress=partial(show, "Classifying"),

@@ -27,6 +27,8 @@ def compare(
     mix_people: learning.MixPeople = False,
     without_test: learning.WithoutTest = False,
     classes: learning.ClassList = None,
+    fps: learning.Fps = None,
+    axes: learning.Axes = None,
     seed: learning.Seed = 0,
     device: Device = "cpu",
     ray: Ray = None,
@@ -48,7 +50,7 @@ def compare(
         contenders = compare(
             data, recipes, settings=learning.settings_of(pairs), vary=(setting, names_in(values)) if vary else None,
             protocol=plan, classes=classes, seed=seed, device=device, ray=ray, out=out, progress=progress,
-            overview=overview,
+            overview=overview, fps=fps, axes=axes,
         )  # fmt: skip
     if as_json:
         for contender in contenders:

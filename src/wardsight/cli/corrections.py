@@ -21,7 +21,13 @@ Aspect = Annotated[
 Fps = Annotated[
     str | None,
     typer.Option(
-        "--fps", metavar="RATE", help="A recording's true frame rate, in place of its own.", rich_help_panel=_PANEL
+        "--fps", metavar="RATE", help="A recording's true frame rate, or that of skeletons.", rich_help_panel=_PANEL
+    ),
+]
+Axes = Annotated[
+    str | None,
+    typer.Option(
+        "--axes", metavar="xy|yx", help="The order of the coordinates in skeleton files.", rich_help_panel=_PANEL
     ),
 ]
 Masks = Annotated[

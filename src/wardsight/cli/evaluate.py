@@ -47,6 +47,8 @@ def evaluate(
         str | None, typer.Option(metavar="A,B,...", help="Also test in other light, such as 0.5,2.")
     ] = None,
     classes: learning.ClassList = None,
+    fps: learning.Fps = None,
+    axes: learning.Axes = None,
     seed: learning.Seed = 0,
     device: Device = "cpu",
     ray: Ray = None,
@@ -66,6 +68,7 @@ def evaluate(
             data, model=model, recipe=recipe, settings=learning.settings_of(pairs), protocol=plan, classes=classes,
             costs=Costs(miss_cost, false_alarm_cost), seed=seed, device=device, ray=ray, out=out, progress=progress,
             gamma=parse_numbers(gamma, "--gamma") if gamma else (), overview=overview, threshold=threshold or None,
+            fps=fps, axes=axes,
         )  # fmt: skip
     if as_json:
         print_json(evaluation.to_json())

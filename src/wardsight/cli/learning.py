@@ -24,6 +24,8 @@ Set = Annotated[
 ClassList = Annotated[
     str | None, typer.Option("--classes", metavar="A,B,...", help="Only these classes, or ntu-flu, and the other rows.")
 ]
+Fps = Annotated[str | None, typer.Option("--fps", metavar="RATE", help="The frame rate of skeleton files.")]
+Axes = Annotated[str | None, typer.Option("--axes", metavar="xy|yx", help="The order of their coordinates.")]
 Seed = Annotated[int, typer.Option(help="For splits, augmentation and initial weights.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write report.html and the tables here.")]
 

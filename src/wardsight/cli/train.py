@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wardsight.cli.console import Device, ModelFolder, Ray, messages, plain, results, table, warn
-from wardsight.cli.learning import ClassList, Data, Overview, Seed, Set, settings_of, stages
+from wardsight.cli.learning import Axes, ClassList, Data, Fps, Overview, Seed, Set, settings_of, stages
 from wardsight.core.extras import require_extra
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ def train(
     pairs: Set = None,
     steps: Annotated[int | None, typer.Option(help="Short for --set steps=N.", show_default="by data")] = None,
     classes: ClassList = None,
+    fps: Fps = None,
+    axes: Axes = None,
     seed: Seed = 0,
     device: Device = "cpu",
     ray: Ray = None,
@@ -38,6 +40,7 @@ def train(
         trained = train(
             data, out, recipe=recipe, settings=settings_of(pairs), steps=steps, classes=classes, seed=seed,
             device=device, ray=ray, replace=replace, adapt=adapt, model=model, progress=progress, overview=overview,
+            fps=fps, axes=axes,
         )  # fmt: skip
     (_show_adapted if adapt else _show_sounds if trained.training.sounds else _show)(trained.training)
     messages.print(plain(f"Model: {out}"))

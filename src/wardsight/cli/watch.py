@@ -19,7 +19,7 @@ from wardsight.cli.console import (
     progress_bar,
     warn,
 )
-from wardsight.cli.corrections import Aspect, Fps, Masks, Rotate
+from wardsight.cli.corrections import Aspect, Axes, Fps, Masks, Rotate
 from wardsight.cli.placing import Rooms, Starts, TimeZone
 from wardsight.cli.rows import StreamingTable
 from wardsight.cli.stopping import stop_on_signal
@@ -34,7 +34,7 @@ _STYLES = {"fall": "bold red", "cough": "yellow", "sneeze": "yellow"}
 def watch(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="SOURCE...", help="Videos, sound files, folders, streams, webcam numbers or tracks."),
+        typer.Argument(metavar="SOURCE...", help="Videos, sound files, folders, streams, webcam numbers or poses."),
     ],
     model: ModelFolder = None,
     out: Annotated[
@@ -61,6 +61,7 @@ def watch(
     aspect: Aspect = None,
     fps: Fps = None,
     masks: Masks = None,
+    axes: Axes = None,
     device: Device = "cpu",
     ray: Ray = None,
     as_json: Json = False,
@@ -99,6 +100,7 @@ def watch(
             aspect=aspect,
             fps=fps,
             masks=masks,
+            axes=axes,
             sound=sound,
             device=device,
             ray=ray,

@@ -53,7 +53,7 @@ class Experiment:
         self.check(samples)
         trainer: Trainer[Any] = fit_module(self.recipe).TRAINER
         settled = trainer.complete_settings(samples, self.settings)
-        rows = [(sample.digest, sample.label, sample.subject, sample.span, sample.around) for sample in samples]
+        rows = [(each.digest, each.label, each.subject, each.span, each.around, each.skeletons) for each in samples]
         settings = [(name, value) for name, value in settled if name not in trainer.after_networks]
         pretrained = [POSES.cache_key, *PRETRAINED_TAGS]
         job = repr([version("wardsight"), pretrained, self.recipe.name, settings, self.run.seed, self.run.device, rows])

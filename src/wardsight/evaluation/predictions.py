@@ -135,9 +135,7 @@ class _Predictor:
     def of_video(self, labels: VideoLabels, timed: bool) -> Predictions:
         """Predict the tested rows of one video, and collect its events too if `timed`."""
         rows = labels.tested
-        plain, *relit = (
-            relit_clip_features(rows[0].file, rows[0].digest, self._model.finder, gamma) for gamma in (1, *self._gammas)
-        )
+        plain, *relit = (relit_clip_features(rows[0], self._model.finder, gamma) for gamma in (1, *self._gammas))
         reading = read_clip_features(self._model, plain)
         part_readings = [read_clip_features(part, plain) for part in self._parts.values()]
         gamma_readings = [read_clip_features(self._model, features) for features in relit]

@@ -1,9 +1,10 @@
-"""The first stage gives the people in each frame and what is heard, from pictures and sound or from a track file."""
+"""The first stage gives the people in each frame and what is heard, from pictures and sound or from saved poses."""
 
 import threading
 import time
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from wardsight.actions.model import Model
@@ -20,12 +21,15 @@ from wardsight.sources import clock
 from wardsight.sources.decoding import NoVideoError
 from wardsight.sources.live import LiveVideo
 from wardsight.sources.opening import check_file
+from wardsight.sources.skeleton_files import SkeletonOptions
+from wardsight.sources.skeletons.reading import read_skeletons
 from wardsight.sources.sound import SoundChunk, declared_seconds, recorded_sound
 from wardsight.sources.source import TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_track_file
 from wardsight.sources.video import Recording, open_video, shortfall
 
 NEEDS_PIXELS = "this model needs the pictures, which saved tracks do not hold"
+FROM_SKELETONS = "judged from skeletons alone: depth and fingers are estimated, and no picture confirms or finds a fall"
 READ_AHEAD = 8
 """Frames by which decoding may run ahead of tracking, and tracking ahead of the later stages."""
 SILENCE = 1 / 2**15
@@ -48,6 +52,8 @@ def track_people(
             summary = Summary(source.name, stopped=True)
         elif source.suffix == TRACKS_SUFFIX:
             summary = yield from _read_saved_tracks(source, model, stop, last_person, notes)
+        elif source.holds_skeletons:
+            summary = yield from _read_skeletons(source, model, stop, notes)
         else:
             summary = yield from _track_video(source, model, stop, keep_trying, last_person)
     except InputError as error:
@@ -144,6 +150,20 @@ def _read_saved_tracks(
         elif source.wants_sound(live=False):
             yield saved
     return Summary(source.name, notes=tuple(notes), stopped=stop.is_set() and not source.replay)
+
+
+def _read_skeletons(
+    source: Source, model: Model, stop: threading.Event, notes: list[str]
+) -> Generator[Observation, None, Summary]:
+    if model.needs_pixels:
+        raise InputError(f"{source.name}: {NEEDS_PIXELS}")
+    if source.replay:
+        raise InputError(f"{source.name}: skeletons cannot stand for a camera; `watch --save-tracks` converts them")
+    path = Path(source.location) if Path(source.location).is_dir() else check_file(source)
+    frames = read_skeletons(path, SkeletonOptions(source.corrections.fps, source.axes), notes)
+    yield Opened(live=False)
+    yield from map(Seen, takewhile(lambda _: not stop.is_set(), frames))
+    return Summary(source.name, notes=(*notes, FROM_SKELETONS), stopped=stop.is_set())
 
 
 def _replayed(path: Path, stop: threading.Event) -> Iterable[People | Heard]:

@@ -12,6 +12,7 @@ from typing import Literal
 from wardsight.core.errors import InputError, listed
 from wardsight.sources.corrections import Corrections
 from wardsight.sources.placement import Placement
+from wardsight.sources.skeleton_files import SKELETON_SUFFIXES, Axes, holds_skeletons, recordings_among
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,7 @@ class Source:
     replay: play a file as a camera would, in real time and over and over.
     sound: whether to read its sound. None reads a recording's, and not a live source's.
     placement: when and where it was recorded, for the commands that ask.
+    axes: for another program's skeletons, the order of their coordinates, if the user has stated it.
     """
 
     name: str
@@ -56,10 +58,13 @@ class Source:
     replay: bool = False
     sound: bool | None = False
     placement: Placement | None = None
+    axes: Axes | None = None
 
     def __post_init__(self) -> None:
         if self.suffix == TRACKS_SUFFIX and (stated := self.corrections.stated):
             raise InputError(f"{self.name}: saved tracks hold no pictures, so {' and '.join(stated)} cannot be applied")
+        if (stated := [name for name in self.corrections.stated if name != "fps"]) and self.holds_skeletons:
+            raise InputError(f"{self.name}: skeletons hold no pictures, so {' and '.join(stated)} cannot be applied")
 
     @staticmethod
     def at(location: Location) -> Source:
@@ -78,6 +83,11 @@ class Source:
     def suffix(self) -> str:
         """This is a file's suffix in lower case. A stream or a webcam has none."""
         return Path(self.location).suffix.lower() if self.kind == "file" else ""
+
+    @property
+    def holds_skeletons(self) -> bool:
+        """This is True for another program's skeletons: a file, or a folder with a file for each frame."""
+        return self.kind == "file" and bool(self.location) and holds_skeletons(Path(self.location))
 
     def wants_sound(self, live: bool) -> bool:
         """Tell whether its sound is to be read, once it is known to be live or not."""
@@ -103,12 +113,13 @@ def _without_secrets(rest: str) -> str:
 def find_sources(locations: Iterable[Location], suffixes: frozenset[str]) -> Iterator[Source]:
     """Yield each location's source, or for a folder its files with these suffixes.
 
-    The files that a folder skips are counted in one warning. A folder with nothing to read stands for itself.
+    A folder with none stands for its skeletons, and failing those for itself. The files that it skips are counted in
+    one warning.
     """
     for source in map(Source.at, locations):
         is_folder = source.kind == "file" and source.location and os.path.isdir(source.location)  # noqa: PTH112
-        if is_folder and (files := files_in(Path(source.location), suffixes)):
-            warn_of_skipped(Path(source.location), files)
+        if is_folder and (files := files_in(folder := Path(source.location), suffixes) or skeletons_in(folder)):
+            warn_of_skipped(folder, files)
             yield from map(Source.at, files)
         else:
             yield source
@@ -116,7 +127,8 @@ def find_sources(locations: Iterable[Location], suffixes: frozenset[str]) -> Ite
 
 def warn_of_skipped(folder: Path, kept: Iterable[Path]) -> None:
     """Count the folder's other files by kind in one warning, so that no recording goes unwatched in silence."""
-    skipped = sorted({path for path in folder.rglob("*") if not path.is_dir()}.difference(kept))
+    read = set(kept)
+    skipped = sorted(path for path in folder.rglob("*") if not (path.is_dir() or read & {path, path.parent}))
     kinds = Counter(
         "hidden" if _is_hidden(path, folder) else path.suffix.lower() or "without a suffix" for path in skipped
     )
@@ -124,6 +136,11 @@ def warn_of_skipped(folder: Path, kept: Iterable[Path]) -> None:
         counts = listed([f"{count} {kind}" for kind, count in kinds.most_common()], 8)
         files = "1 file" if len(skipped) == 1 else f"{len(skipped)} files"
         log.warning("%s: skipped %s (%s); to read one, give its own path", Source.at(folder).name, files, counts)
+
+
+def skeletons_in(folder: Path) -> list[Path]:
+    """Return the recordings of other programs' skeletons at any depth, some of which may be folders of frames."""
+    return recordings_among(files_in(folder, SKELETON_SUFFIXES))
 
 
 def _is_hidden(path: Path, folder: Path) -> bool:

@@ -17,10 +17,12 @@ from wardsight.core.window import Window, whole_tracks
 from wardsight.perception.finders import Finder
 from wardsight.runtime import array_cache
 from wardsight.runtime.cluster import run_on_worker
+from wardsight.sources.skeleton_files import SkeletonOptions
+from wardsight.sources.skeletons.reading import read_skeletons
 from wardsight.sources.source import TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_tracks
 from wardsight.training.clip_extractor import ClipExtractor, CropGroup
-from wardsight.training.datasets.samples import Span
+from wardsight.training.datasets.samples import Sample, Span
 from wardsight.training.views import ALTERED_VIEWS, VIEWS, View, make_view
 
 MAX_PERSON_HOURS = 50
@@ -34,6 +36,7 @@ class ClipFeatures:
     key: names the features in the cache.
     view, within, gamma: as in `ClipExtractor`.
     plain: the features of the file as it is, whose people tell the tracker where to look in this view.
+    skeletons: how to read the file, if it holds another program's skeletons.
 
     Its `tracks` has each person's whole track, and `sighted` the ticks at which each was really seen, not bridged.
     """
@@ -47,6 +50,7 @@ class ClipFeatures:
         within: Sequence[Span] = (),
         gamma: float = 1,
         plain: ClipFeatures | None = None,
+        skeletons: SkeletonOptions | None = None,
     ) -> None:
         self.file = file
         self.key = key
@@ -54,7 +58,8 @@ class ClipFeatures:
         self.finder = finder
         self._extractor = ClipExtractor(Source.at(file.absolute()), view, within, gamma)
         self._plain = plain
-        self.has_pixels = file.suffix.lower() != TRACKS_SUFFIX
+        self._skeletons = skeletons
+        self.has_pixels = not skeletons and file.suffix.lower() != TRACKS_SUFFIX
         frames = self.people()
         self.size, self.ticks = (frames[0].size, frames[-1].tick + 1) if frames else ((0, 0), 0)
         self.sighted = defaultdict[int, list[int]](list)
@@ -69,6 +74,8 @@ class ClipFeatures:
 
     def people(self) -> list[People]:
         """Return the people in each frame, tracking them first if the cache lacks them."""
+        if self._skeletons:
+            return list(read_skeletons(self.file, self._skeletons, []))
         if not self.has_pixels:
             return list(read_tracks(self.file))
         if (arrays := array_cache.recall(self.key)) is None:
@@ -103,21 +110,26 @@ def key_for(digest: str, finder: Finder, view: str = VIEWS[0]) -> str:
     return f"{digest}-{finder.cache_key}-{view}"
 
 
-def relit_clip_features(file: Path, digest: str, finder: Finder, gamma: float) -> ClipFeatures:
-    """Return the features of a file that is made lighter (`gamma` below 1) or darker."""
-    return ClipFeatures(
-        file, key_for(digest, finder, VIEWS[0] if gamma == 1 else f"gamma{gamma:g}"), finder, gamma=gamma
-    )
+def relit_clip_features(sample: Sample, finder: Finder, gamma: float) -> ClipFeatures:
+    """Return the features of a sample's file, made lighter (`gamma` below 1) or darker."""
+    key = key_for(sample.digest, finder, VIEWS[0] if gamma == 1 else f"gamma{gamma:g}")
+    return ClipFeatures(sample.file, key, finder, gamma=gamma, skeletons=sample.skeletons)
 
 
 def clip_features_of(
-    file: Path, digest: str, finder: Finder, views: Sequence[str] = VIEWS[:1], within: Sequence[Span] = ()
+    file: Path,
+    digest: str,
+    finder: Finder,
+    views: Sequence[str] = VIEWS[:1],
+    within: Sequence[Span] = (),
+    skeletons: SkeletonOptions | None = None,
 ) -> Iterator[ClipFeatures]:
     """Yield the features of the file as it is, and then in a few other `views` if it is a video of someone.
 
     within: the seconds that training reads. The rest of a long video is not tracked again in every view.
+    skeletons: as in `ClipFeatures`.
     """
-    plain = ClipFeatures(file, key_for(digest, finder), finder)
+    plain = ClipFeatures(file, key_for(digest, finder), finder, skeletons=skeletons)
     yield plain
     if not plain.has_pixels or not plain.tracks:
         return

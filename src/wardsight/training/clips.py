@@ -54,7 +54,7 @@ def prepare_clips(
         spans = [row.around for row in rows if row.around]
         within = spans if len(spans) == len(rows) else []
         try:
-            return list(clip_features_of(rows[0].file, rows[0].digest, finder, views, within))
+            return list(clip_features_of(rows[0].file, rows[0].digest, finder, views, within, rows[0].skeletons))
         except InputError as error:
             return str(error)
 

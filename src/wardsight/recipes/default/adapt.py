@@ -134,7 +134,7 @@ def _is_right(model: DefaultModel, review: _Review) -> bool:
 
 def _read_review(sample: Sample, head: _Head, model: DefaultModel) -> _Review | None:
     """Find a review's ticks, or return None. Where the label does not say who or when, the likeliest bout does."""
-    [clip_features] = clip_features_of(sample.file, sample.digest, POSES)
+    [clip_features] = clip_features_of(sample.file, sample.digest, POSES, skeletons=sample.skeletons)
     likeliest = _reading(model, clip_features).likeliest(sample.span)
     if not (clip_features.tracks and (likeliest or sample.span)):
         return None

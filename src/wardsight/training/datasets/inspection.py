@@ -1,6 +1,7 @@
 """A data set is inspected before anything is trained, to tell what is in it and what is wrong with it."""
 
 import hashlib
+import logging
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,10 +14,14 @@ from wardsight.runtime.progress import Progress, in_parallel
 from wardsight.sources.decoding import Decoder
 from wardsight.sources.opening import check_file
 from wardsight.sources.pictures import read_picture
+from wardsight.sources.skeleton_files import SkeletonOptions, frame_files
+from wardsight.sources.skeletons.reading import read_skeletons
 from wardsight.sources.sound import recorded_sound
 from wardsight.sources.source import PICTURE_SUFFIXES, SOUND_SUFFIXES, TRACKS_SUFFIX, Source
 from wardsight.sources.trackfile import read_tracks
 from wardsight.training.datasets.samples import Sample, noun_for
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,10 @@ def inspect_dataset(samples: Sequence[Sample], progress: Progress, opening_test:
     """
     opened = {sample.file for sample in samples if opening_test or not sample.test}
     files = list(dict.fromkeys(sample.file for sample in samples))
-    results = in_parallel(lambda file: _digest_or_error(file, file in opened), files, "Checking the files", progress)
+    skeletons = {sample.file: sample.skeletons for sample in samples}
+    results = in_parallel(
+        lambda file: _digest_or_error(file, file in opened, skeletons[file]), files, "Checking the files", progress
+    )
     digests = dict(zip(files, results, strict=True))
     unreadable = [str(digests[file]) for file in files if file in opened and isinstance(digests[file], InputError)]
     known = [replace(sample, digest=digest) for sample in samples if isinstance(digest := digests[sample.file], str)]
@@ -67,17 +75,23 @@ def on_both_sides(train: Sequence[Sample], test: Sequence[Sample]) -> list[str]:
 
 
 def content_digest(file: Path) -> str:
-    """Return the name of a file's content, by which its features are cached."""
+    """Return the name of a file's content, by which its features are cached. A folder's content is its frames."""
+    if file.is_dir():
+        return hashlib.sha256(" ".join(map(content_digest, frame_files(file))).encode()).hexdigest()[:32]
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()[:32]
 
 
-def _digest_or_error(file: Path, opening: bool) -> str | InputError:
+def _digest_or_error(file: Path, opening: bool, skeletons: SkeletonOptions | None) -> str | InputError:
     """Return the file's digest, or the reason why it cannot be used."""
     try:
         source = Source.at(file)
-        digest = content_digest(check_file(replace(source, location=str(file))))
-        if opening and file.suffix.lower() == TRACKS_SUFFIX:
+        digest = content_digest(file if file.is_dir() else check_file(replace(source, location=str(file))))
+        if opening and skeletons:
+            read_skeletons(file, skeletons, notes := list[str]())
+            for note in notes:
+                log.warning("%s: %s", file, note)
+        elif opening and file.suffix.lower() == TRACKS_SUFFIX:
             next(read_tracks(file), None)
         elif opening and not array_cache.holds(f"{digest}-opens"):
             local = Source(source.name, "file", str(file))

@@ -7,7 +7,14 @@ from pathlib import Path
 
 from wardsight.core.errors import InputError
 from wardsight.core.labels import clean_label
-from wardsight.sources.source import CLIP_SUFFIXES, PICTURE_SUFFIXES, SOUND_SUFFIXES, files_in, warn_of_skipped
+from wardsight.sources.source import (
+    CLIP_SUFFIXES,
+    PICTURE_SUFFIXES,
+    SOUND_SUFFIXES,
+    files_in,
+    skeletons_in,
+    warn_of_skipped,
+)
 from wardsight.training.datasets import ntu
 from wardsight.training.datasets.action_pictures import read_published
 from wardsight.training.datasets.samples import Sample
@@ -66,6 +73,7 @@ def read_folder(folder: Path, warn: bool = True) -> list[Sample]:
     files = files_in(folder, CLIP_SUFFIXES)
     if len(files) < 2:  # pictures beside clips are their thumbnails
         files = max(files_in(folder, PICTURE_SUFFIXES), files_in(folder, SOUND_SUFFIXES), key=len) or files
+    files = files or skeletons_in(folder)
     if not files:
         raise InputError(
             f"{folder}: holds neither labels.csv nor a subfolder of clips, pictures or sounds for each class"

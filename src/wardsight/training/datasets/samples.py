@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wardsight.core.labels import OTHER
+from wardsight.sources.skeleton_files import SkeletonOptions
 from wardsight.sources.source import PICTURE_SUFFIXES, SOUND_SUFFIXES, TRACKS_SUFFIX
 
 Span = tuple[float, float]
@@ -19,6 +20,7 @@ class Sample:
     around: the seconds that may be read with it, which hold no other row's span.
     cohorts: its attributes, such as ("view", "left").
     digest: names the file's content, once the data set has been inspected.
+    skeletons: how to read its file, once that is known to hold another program's skeletons.
     """
 
     file: Path
@@ -29,6 +31,7 @@ class Sample:
     around: Span | None = None
     cohorts: tuple[tuple[str, str], ...] = ()
     digest: str = ""
+    skeletons: SkeletonOptions | None = None
 
     @property
     def recording(self) -> str:
@@ -37,8 +40,8 @@ class Sample:
 
     @property
     def has_pixels(self) -> bool:
-        """This is False for saved tracks."""
-        return self.file.suffix.lower() != TRACKS_SUFFIX
+        """This is False for saved tracks and skeletons."""
+        return not self.skeletons and self.file.suffix.lower() != TRACKS_SUFFIX
 
     @property
     def still(self) -> bool:

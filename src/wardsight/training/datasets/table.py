@@ -14,6 +14,7 @@ from pathlib import Path
 from wardsight.core.errors import InputError
 from wardsight.core.labels import OTHER, clean_label
 from wardsight.core.settings import read_text
+from wardsight.sources.skeleton_files import holds_frames
 from wardsight.training.datasets.samples import Sample, Span
 
 MAX_BYTES = 64 << 20
@@ -81,7 +82,7 @@ def _sample(folder: Path, row: dict[str, str]) -> Sample:
         if not row[name]:
             raise ValueError(f"the {name} column is empty")
     file = folder / row["file"].replace("\\", "/")
-    if not file.is_file():
+    if not (file.is_file() or holds_frames(file)):
         raise ValueError(f"no such file: {file}")
     if row["split"].lower() not in HELD_OUT:
         raise ValueError(f"the split {row['split']!r} is neither train nor test")
