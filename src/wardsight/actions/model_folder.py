@@ -104,7 +104,7 @@ def read_model(folder: Path, recipe_named: Callable[[str], Recipe[Any]]) -> Mode
         model = recipe.load(classes, settings, tensors)
         if manifest.sounds:
             model.own_sounds = SoundDetector.stored(manifest.sounds, sound_tensors)
-        if not recipe.pictures:
+        if not recipe.pictures and "calibration.weight" in tensors:
             model.calibration = Linear.stored(tensors, "calibration", len(classes) + CUES, len(classes))
     except LookupError, TypeError, ValueError, safetensors.SafetensorError:
         raise InputError(f"{path}: does not fit the classes and settings in {MANIFEST}") from None

@@ -18,7 +18,7 @@ from wardsight.runtime.weights import Weights
 class Recipe[S: Strict]:
     """A recipe is all that running a method's models needs. Its `Trainer` holds what only training needs.
 
-    name: the name that users type, which is also its folder's.
+    name: the name that users type, which is also that of its folder or its entry point.
     settings: the class of the settings that users may give, and that a model folder stores.
     load: rebuilds a model from `Model.tensors`. It raises `KeyError` or `ValueError` for tensors that do not fit.
     pretrained: lists the pinned weights that a model with these settings rests on.
@@ -29,7 +29,7 @@ class Recipe[S: Strict]:
     name: str
     settings: type[S]
     load: Callable[[Classes, S, Tensors], Model]
-    pretrained: Callable[[S], Sequence[Weights]]
+    pretrained: Callable[[S], Sequence[Weights]] = lambda settings: ()
     pictures: bool = False
     needs_pixels: bool = False
 

@@ -90,7 +90,8 @@ def _contenders(
 
     def recipes_with(key: str) -> tuple[list[str], str]:
         only, _, name = setting_name(key).rpartition(".")
-        if not (found := [recipe for recipe, fields in known.items() if name in fields and only in ("", recipe)]):
+        found = [recipe for recipe, fields in known.items() if name in fields and only in ("", setting_name(recipe))]
+        if not found:
             raise InputError(f"{key}: none of these recipes has such a setting; `wardsight recipes` lists them")
         return found, name
 

@@ -9,7 +9,7 @@ from wardsight.cli import learning
 from wardsight.cli.console import Device, Json, Ray, messages, plain, print_json, results, table, warn
 from wardsight.core.errors import InputError
 from wardsight.core.extras import require_extra
-from wardsight.reports.comparison_table import COMPARED, compared
+from wardsight.reports.comparison_table import COHORT_MARK, COMPARED, by_cohort, compared
 
 
 def compare(
@@ -60,6 +60,9 @@ def compare(
         shown = [name != "Features" for name in COMPARED]  # the report has it, and 80 columns have no room
         results.print(table(list(compress(COMPARED, shown)), [list(compress(row, shown)) for row in rows]))
         results.print("A ~ marks a gap to the best that may be chance.")
+        if cohorts := by_cohort(contenders):
+            results.print(table(["Cohort", *(each.name for each in contenders)], cohorts))
+            results.print(COHORT_MARK)
     for note in dict.fromkeys(note for contender in contenders for note in contender.evaluation.notes):
         warn(note)
     if out:

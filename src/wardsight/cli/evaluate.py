@@ -1,5 +1,7 @@
 """`wardsight evaluate` measures a model or a recipe, and shows the figures as tables."""
 
+from collections.abc import Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,9 +25,12 @@ from wardsight.core.extras import require_extra
 from wardsight.reports.number_format import between, decimal, percent
 
 if TYPE_CHECKING:
+    from wardsight.evaluation.by_person import PersonFigures
     from wardsight.evaluation.cohorts import Change, Cohort
     from wardsight.evaluation.evaluation import Evaluation
     from wardsight.evaluation.metrics import Figures
+
+MAX_PEOPLE_SHOWN = 20
 
 
 def evaluate(
@@ -87,6 +92,9 @@ def _show(evaluation: Evaluation) -> None:
     _show_accuracies("Gamma", evaluation.by_gamma)
     if len(evaluation.by_split) > 1:
         _show_accuracies("Tested on", evaluation.by_split)
+    if len(people := evaluation.by_person) > 1 and people.keys() != evaluation.by_split.keys():
+        heading = "Person" if len(people) <= MAX_PEOPLE_SHOWN else f"Least accurate of {len(people)} people"
+        _show_accuracies(heading, dict(islice(people.items(), MAX_PEOPLE_SHOWN)))
     if evaluation.cohorts:
         _show_cohorts(evaluation.cohorts)
     if events := evaluation.events:
@@ -114,7 +122,7 @@ def _show_classes(evaluation: Evaluation) -> None:
     results.print(table(("Class", "Rows", "Sensitivity", "Specificity", "Precision", "F1", "AUC"), rows))
 
 
-def _show_accuracies(heading: str, by_name: dict[str, Figures]) -> None:
+def _show_accuracies(heading: str, by_name: Mapping[str, Figures | PersonFigures]) -> None:
     rows = [(name, str(each.n), percent(each.accuracy), between(each.interval)) for name, each in by_name.items()]
     if rows:
         results.print(table((heading, "Rows", "Accuracy", "95% interval"), rows))

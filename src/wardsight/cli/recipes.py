@@ -5,17 +5,17 @@ from typing import Annotated, Literal, get_args, get_origin
 import typer
 
 from wardsight.cli.console import plain, results
-from wardsight.core.extras import MissingExtraError
+from wardsight.core.errors import InputError
 
 
 def recipes(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Only this one.")] = None) -> None:
     """List the recipes, each with its settings and their defaults."""
-    from wardsight.recipes import NAMES, recipe_named
+    from wardsight.recipes import recipe_named, recipe_names
 
-    for each in [name] if name else NAMES:
+    for each in [name] if name else recipe_names():
         try:
             recipe = recipe_named(each)
-        except MissingExtraError as error:
+        except InputError as error:
             if name:
                 raise
             results.print(plain(each, "bold"), plain(f"  {error}"), sep="\n")

@@ -11,6 +11,7 @@ from wardsight.core.bayes import BayesianNetwork
 from wardsight.core.errors import InputError, listed
 from wardsight.evaluation import metrics
 from wardsight.evaluation.bootstrap import Interval
+from wardsight.evaluation.by_person import PersonFigures, figures_by_person
 from wardsight.evaluation.causal import Influence, causal_network, influences
 from wardsight.evaluation.cohorts import Cohort, attributes_of, cohorts_of, risk_of
 from wardsight.evaluation.events import EventFigures, event_figures
@@ -35,6 +36,7 @@ class Evaluation:
     training_seconds, facts: of a recipe's fits, as means over the splits. The facts are those of `model.json`.
     leaky: someone or something tested was also trained on. notes: what to know before trusting the figures.
     by_split, parts: the figures of each split, and of each of the model's heads, streams or members.
+    by_person: those of each subject, the least accurate first.
     by_gamma: the figures in other light, if asked for. unit: `clip` or `picture`.
     events: for timed labels. errors: a line for each file that could not be read.
     """
@@ -68,6 +70,7 @@ class Evaluation:
     confusion: dict[str, dict[str, int]]
     reliability: list[Bin]
     by_split: dict[str, Figures]
+    by_person: dict[str, PersonFigures]
     parts: dict[str, Figures]
     by_gamma: dict[str, Figures]
     cohorts: list[Cohort]
@@ -150,6 +153,7 @@ def evaluation_of(
         confusion=metrics.confusion(outcomes),
         reliability=bins,
         by_split={split.name: figures_of(outcomes, names == split.name) for split in splits if split.name in names},
+        by_person=figures_by_person(rows),
         parts={name: figures_of(outcomes, labels=labels) for name, labels in parts.items()},
         by_gamma={f"{gamma:g}": figures_of(outcomes, labels=labels) for gamma, labels in relit.items()},
         cohorts=cohorts_of(outcomes, attributes, costs),

@@ -15,7 +15,7 @@ from wardsight.evaluation.evaluation import Evaluation
 from wardsight.evaluation.predictions import Prediction
 from wardsight.evaluation.protocols import Split
 from wardsight.reports import html
-from wardsight.reports.comparison_table import COMPARED, compared
+from wardsight.reports.comparison_table import COHORT_MARK, COMPARED, by_cohort, by_person, compared
 from wardsight.reports.tables import write_table
 from wardsight.training.datasets.samples import Sample
 
@@ -79,6 +79,9 @@ def write_comparison(contenders: Sequence[Contender], folder: Path) -> None:
         contenders=contenders,
         headings=COMPARED,
         rows=list(map(compared, contenders)),
+        cohorts=by_cohort(contenders),
+        cohort_mark=COHORT_MARK,
+        people=by_person(contenders),
         notes=dict.fromkeys(note for it in evaluations for note in it.notes),
         errors=dict.fromkeys(error for it in evaluations for error in it.errors),
         accuracies=plots.accuracies(accuracies, max(it.accuracy for it in evaluations)),
