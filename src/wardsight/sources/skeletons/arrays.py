@@ -15,6 +15,7 @@ _POINTS = ("keypoints", "keypoint")
 _SCORES = ("scores", "keypoint_scores", "keypoint_score")
 _PEOPLE_FIRST = "keypoint"
 """PYSKL and MMAction2 give this name to an array of (people, frames, joints, 2)."""
+_PICKLE_MARK = b"\x80"
 _SMOOTHER = 3
 """Of two axes, that along which poses change so many times less is time."""
 
@@ -58,7 +59,9 @@ def _loaded(path: Path) -> Tensors:
     except MalformedError:
         raise
     except (ValueError, EOFError, MemoryError, BadZipFile, zlib.error) as error:
-        if "object" in str(error).lower() or path.read_bytes()[:1] == b"\x80":
+        with path.open("rb") as file:
+            pickled = file.read(1) == _PICKLE_MARK or "object" in str(error).lower()
+        if pickled:
             raise MalformedError("holds pickled objects, which are never opened; save arrays of numbers") from None
         raise MalformedError("is not a NumPy file, or is damaged") from None
     if odd := [name for name, values in arrays.items() if values.dtype.kind not in "fiub"]:

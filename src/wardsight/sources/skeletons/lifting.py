@@ -25,13 +25,13 @@ MIN_METRE = 30
 _BATCH = 4096
 
 
-def lift(points: Floats, weights: Tensors | None = None) -> tuple[Floats, Floats]:
-    """Return `People.poses` and `People.metre` for (n, 17, 3) points. `weights` stand in for the shipped ones."""
+def lift(points: Floats) -> tuple[Floats, Floats]:
+    """Return `People.poses` and `People.metre` for (n, 17, 3) points."""
     if len(points) > _BATCH:
-        poses, metres = zip(*(lift(part, weights) for part in np.array_split(points, 2)), strict=True)
-        return np.concatenate(poses), np.concatenate(metres)
+        halves, metres = zip(*map(lift, np.array_split(points, 2)), strict=True)
+        return np.concatenate(halves), np.concatenate(metres)
     inputs, centre, size = normalised(points)
-    outputs = _network(inputs.reshape(len(points), coco.COUNT * 3), weights or _shipped_weights())
+    outputs = _network(inputs.reshape(len(points), coco.COUNT * 3), _shipped_weights())
     estimate = outputs[:, :-1].reshape(-1, joints.COUNT, 3)
     # Each joint moves with its anchor, to where that was seen.
     estimate[..., :2] += (inputs[..., :2] - inputs[..., 2:] * estimate[:, coco.IN_BLAZEPOSE, :2])[:, ANCHORS]
