@@ -22,7 +22,8 @@ from wardsight.room import vocabulary
 from wardsight.site.config import read_site
 from wardsight.symptoms import flu_tables
 from wardsight.training.clip_features import ClipFeatures
-from wardsight.training.datasets.table import MAX_ROWS, read_table
+from wardsight.training.datasets.rows import MAX_ROWS
+from wardsight.training.datasets.table import read_table
 
 SITE = """name = "Ward 3"
 threshold = 0.6

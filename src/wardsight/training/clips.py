@@ -5,8 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from wardsight.actions.bouts import SHORTEST
 from wardsight.actions.decisions import Classes
+from wardsight.core import boxes
 from wardsight.core.errors import InputError, listed
 from wardsight.core.frame import FPS
 from wardsight.core.labels import OTHER
@@ -14,13 +17,15 @@ from wardsight.core.window import Window
 from wardsight.perception.finders import Finder
 from wardsight.runtime.progress import in_parallel
 from wardsight.runtime.run import Run
-from wardsight.training.clip_features import ClipFeatures, clip_features_of
+from wardsight.training.clip_features import ClipFeatures, clip_features_of, prominence
 from wardsight.training.datasets.folds import inner_folds
 from wardsight.training.datasets.samples import Sample, classes_of, noun_for
 
 log = logging.getLogger(__name__)
 
 FOLDS = 4
+MIN_IN_BOX = 0.5
+"""Someone is in a label's box once this share of the smaller of the two boxes lies within the larger."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,16 @@ class Clip:
     def tracks(self, view: ClipFeatures) -> dict[int, Window]:
         """Return the tracks in one view by person, cut to the seconds that belong to this sample."""
         return _tracks_within(view, self.sample.around)
+
+    def actor(self) -> Window:
+        """Return the track that a timed label is about: the one in the label's box, or else the most prominent."""
+        candidates = _candidates(self.views[0], self.sample)
+
+        def fit(number: int) -> float:
+            track, box = candidates[number], self.sample.box
+            return float(boxes.iou(track.xyxy, np.array(box)).sum()) if box else prominence(track)
+
+        return self.tracks(self.views[0])[max(candidates, key=fit)]
 
 
 def prepare_clips(
@@ -65,7 +80,7 @@ def prepare_clips(
     for sample in samples:
         if sample.recording not in features:
             continue
-        if _tracks_within(features[sample.recording][0], sample.span):
+        if _candidates(features[sample.recording][0], sample):
             usable.append(sample)
         else:
             empty.append(sample.file.name)
@@ -90,6 +105,15 @@ def check_counts(samples: Sequence[Sample], classes: Sequence[str], what: str = 
     if few := [name for name in classes[1:] if counts[name] < 2]:
         has = f"{'one' if counts[few[0]] else 'no'} {what or noun_for(samples)}"
         raise InputError("\n".join([*errors, f"{few[0]}: this class has {has}, and needs two or more"]))
+
+
+def _candidates(view: ClipFeatures, sample: Sample) -> dict[int, Window]:
+    """Return everyone whom a sample may be about, cut to its span. Whoever never enters its box is a bystander."""
+    tracks = _tracks_within(view, sample.span)
+    if not (sample.span and sample.box):
+        return tracks
+    box = np.array(sample.box)
+    return {number: track for number, track in tracks.items() if boxes.nested(track.xyxy, box).max() >= MIN_IN_BOX}
 
 
 def _tracks_within(view: ClipFeatures, seconds: tuple[float, float] | None) -> dict[int, Window]:

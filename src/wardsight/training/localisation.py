@@ -125,10 +125,10 @@ def _examples_above(clip: Clip, tracks: Evidence, threshold: float) -> list[Exam
 
 def as_labelled(clip: Clip) -> list[Example]:
     """Return the examples of a clip whose label gives times, or is `other`."""
-    if not clip.label or not clip.sample.span:
+    if not clip.sample.span or not (clip.label or clip.sample.box):
         return list(examples_of(clip))
     first, last = (round(seconds * FPS) for seconds in clip.sample.span)
-    actor = max(clip.tracks(clip.views[0]).values(), key=lambda track: prominence(track.cut(first, last + 1)))
+    actor = clip.actor()
     return list(
         examples_of(clip, actor, _targets_for(len(actor), first - actor.start, last + 1 - actor.start, clip.label))
     )

@@ -117,7 +117,7 @@ def _without_copies(samples: Sequence[Sample]) -> tuple[list[Sample], list[str]]
     """
     copies = defaultdict(list)
     for sample in samples:
-        copies[sample.digest, sample.span].append(sample)
+        copies[sample.digest, sample.span, sample.box].append(sample)
     kept, lines = [], []
     for same in copies.values():
         first, *others = sorted(same, key=lambda sample: not sample.test)

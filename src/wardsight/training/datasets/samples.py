@@ -9,6 +9,7 @@ from wardsight.sources.skeleton_files import SkeletonOptions
 from wardsight.sources.source import PICTURE_SUFFIXES, SOUND_SUFFIXES, TRACKS_SUFFIX
 
 Span = tuple[float, float]
+Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Sample:
     cohorts: its attributes, such as ("view", "left").
     digest: names the file's content, once the data set has been inspected.
     skeletons: how to read its file, once that is known to hold another program's skeletons.
+    box: x1, y1, x2, y2 of the person whom a timed label is about, in pixels as in `Event`, if known.
+    extent: the seconds of the file that were labelled, if the rest was not.
     """
 
     file: Path
@@ -32,6 +35,8 @@ class Sample:
     cohorts: tuple[tuple[str, str], ...] = ()
     digest: str = ""
     skeletons: SkeletonOptions | None = None
+    box: Box | None = None
+    extent: Span | None = None
 
     @property
     def recording(self) -> str:
