@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wardsight.api.compare import compare
     from wardsight.api.evaluate import evaluate
     from wardsight.api.flu import flu_support
+    from wardsight.api.label import label
     from wardsight.api.models import models
     from wardsight.api.serve import check_site, serve
     from wardsight.api.train import train
@@ -36,6 +37,7 @@ _NAMES_BY_MODULE = {
     "api.compare": ("compare",),
     "api.evaluate": ("evaluate",),
     "api.flu": ("flu_support",),
+    "api.label": ("label",),
     "api.models": ("models",),
     "api.serve": ("check_site", "serve"),
     "api.train": ("train",),
@@ -56,7 +58,7 @@ _EXTRA_BY_NAME = {
 __all__ = [
     "Advice", "Classification", "Contender", "Costs", "Evaluation", "Event", "FluSupport", "Gap", "InputError",
     "Protocol", "Summary", "Visit", "WardsightError", "advise", "check_site", "classify", "compare", "evaluate",
-    "flu_support", "models", "serve", "three_node_flu", "train", "watch", "watch_records",
+    "flu_support", "label", "models", "serve", "three_node_flu", "train", "watch", "watch_records",
 ]  # fmt: skip
 
 

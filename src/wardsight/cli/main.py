@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wardsight.cli import advise, classify, compare, evaluate, models, recipes, serve, site, train, watch
+from wardsight.cli import advise, classify, compare, evaluate, label, models, recipes, serve, site, train, watch
 from wardsight.cli.console import print_error, show_logs
 from wardsight.core.errors import InputError, WardsightError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 for command in (
     watch.watch,
     classify.classify,
+    label.label,
     train.train,
     evaluate.evaluate,
     compare.compare,

@@ -3,14 +3,11 @@
 import sqlite3
 from importlib.metadata import version
 
-from fastapi import Depends, FastAPI, Request
-from fastapi.exceptions import RequestValidationError
+from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
-from starlette.responses import JSONResponse
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from wardsight.core.errors import InputError
 from wardsight.site.setup.reloader import Reloader
 from wardsight.site.site import Site
 from wardsight.site.web import (
@@ -29,6 +26,7 @@ from wardsight.site.web import (
 )
 from wardsight.site.web.guard import GuardMiddleware, store_unavailable
 from wardsight.site.web.pages import STATIC
+from wardsight.site.web.wrong_input import answer_wrong_input
 
 
 def create_app(site: Site, reloader: Reloader) -> ASGIApp:
@@ -49,19 +47,7 @@ def create_app(site: Site, reloader: Reloader) -> ASGIApp:
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(directory=STATIC))
 
-    @app.exception_handler(RequestValidationError)
-    def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        """Answer with one line, which leaves out the input, since that may be a password."""
-        first = error.errors()[0]
-        if isinstance(error.body, bytes):
-            return refused(request, InputError("send the body as JSON, with Content-Type: application/json"))
-        return refused(request, InputError(f"{'.'.join(map(str, first['loc'][1:] or first['loc']))}: {first['msg']}"))
-
-    @app.exception_handler(InputError)
-    @app.exception_handler(UnicodeEncodeError)  # JSON can hold half of a surrogate pair
-    def refused(_: Request, error: Exception) -> JSONResponse:
-        return JSONResponse({"detail": str(error).encode(errors="replace").decode()}, 422)
-
+    answer_wrong_input(app)
     app.add_exception_handler(sqlite3.DatabaseError, lambda _, error: store_unavailable(error))
 
     return GuardMiddleware(app, site.database)

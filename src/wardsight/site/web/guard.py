@@ -3,69 +3,52 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from fastapi import Depends, HTTPException, Request
-from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import MutableHeaders
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Scope
 
 from wardsight.site.alerts import links
 from wardsight.site.site import Site
 from wardsight.site.store import accounts
 from wardsight.site.store.accounts import Right, User
 from wardsight.site.store.database import Database
+from wardsight.site.web.base_guard import HEADERS, BaseGuard
 from wardsight.site.web.pages import login_page
 
 COOKIE = "wardsight"
-MAX_BODY = 16 << 10
 RATE = 50
 """Each user may keep up this many requests a second."""
 BURST = 500
 """Each user may send this many requests in one go."""
 PUBLIC_ROUTES = {("GET", "/health"), ("HEAD", "/health"), ("GET", "/login"), ("POST", "/login"), ("POST", "/")}
 """These need no credentials, and nor does the link in a message, which its routes check."""
-HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; "
-        "img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
-    ),
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-store",
-}
 STATIC_HEADERS = HEADERS | {"Cache-Control": "private, no-cache"}
 """Scripts and styles hold no data, so a browser may keep them. It asks each time whether they have changed."""
 
 
-class GuardMiddleware:
-    """The GuardMiddleware refuses bad requests, and adds the security headers to every response.
+class GuardMiddleware(BaseGuard):
+    """The GuardMiddleware also refuses requests without credentials, and those over their user's rate.
 
     It leaves the user in `request.state.user`. That is None only on a public route.
     """
 
     def __init__(self, app: ASGIApp, database: Database) -> None:
-        self._app = app
+        super().__init__(app)
         self._database = database
         self._busy_until: dict[str, float] = {}  # by user, on the monotonic clock
         self._rate_lock = threading.Lock()
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(STATIC_HEADERS if _is_static(scope) else HEADERS)
-            await send(message)
+    def headers_for(self, scope: Scope) -> Mapping[str, str]:
+        """Return the headers to add to the response."""
+        return STATIC_HEADERS if _is_static(scope) else HEADERS
 
-        refusal = await run_in_threadpool(self._refusal, Request(scope))
-        await (refusal or self._app)(scope, receive, with_headers)
-
-    def _refusal(self, request: Request) -> Response | None:
+    def refusal(self, request: Request) -> Response | None:
         """Return the response that refuses a request, or None if it may go on."""
         route = request.method, request.scope["path"]
-        headers = request.headers
         is_public = route in PUBLIC_ROUTES or route[1].startswith(links.PATH)
         try:
             request.state.user = None if is_public else user_of(request, self._database)
@@ -78,11 +61,7 @@ class GuardMiddleware:
             if route == ("GET", "/"):
                 return login_page()
             return JSONResponse({"detail": "sign in, or send a token"}, 401, {"WWW-Authenticate": "Bearer"})
-        if request.method not in ("GET", "HEAD") and _is_cross_site(request):
-            return JSONResponse({"detail": "a request from another site is refused"}, 403)
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY:
-            return JSONResponse({"detail": f"a body needs a Content-Length of at most {MAX_BODY:,} bytes"}, 413)
-        return None
+        return super().refusal(request)
 
     def _within_rate(self, user: str) -> bool:
         """Count a request against a user's leaky bucket, and return False if that is full."""
@@ -102,16 +81,6 @@ def store_unavailable(error: Exception) -> Response:
 
 def _is_static(scope: Scope) -> bool:
     return str(scope["path"]).startswith("/static/")
-
-
-def _is_cross_site(request: Request) -> bool:
-    """Return whether a browser sent this request from another site's page.
-
-    Programs send neither header, and cannot be tricked into making a request.
-    """
-    if site := request.headers.get("sec-fetch-site"):
-        return site != "same-origin"
-    return "origin" in request.headers and urlsplit(request.headers["origin"]).netloc != request.headers.get("host")
 
 
 def key_of(request: Request) -> str:
