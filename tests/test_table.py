@@ -100,3 +100,26 @@ def test_a_person_is_one_person_however_their_accents_are_stored(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "labels.csv").write_bytes("file,label,subject\na,cough,Zo\xeb\nb,cough,Zoe\u0308".encode())
     assert len({sample.subject for sample in read_samples(tmp_path)}) == 1
+
+
+def test_every_bad_row_is_reported_at_once_with_all_its_faults(read):
+    rows = "v/c.mp4,cough,,tset,,\nv/a.mp4,cough,,,1,2\nv/a.mp4,,,,3,2\nv/a.mp4,cough,,,1,5,2\n"
+    with pytest.raises(InputError) as refusal:
+        read(CLEAN + rows)
+    first, second, third = (line.partition("labels.csv, ")[2] for line in str(refusal.value).splitlines())
+    assert first.startswith("line 4: no such file") and first.endswith("neither train nor test")
+    assert second == "line 6: the label column is empty; the end 2 is not after the start 3"
+    assert third.startswith("line 7: more cells than columns")
+
+
+def test_an_unclosed_quotation_mark_does_not_swallow_the_rows_below(read):
+    with pytest.raises(InputError, match="line 2: a quotation mark is never closed"):
+        read('file,label,note\nv/a.mp4,cough,"loud\nv/b.mp4,other,\n')
+
+
+def test_a_box_and_a_clip_that_is_not_labelled_yet(read):
+    table = "file,label,start,end,x1,y1,x2,y2\nv/a.mp4,cough,1,2,-3,10,50,90.5\nv/b.mp4,?\n"
+    [sample] = read(table)
+    assert (sample.box, sample.cohorts) == ((-3, 10, 50, 90.5), ())
+    with pytest.raises(InputError, match="line 2: x1, y1, x2 and y2 are not"):
+        read(table.replace("-3", "60"))

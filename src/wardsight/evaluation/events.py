@@ -118,7 +118,7 @@ class EventFigures:
 def timed_video(reading: Reading, labels: VideoLabels, ticks: int) -> TimedVideo:
     """Collect a video's candidates and labels. `ticks` is its length."""
     length = ticks / FPS
-    parts = [(0.0, length)] if labels.whole else [row.around or (0.0, length) for row in labels.tested]
+    parts = {(row.extent if labels.whole else row.around) or (0.0, length) for row in labels.tested}
     scored = np.zeros(ticks + 1, bool)
     for first, last in parts:
         scored[round(first * FPS) : round(last * FPS)] = True

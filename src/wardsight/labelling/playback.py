@@ -33,12 +33,12 @@ def plays_as_it_is(source: Source) -> bool:
             and (codec.name, codec.pix_fmt) in (("h264", "yuv420p"), ("h264", "yuvj420p"))
             and videos[0].start_time == 0
             and videos[0].frames > 0  # a fragmented file has no index by which to seek
-            and all(sound.cctx and sound.cctx.name == "aac" for sound in sounds)
+            and all(sound.cctx and sound.cctx.name in ("aac", "flac") for sound in sounds)
         )
 
 
 def write_copy(source: Source, path: Path) -> Job:
-    """Write the pictures that wardsight analyses, ten a second, and their sound, as H.264 and AAC in an MP4 file."""
+    """Write the pictures that wardsight analyses, ten a second, and their sound, as H.264 and FLAC in an MP4 file."""
     recording = open_recording(source)
     frames = recording.frames()
     first = next(frames)
@@ -47,7 +47,8 @@ def write_copy(source: Source, path: Path) -> Job:
     with av.open(f"file:{path}", "w", "mp4") as container:
         video = container.add_stream("libx264", FPS, _ENCODER_OPTIONS)
         video.cctx.height, video.cctx.width = (side + side % 2 for side in first.pixels.shape[:2])
-        audio = None if samples is None else container.add_stream("aac", RATE, layout="mono")
+        # FFmpeg's AAC encoder can loop for ever where a tone follows silence.
+        audio = None if samples is None else container.add_stream("flac", RATE, layout="mono")
         for frame in chain([first], frames):
             picture = av.VideoFrame.from_ndarray(frame.pixels, "rgb24")
             picture.pts, picture.time_base = frame.tick, Fraction(1, FPS)
