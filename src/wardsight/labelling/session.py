@@ -3,7 +3,7 @@
 import logging
 import math
 import tempfile
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -25,7 +25,7 @@ from wardsight.training.datasets.rows import UNLABELLED
 log = logging.getLogger(__name__)
 
 MAX_COPIES = 6
-"""So many playable copies are kept on disk."""
+"""So many playable copies are kept on disk: those nearest to the open clip in the list."""
 
 
 class Session:
@@ -50,7 +50,6 @@ class Session:
         self._proposer, self._scratch = proposer, scratch
         self._findings: dict[int, Findings] = {}
         self._videos: dict[int, Path] = {}
-        self._copied: deque[int] = deque()
 
     def overview(self) -> dict[str, Any]:
         """Return the labels with their counts, the subjects, and how far each clip is."""
@@ -127,10 +126,11 @@ class Session:
             return
         yield from write_copy(source, copy := self._scratch / f"{number}.mp4")
         self._videos[number] = copy
-        self._copied.append(number)
-        if len(self._copied) > MAX_COPIES:
-            self.converting.forget(oldest := self._copied.popleft())
-            self._videos.pop(oldest).unlink()
+        copied, count = [each for each, path in self._videos.items() if path != self.clips[each]], len(self.clips)
+        if len(copied) > MAX_COPIES:
+            furthest = max(copied, key=lambda each: min((each - number) % count, (number - each) % count))
+            self.converting.forget(furthest)
+            self._videos.pop(furthest).unlink()
 
 
 @contextmanager

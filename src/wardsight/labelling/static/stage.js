@@ -34,7 +34,7 @@ export function Stage() {
     <div class="stage">
       ${is_video && isReady && html`
         <video src="api/clips/${number}/video" playsinline preload="auto" onError=${() => setFailed(true)}
-          onLoadedMetadata=${event => start(event.target)} />`}
+          onLoadedMetadata=${event => number === clip.value.number && start(event.target)} />`}
       ${people.value?.size && html`<${People} />`}
       ${note && html`<p>${note}</p>`}
     </div>`;
