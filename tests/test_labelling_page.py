@@ -74,6 +74,27 @@ def events(page):
     return page.locator(".events li").all_inner_texts()
 
 
+def test_keys_label_a_clip_and_a_reload_loses_nothing(browser, sample, tmp_path):
+    cut(sample, tmp_path / "<i>.tracks", *BOTH)
+    with served(tmp_path) as address, opened(browser, address) as page:
+        assert not serious_findings(page)
+        press(page, "Enter")
+        assert [each.label for each in read_samples(tmp_path)] == ["cough"]  # and not the wave, which is only proposed
+        press(page, "x")
+        before = events(page)
+        page.reload()
+        press(page)
+        assert (events(page), page.locator("h1").inner_text()) == (before, "<i>.tracks")
+        press(page, "z", "l")
+        page.keyboard.type("Greeting")
+        press(page, "Enter")
+        assert [each.label for each in read_samples(tmp_path)] == ["cough", "greeting"]
+        press(page, "Delete", "e")
+        expect(page.get_by_role("status")).to_contain_text("this clip has labelled events")
+    assert [each.label for each in read_samples(tmp_path)] == ["cough"]
+
+
+@pytest.mark.slow
 def test_ten_clips_are_labelled_and_then_trained_on_and_evaluated(browser, sample, tmp_path):
     (folder := tmp_path / "clips").mkdir()
     for number, part in enumerate([COUGHS] * 4 + [WAVES] * 3 + [BOTH, STANDS, WAVES]):

@@ -60,6 +60,7 @@ def test_tables_as_people_save_them(read, text):
         (CLEAN.replace("62.5", "62,5"), "more cells than columns"),
         (CLEAN.replace("test", "tset"), "neither train nor test"),
         (CLEAN.replace("cough", ""), "the label column is empty"),
+        (CLEAN.replace("cough", "cough\0"), "holds a control character"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
         ("file,label\n", "no rows"),
     ],
@@ -123,3 +124,9 @@ def test_a_box_and_a_clip_that_is_not_labelled_yet(read):
     assert (sample.box, sample.cohorts) == ((-3, 10, 50, 90.5), ())
     with pytest.raises(InputError, match="line 2: x1, y1, x2 and y2 are not"):
         read(table.replace("-3", "60"))
+
+
+def test_a_file_is_found_however_its_accents_are_stored(tmp_path):
+    (tmp_path / "\xe9.mp4").touch()
+    (tmp_path / "labels.csv").write_bytes("file,label\ne\u0301.mp4,cough".encode())
+    assert read_samples(tmp_path)[0].file.is_file()

@@ -64,6 +64,7 @@ class Session:
                 "events": sum(entry.is_action for entry in own),
                 "open": len(self._open_proposals(number, own)),
                 "watched": self.watching.status(number).done,
+                "failed": bool(self.watching.status(number).error),
             }
             for number, (clip, own) in enumerate(zip(self.clips, entries, strict=True))
         ]

@@ -8,10 +8,10 @@ import { Panel, useInView } from "./panel.js";
 import { Stage, Timeline, Transport } from "./stage.js";
 import { clip, message, outage, overview, pending, poll } from "./state.js";
 
-function progressOf({ labelled, events, open, watched }) {
+function progressOf({ labelled, events, open, watched, failed }) {
   if (open) return ["open", `${open} to check`];
   if (labelled) return ["done", events ? `${events} event${events > 1 ? "s" : ""}` : "Empty"];
-  return ["", watched ? "Not labelled" : "Waiting"];
+  return ["", failed ? "Problem" : watched ? "Not labelled" : "Waiting"];
 }
 
 function ClipLink({ name, number, kind, progress, isCurrent }) {

@@ -62,7 +62,7 @@ function Subject() {
     <label class="field">
       <span><kbd aria-hidden="true">S</kbd>Who is in the clip</span>
       <input id="subject" list="subjects" autocomplete="off" maxlength="80" value=${typed ?? saved}
-        placeholder=${subjects.join(", ") || "A code, such as p07"} onInput=${event => setTyped(event.target.value)}
+        placeholder=${subjects.join(", ") || "A code"} onInput=${event => setTyped(event.target.value)}
         onBlur=${onBlur} onKeyDown=${onKeyDown} />
     </label>
     <datalist id="subjects">${overview.value.subjects.map(name => html`<option value=${name} />`)}</datalist>`;
@@ -100,7 +100,7 @@ export function Panel() {
         <${Button} shortcut="O" onPress=${() => commands.mark("end")}>Ends here<//>
         <${Button} shortcut="W" onPress=${commands.setPerson}>Who acted<//>
         <${Button} shortcut="Delete" onPress=${commands.remove}>Delete<//>
-        <${Button} shortcut="A" onPress=${commands.add}>Add an event<//>
+        <${Button} shortcut="A" onPress=${commands.add}>Add event<//>
         <${Button} shortcut="E" onPress=${commands.markEmpty}>Clip is empty<//>
       </div>
       <${Labels} />

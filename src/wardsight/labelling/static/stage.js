@@ -12,7 +12,7 @@ export const percent = share => (share === null ? "" : ` ${Math.round(100 * shar
 export const kindOf = item => (item.proposed ? "proposed" : item.label === OTHER ? "rejected" : "confirmed");
 
 function People() {
-  const item = selected.value, [width, height] = people.value.size, size = Math.max(width, height) / 36;
+  const item = selected.value, [width, height] = people.value.size, size = Math.max(width, height) / 48;
   const chosen = useMemo(() => item && personOf(item), [item?.id]), actor = draft.value?.person ?? chosen;
   return html`
     <svg viewBox="0 0 ${width} ${height}" role="img" aria-label="The people in view, by number" font-size=${size}>
@@ -21,7 +21,7 @@ function People() {
         <g key=${number} class=${number === actor ? "person actor" : "person"} onClick=${() => setPerson(number)}>
           <rect x=${x} y=${y} width=${right - x} height=${bottom - y} />
           ${path && html`<path d=${path} />`}
-          <text x=${Math.max(x, 0) + size / 4} y=${Math.max(y, 0) + size}>${number}</text>
+          <text x=${Math.max(x, 0)} y=${Math.max(y - size / 4, size)}>${number}</text>
         </g>`)}
     </svg>`;
 }

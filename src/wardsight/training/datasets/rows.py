@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
+from unicodedata import normalize
 
 from wardsight.core.errors import InputError
 from wardsight.core.labels import OTHER, clean_label
@@ -47,8 +48,12 @@ class Row:
         return self.cells.get(column, "")
 
     def file_in(self, folder: Path) -> Path:
-        """Return the path that it names, from this folder."""
-        return folder / self["file"].replace("\\", "/")
+        """Return the path that it names, from this folder. A Mac stores a name's accents apart from their letters."""
+        name = self["file"].replace("\\", "/")
+        if name.isascii():
+            return folder / name
+        spellings = [folder / each for each in (name, normalize("NFC", name), normalize("NFD", name))]
+        return next(filter(Path.is_file, spellings), spellings[0])
 
     def span(self) -> Span | None:
         """Return its start and end in seconds, if it has them. Wrong ones raise `ValueError`."""
@@ -116,8 +121,12 @@ def problem_of(row: Row, folder: Path) -> str | None:
     if row.problem:
         return f"{row.place}: {row.problem}"
     causes = [f"the {name} column is empty" for name in ("file", "label") if not row[name]]
-    if row["file"] and not ((file := row.file_in(folder)).is_file() or holds_frames(file)):
+    file = row.file_in(folder)
+    if row["file"] and not (file.is_file() or (file.is_dir() and holds_frames(file))):
         causes.append(f"no such file: {file}")
+    for name in ("label", "subject"):
+        if re.search(r"[\x00-\x1f\x7f]", clean_label(row[name])):
+            causes.append(f"the {name} {row[name]!r} holds a control character")
     if row["split"].lower() not in HELD_OUT:
         causes.append(f"the split {row['split']!r} is neither train nor test")
     readers: tuple[Callable[[], object], ...] = (row.span, row.box)
