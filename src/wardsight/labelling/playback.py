@@ -57,7 +57,8 @@ def write_copy(source: Source, path: Path) -> Job:
                 part = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
                 part.sample_rate, part.pts, part.time_base = RATE, written, Fraction(1, RATE)
                 container.mux(audio.encode(part))
-                samples, written = next(sound, None), written + len(samples)
+                written += len(samples)
+                samples = next(sound, None)
             yield min(frame.tick / FPS / recording.seconds, 1) if recording.seconds else None
         container.mux(video.encode())
         if audio:

@@ -76,12 +76,13 @@ class Proposer:
         people_file.write_bytes(arrays["people"].tobytes())
 
     def _watch(self, source: Source, findings: Findings, people: dict[str, Any]) -> Job:
-        length, stop = None, threading.Event()
+        length: float | None = None
+        stop = threading.Event()
         try:
             for observation in observe_recording(source, self.model, PipelineSettings(self.thresholds), stop):
                 match observation:
-                    case Opened(seconds=length):
-                        pass
+                    case Opened():
+                        length = observation.seconds
                     case Seen(people=seen):
                         people["size"] = people["size"] or seen.size
                         people["people"][seen.tick] = _drawn(observation) if self.model.finder.personal else []

@@ -170,7 +170,7 @@ def _box(shape: Element) -> Box | None:
 
 def _runs(marks: list[_Mark]) -> Iterator[_Mark]:
     """Join the marks of one label and track that follow on each other. A run has its middle mark's box."""
-    series = defaultdict(list)
+    series = defaultdict[tuple[str, str | None], list[list[_Mark]]](list)
     for mark in sorted(marks, key=lambda mark: mark.frame):
         runs = series[mark.label, mark.track]
         if runs and mark.frame <= runs[-1][-1].stop:
