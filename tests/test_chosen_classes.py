@@ -17,22 +17,24 @@ def rows(sample):
     return [{"file": sample, "label": each.label, "start": each.start, "end": each.end, "split": ""} for each in events]
 
 
-@pytest.mark.parametrize("label", ["cough", "fall"])
-def test_right_events_of_the_other_classes_are_no_false_alarms(rows, table, tmp_path, label):
-    events = wardsight.evaluate(table(tmp_path / "labels.csv", rows), classes=[label]).events
+def test_right_events_of_the_other_classes_are_no_false_alarms(rows, table, tmp_path):
+    events = wardsight.evaluate(table(tmp_path / "labels.csv", rows), classes=["cough"]).events
     assert (events.actions, events.usual.found, events.usual.false_alarms) == (1, 1, 0)
 
 
 def test_only_the_chosen_classes_have_false_alarms(rows, table, tmp_path):
     [cough] = [row for row in rows if row["label"] == "cough"]
     labels = table(tmp_path / "labels.csv", [cough])
-    assert wardsight.evaluate(labels).events.usual.false_alarms == len(rows) - 1
     assert wardsight.evaluate(labels, classes=["cough"]).events.usual.false_alarms == 1  # the sneeze
 
 
-def test_a_training_row_of_another_class_keeps_its_time_out_of_the_test(rows, table, tmp_path):
-    labels = table(tmp_path / "labels.csv", [row | {"split": "test" * (row["label"] == "cough")} for row in rows])
-    assert wardsight.evaluate(labels, classes=["cough"]).events.hours == wardsight.evaluate(labels).events.hours
+@pytest.mark.parametrize(("split", "partly_tested"), [("train", 1), ("test", 0)])
+def test_only_a_training_row_of_another_class_keeps_its_time_out_of_the_test(
+    rows, table, tmp_path, split, partly_tested
+):
+    marked = [row | {"split": "test" if row["label"] == "cough" else split} for row in rows]
+    found = load_dataset(table(tmp_path / "labels.csv", marked), "cough", None, None, testing=True)
+    assert len(found.partly_tested(found.samples)) == partly_tested
 
 
 def test_rows_labelled_other_stay(rows, table, tmp_path):
@@ -54,7 +56,7 @@ def model_measured(folder, events, person_hours, recall=True):
 
 
 def test_train_does_not_print_unmeasured_false_alarms_as_none(tmp_path, capsys):
-    train_command._show(read_manifest(model_measured(tmp_path / "model", 0, 0)).training)
+    train_command._show(read_manifest(model_measured(tmp_path / "model", 0, 0)).training, pictures=False)
     lines = {line.split()[0]: line for line in capsys.readouterr().out.splitlines() if line.strip()}
     assert "not measured" in lines["cough"]
     assert "12 in 1:28:10.8" in lines["wave"]

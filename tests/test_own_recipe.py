@@ -66,6 +66,13 @@ def test_its_model_is_trained_and_then_watches(packages, labels, tmp_path):
             load_model(trained.folder)
 
 
+def test_its_folds_show_accuracy_by_person(packages, labels, tmp_path):
+    options = "--recipe linear --folds 2 --fps 10 --out"
+    done = CliRunner().invoke(app, ["evaluate", str(labels), *options.split(), str(tmp_path / "out")])
+    assert re.findall(r"(p\d)\W+2\W+100\.0%", done.stdout) == ["p0", "p1", "p2", "p3"], done.output
+    assert re.search(r"<th>p3</th><td>2</td>.*<td>fold \d</td>", (tmp_path / "out/report.html").read_text())
+
+
 def test_compare_shows_its_cohorts_and_people(packages, labels, tmp_path):
     options = "--recipes linear --vary c=0.01,1 --folds 2 --fps 10 --out"
     done = CliRunner().invoke(app, ["compare", str(labels), *options.split(), str(tmp_path / "out")])

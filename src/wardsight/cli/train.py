@@ -33,7 +33,9 @@ def train(
 ) -> None:
     """Learn a model from labelled clips, pictures or sounds. A run that was stopped goes on where it left off."""
     require_extra("train", "`wardsight train`")
+    from wardsight.actions.model_folder import read_manifest
     from wardsight.api.train import train
+    from wardsight.recipes import recipe_named
 
     overview = Overview()
     with stages() as progress:
@@ -42,7 +44,12 @@ def train(
             device=device, ray=ray, replace=replace, adapt=adapt, model=model, progress=progress, overview=overview,
             fps=fps, axes=axes,
         )  # fmt: skip
-    (_show_adapted if adapt else _show_sounds if trained.training.sounds else _show)(trained.training)
+    if adapt:
+        _show_adapted(trained.training)
+    elif trained.training.sounds:
+        _show_sounds(trained.training)
+    else:
+        _show(trained.training, pictures=recipe_named(read_manifest(out).recipe).pictures)
     messages.print(plain(f"Model: {out}"))
     overview.exit(trained.errors)
 
@@ -64,26 +71,24 @@ def _show_sounds(training: TrainingRecord) -> None:
         warn("under 5 minutes of other sounds tell little about false alarms; add the room's everyday sound as other/")
 
 
-def _show(training: TrainingRecord) -> None:
+def _show(training: TrainingRecord, pictures: bool) -> None:
     held_out = training.held_out
     recall = {label: f"{share:.0%}" for label, share in held_out.recall.items()}
-    false = {label: _false_alarms(each) for label, each in held_out.otherwise.items()}
+    false = {label: str(each.events) if pictures else _false_alarms(each) for label, each in held_out.otherwise.items()}
     rows = [
         (label, str(count), recall.get(label, UNMEASURED), false.get(label, ""))
         for label, count in training.clips.items()
     ]
     results.print(table(("Class", "Rows", "Right when held out", "False alarms"), rows))
     if UNMEASURED in false.values():
-        warn("false alarms are measured on video with another label, and there was none; add clips labelled other")
+        warn("no held-out clip could show these false alarms; add clips labelled other")
     results.print(f"Held-out accuracy {held_out.accuracy:.1%}, balanced accuracy {held_out.balanced_accuracy:.1%}.")
     if training.subjects < 2:
         results.print("No subject column tells who is in each file, so this may be optimistic for new people.")
 
 
 def _false_alarms(counted: FalseEvents) -> str:
-    """Give a count with the time behind it. Pictures have no time, so their count stands alone."""
+    """Give a count with the time behind it."""
     from wardsight.core.frame import clock
 
-    if counted.person_hours:
-        return f"{counted.events} in {clock(counted.person_hours * 3600)}"
-    return str(counted.events) if counted.events else UNMEASURED
+    return f"{counted.events} in {clock(counted.person_hours * 3600)}" if counted.person_hours else UNMEASURED
