@@ -10,6 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wardsight import InputError
+from wardsight.actions.decisions import Classes
+from wardsight.evaluation.events import VideoLabels, timed_video
+from wardsight.pipeline.reading import Reading
 from wardsight.training.datasets.exports import documents
 from wardsight.training.datasets.reading import read_samples
 
@@ -114,6 +117,8 @@ def test_cvat_s_frames_are_timed_as_decoded_and_not_by_a_rate(read):
 def test_a_task_of_every_fifth_frame_of_a_part(read):
     [sample] = read(cvat(track("cough", boxes([40, 45]), boxes([50], 1)), meta=task(size=10, start=25, step=5)))
     assert (sample.span, sample.around, sample.extent) == ((1.6, 2), (1, 3), (1, 3))
+    scored = timed_video(Reading(Classes(["other", "cough"]), []), VideoLabels([sample], [], True, None), ticks=40)
+    assert scored.seconds == 2  # nobody has looked for events in the rest
 
 
 def test_a_project_s_frames_go_on_from_task_to_task_within_a_subset(read, caplog):
