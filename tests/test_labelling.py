@@ -165,6 +165,13 @@ def test_training_learns_from_whoever_is_in_a_label_s_box(sample, tmp_path, capl
     assert "nobody was found in 1" in caplog.text
 
 
+def test_evaluate_classifies_whoever_is_in_a_label_s_box(sample, tmp_path):
+    """Person 3 drinks all the while that person 4 sneezes."""
+    rows = f"{sample},sneeze,11.2,13.1,180,82,212,199\n{sample},drink,11.2,13.1,617,81,647,196\n"
+    (tmp_path / "labels.csv").write_text(f"file,label,start,end,x1,y1,x2,y2\n{rows}")
+    assert [each.label for each in wardsight.evaluate(tmp_path).predictions] == ["sneeze", "drink"]
+
+
 @pytest.mark.parametrize(
     ("name", "options", "as_it_is"),
     [

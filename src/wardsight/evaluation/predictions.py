@@ -11,9 +11,11 @@ from wardsight.core.errors import InputError
 from wardsight.evaluation.events import TimedVideo, VideoLabels, timed_video
 from wardsight.evaluation.labelled_data import LabelledData
 from wardsight.pipeline.classifying import picture_probabilities
+from wardsight.pipeline.reading import Reading
 from wardsight.runtime.progress import Progress, in_parallel
 from wardsight.training.cached_reading import read_clip_features
-from wardsight.training.clip_features import relit_clip_features
+from wardsight.training.clip_features import ClipFeatures, relit_clip_features
+from wardsight.training.clips import actor_in
 from wardsight.training.datasets.samples import Sample, noun_for
 from wardsight.training.pictures import picture_of
 
@@ -114,6 +116,11 @@ def predict(
     return predictions
 
 
+def _about(sample: Sample, reading: Reading, features: ClipFeatures) -> Reading:
+    """Narrow a reading to the person in a sample's box, if it has one, so that no bystander answers for them."""
+    return reading.of_person(actor_in(features, sample)) if sample.span and sample.box else reading
+
+
 class _Predictor:
     """The predictor classifies a file by a model, by each of its parts, and by the model in each other light."""
 
@@ -141,10 +148,12 @@ class _Predictor:
         gamma_readings = [read_clip_features(self._model, features) for features in relit]
         predictions = Predictions()
         for sample in rows:
-            by_part = [each.probabilities(sample.span) for each in part_readings]
-            by_gamma = [each.probabilities(sample.span) for each in gamma_readings]
-            prediction = self._prediction(sample, reading.probabilities(sample.span), by_part, by_gamma)
-            if not prediction.right and (likeliest := reading.likeliest(sample.span)):
+            own = _about(sample, reading, plain)
+            by_part = [_about(sample, each, plain).probabilities(sample.span) for each in part_readings]
+            lit = zip(gamma_readings, relit, strict=True)
+            by_gamma = [_about(sample, each, features).probabilities(sample.span) for each, features in lit]
+            prediction = self._prediction(sample, own.probabilities(sample.span), by_part, by_gamma)
+            if not prediction.right and (likeliest := own.likeliest(sample.span)):
                 prediction = replace(prediction, skeleton=likeliest.skeleton)
             predictions.rows.append(prediction)
         if timed:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from itertools import chain
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from wardsight.actions.crop_buffer import Encodings
 from wardsight.actions.decisions import Classes, of_clip
+from wardsight.actions.falls.descents import UNTRACKED
 from wardsight.actions.joining import Joined
 from wardsight.actions.model import Model
 from wardsight.actions.recogniser import Scores, Verdict
@@ -37,7 +39,8 @@ class Reading:
         self.verdicts: list[Verdict] = []
         self.gaps: list[Gap] = []
         self._joined: list[Joined] = []
-        self._most_active: dict[int, Floats] = {}  # for each second, the tick that most resembled an action
+        # For each second and person, this has the tick that most resembled an action.
+        self._most_active = defaultdict[int, dict[int, Floats]](dict)
         for observation in stream:
             match observation:
                 case Seen():
@@ -56,7 +59,18 @@ class Reading:
     def _note(self, hop: Scores) -> None:
         place = int(hop.scores[:, 0].argmin())
         second, row = (hop.start + place) // FPS, np.exp(hop.scores[place])
-        self._most_active[second] = min(self._most_active.get(second, row), row, key=lambda row: row[0])
+        by_person = self._most_active[second]
+        by_person[hop.person] = min(by_person.get(hop.person, row), row, key=lambda row: row[0])
+
+    def of_person(self, person: int | None) -> Reading:
+        """Return what was seen of one person, and of anyone who was never tracked."""
+        own = copy(self)
+        own.verdicts = [verdict for verdict in self.verdicts if verdict.person in (person, UNTRACKED)]
+        own._most_active = defaultdict(dict)
+        for second, by_person in self._most_active.items():
+            if person in by_person:
+                own._most_active[second][person] = by_person[person]
+        return own
 
     def within(self, span: Span | None) -> list[Verdict]:
         """Return the verdicts on bouts that lie largely in these seconds, or fill much of them."""
@@ -77,7 +91,7 @@ class Reading:
     def probabilities(self, span: Span | None = None) -> Floats:
         """Return the class probabilities of the whole recording, or of these seconds, taken as one clip."""
         seconds = range(int(span[0]), int(span[1]) + 1) if span else self._most_active
-        rows = [self._most_active[second] for second in seconds if second in self._most_active]
+        rows = [row for second in seconds for row in self._most_active.get(second, {}).values()]
         otherwise = min(rows, key=lambda row: row[0], default=self.classes.nothing)
         return of_clip([(verdict.bout, verdict.probabilities) for verdict in self.within(span)], otherwise)
 

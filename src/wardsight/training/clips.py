@@ -46,13 +46,20 @@ class Clip:
 
     def actor(self) -> Window:
         """Return the track that a timed label is about: the one in the label's box, or else the most prominent."""
-        candidates = _candidates(self.views[0], self.sample)
+        number = actor_in(self.views[0], self.sample)
+        assert number is not None  # or the sample would have been left out
+        return self.tracks(self.views[0])[number]
 
-        def fit(number: int) -> float:
-            track, box = candidates[number], self.sample.box
-            return float(boxes.iou(track.xyxy, np.array(box)).sum()) if box else prominence(track)
 
-        return self.tracks(self.views[0])[max(candidates, key=fit)]
+def actor_in(view: ClipFeatures, sample: Sample) -> int | None:
+    """Return the number of the person whom a timed label is about, or None if they were not found."""
+    candidates = _candidates(view, sample)
+
+    def fit(number: int) -> float:
+        track = candidates[number]
+        return float(boxes.iou(track.xyxy, np.array(sample.box)).sum()) if sample.box else prominence(track)
+
+    return max(candidates, key=fit, default=None)
 
 
 def prepare_clips(
