@@ -114,7 +114,7 @@ def test_no_test_sample_reaches_fit(biisc, table, tmp_path, monkeypatch):
         ({"recipe": "restcn", "model": "."}, "not both"),
         ({"protocol": "folds"}, "go with --recipe"),
         ({"recipe": "resnet"}, "no such recipe"),
-        ({"recipe": "restcn", "settings": {"epochs": 3}}, "epochs: restcn has no such setting; it has schedule"),
+        ({"recipe": "restcn", "settings": {"epochs": 3}}, "epochs: restcn has no such setting; it has as_written"),
         ({"recipe": "restcn", "settings": {"steps": "many"}}, "steps: Input should be a valid integer"),
         ({"recipe": "restcn", "device": "tpu"}, "neither cpu nor"),
         ({"model": "."}, "not a model folder"),

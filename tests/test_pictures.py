@@ -16,9 +16,12 @@ from wardsight.actions.features.word_vectors import DIMENSIONS
 from wardsight.actions.model_folder import read_manifest
 from wardsight.actions.networks.gat import GraphNetwork
 from wardsight.perception.picture import Picture
+from wardsight.runtime.weights import RESNET
 from wardsight.training.datasets.reading import read_samples
 
 CLASSES = {"cycling": "class a", "sleeping": "class b", "using_laptop": "class c"}
+AS_WRITTEN = {"as_written": True, "swin": RESNET.name, "convnext": RESNET.name, "steps": 20}
+"""A small backbone stands in for both, since the paper's rate needs this many steps to teach anything."""
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +44,18 @@ def labels(rows, table, tmp_path_factory):
     return table(tmp_path_factory.mktemp("stills") / "labels.csv", rows)
 
 
-@pytest.fixture(scope="module", params=["default", "scenefusion"])
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(("default", {}), id="default"),
+        pytest.param(("scenefusion", {}), id="scenefusion"),
+        pytest.param(("scenefusion", AS_WRITTEN), id="scenefusion-as-written", marks=pytest.mark.slow),
+    ],
+)
 def model(request, labels, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    assert not wardsight.train(labels, folder, recipe=request.param).errors
+    recipe, settings = request.param
+    folder = tmp_path_factory.mktemp(recipe)
+    assert not wardsight.train(labels, folder, recipe=recipe, settings=settings).errors
     return folder
 
 

@@ -4,7 +4,6 @@ import json
 import random
 import subprocess
 import sys
-from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -36,6 +35,14 @@ HASTY = {
     "classic": {},
 }
 """Enough to run every stage, though not to learn."""
+AS_WRITTEN = {
+    "restcn": {"steps": 20, "filters": 4},
+    "flunet": {"frames": 32, "backbone": RESNET.name},
+    "hybridhr": {"steps": 20, "trials": 1},
+    "classic": {},
+}
+TINY_FITS = {"flunet": {"paper_epochs": 1, "paper_populations": (5, 10)}, "hybridhr": {"batch_size": 2}}
+"""The same for the papers' own methods, with the fixed numbers that have to shrink for that."""
 FOR_CLIPS = [name for name in NAMES if not recipe_named(name).pictures]
 LABELS = {"wave": "greeting", "wipe": "polishing"}
 PEOPLE = "S001 S007 S008 S009 S010 S011 S012 S013 S014 S015 S016 S017".split()  # noqa: SIM905
@@ -58,11 +65,30 @@ def labels(rows, table, tmp_path_factory):
     return table(tmp_path_factory.mktemp("data") / "labels.csv", few)
 
 
-@pytest.fixture(scope="module", params=[pytest.param(n, marks=[pytest.mark.slow] * (n == "flunet")) for n in FOR_CLIPS])
+@pytest.fixture(
+    scope="module",
+    params=[
+        *(pytest.param((n, HASTY[n]), id=n, marks=[pytest.mark.slow] * (n == "flunet")) for n in FOR_CLIPS),
+        *(
+            pytest.param((name, settings | {"as_written": True}), id=f"{name}-as-written", marks=pytest.mark.slow)
+            for name, settings in AS_WRITTEN.items()
+        ),
+    ],
+)
 def model(request, labels, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    assert not wardsight.train(labels, folder, recipe=request.param, settings=HASTY[request.param]).errors
+    recipe, settings = request.param
+    folder = tmp_path_factory.mktemp(recipe)
+    with pytest.MonkeyPatch.context() as patch:
+        if "as_written" in settings and recipe in TINY_FITS:
+            shrink(patch, recipe, TINY_FITS[recipe])
+        assert not wardsight.train(labels, folder, recipe=recipe, settings=settings).errors
     return folder
+
+
+def shrink(patch, recipe, numbers):
+    """Change some of a recipe's fixed numbers, which are frozen and shared by several modules."""
+    for name, value in numbers.items():
+        patch.setitem(vars(import_module(f"wardsight.recipes.{recipe}.settings").FIT), name, value)
 
 
 def test_the_folder_holds_no_path_no_name_and_no_pickle(model):
@@ -83,6 +109,10 @@ def test_evaluate_agrees_with_classify(model, labels):
 
 
 def test_it_watches_without_torch(model, rows):
+    if read_manifest(model).settings.get("as_written"):  # these clips are all of actions, so it knows no `other`
+        with pytest.raises(InputError, match="all the time"):
+            list(wardsight.watch(rows[-1]["file"], model=model))
+        return
     script = """import sys, json, wardsight
 *_, summary = wardsight.watch_records(sys.argv[2], model=sys.argv[1])
 print(json.dumps([summary.frames, summary.error, "torch" in sys.modules]))"""
@@ -113,7 +143,7 @@ def test_on_saved_tracks_it_works_or_says_that_it_needs_pictures(model, sample):
         assert next(wardsight.classify(sample, model=model)).confidence > 0
     else:
         with pytest.raises(InputError, match="needs the pictures"):
-            list(wardsight.watch(sample, model=model))
+            list((wardsight.watch if load_model(model).knows_other else wardsight.classify)(sample, model=model))
 
 
 def test_it_shows_its_pictures_or_says_that_it_has_none(model, rows, tmp_path):
@@ -179,8 +209,7 @@ def test_a_stopped_training_goes_on_and_ends_as_an_unbroken_one(recipe, labels, 
 )
 def test_the_paper_s_schedule_tunes_the_convolutions(recipe, settings, data, table, tmp_path, monkeypatch):
     smaller = {"paper_batch_size": 2, "max_windows": 24} if recipe == "flunet" else {"batch_size": 2}
-    module = import_module(f"wardsight.recipes.{recipe}.fit")
-    monkeypatch.setattr(module, "FIT", replace(module.FIT, **smaller))
+    shrink(monkeypatch, recipe, smaller)
     rows = [
         {"file": data / f"weizmann/videos/{who}_{what}.mp4", "label": what}
         for who in ("eli", "ido")
@@ -192,6 +221,13 @@ def test_the_paper_s_schedule_tunes_the_convolutions(recipe, settings, data, tab
     first = stored["flat.layers.0.weight" if recipe == "flunet" else "end.layers.0.weight"]
     assert 1e-4 < np.abs(first - load_file(RESNET.path("model.safetensors"))["conv1.weight"]).max() < 0.1
     assert next(wardsight.classify(rows[0]["file"], model=tmp_path / "model")).confidence > 0
+
+
+@pytest.mark.parametrize("recipe", AS_WRITTEN)
+def test_as_written_refuses_a_file_with_several_labels(recipe, clip, table, tmp_path):
+    spans = [{"file": clip, "label": ("wave", "wipe")[at % 2], "start": at, "end": at + 0.5} for at in range(4)]
+    with pytest.raises(InputError, match="has several labels"):
+        wardsight.train(table(tmp_path / "labels.csv", spans), tmp_path, recipe=recipe, settings={"as_written": True})
 
 
 @pytest.mark.slow

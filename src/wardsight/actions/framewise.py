@@ -1,6 +1,7 @@
 """A framewise model describes each frame's crop, takes statistics of that over a moment, and classifies them."""
 
 from abc import abstractmethod
+from typing import Self
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +13,8 @@ from wardsight.actions.model import Model, while_present
 from wardsight.actions.selector_settings import SelectorSettings
 from wardsight.core.arrays import Floats, Ints, Tensors, add_prefix
 from wardsight.core.window import BRIDGED, Window
+
+ONLY_ACTIONS = "only_actions"
 
 
 class FramewiseSettings(SelectorSettings):
@@ -55,8 +58,14 @@ class FramewiseModel(Model):
         return {"features_kept": self.classifier.kept} if self.classifier else {}
 
     def tensors(self) -> Tensors:
-        """Return the classifier's tensors."""
-        return add_prefix("classifier", self.classifier.tensors()) if self.classifier else {}
+        """Return the classifier's tensors, and a mark if it has not learnt `other`."""
+        mark: Tensors = {} if self.knows_other else {ONLY_ACTIONS: np.ones(1, int)}
+        return mark | (add_prefix("classifier", self.classifier.tensors()) if self.classifier else {})
+
+    def marked_by(self, tensors: Tensors) -> Self:
+        """Take from its stored tensors whether it has learnt `other`."""
+        self.knows_other = ONLY_ACTIONS not in tensors
+        return self
 
 
 def moving_statistics(features: Floats, ticks: Ints, moment: int, frames: Ints) -> Floats:

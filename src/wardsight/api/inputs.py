@@ -112,7 +112,7 @@ def model_in(folder: Folder | None) -> Model:
 def watcher_in(folder: Folder | None) -> Model:
     """Load a model that can watch, which is one that can also say that nothing is happening."""
     if not (model := model_in(folder)).knows_other:
-        raise InputError(f"{folder}: this model would report an event all the time; train it with `other` pictures too")
+        raise InputError(f"{folder}: this model would report an event all the time; add `other` to its training data")
     return model
 
 

@@ -11,7 +11,7 @@ from scipy.special import log_softmax, logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wardsight.core.arrays import Floats, Ints, Tensors
+from wardsight.core.arrays import Bools, Floats, Ints, Tensors
 
 Belief = Literal["paper", "rogova"]
 
@@ -56,6 +56,8 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     belief: whose denominator the belief degree has.
     """
 
+    classes_: Ints
+
     def __init__(self, threshold: float | None = None, power: float | None = None, belief: Belief = "paper") -> None:
         self.threshold = threshold
         self.power = power
@@ -63,17 +65,12 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Floats, y: Ints) -> Self:
         """Fit the templates, the vote's weights, each branch's sharpness and the threshold."""
-        X, y = validate_data(self, X, y)
-        self.classes_, truths = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2 or X.shape[1] % len(self.classes_):
-            raise ValueError(f"X needs {len(self.classes_)} columns for each member, and y more than one class")
-        profiles = self._profiles(X)
-        rows = np.arange(len(y))
+        profiles, truths = self._checked(X, y)
+        rows = np.arange(len(truths))
         self.templates_ = np.array([_template(profiles[truths == at], at) for at in range(len(self.classes_))])
-        accuracy = np.maximum((profiles.argmax(-1) == truths[:, None]).mean(0), 1e-3)
 
         def votes(power: float) -> Floats:
-            self.weights_ = accuracy**power / (accuracy**power).sum()
+            self.weights_ = _vote_weights(profiles, truths, power)
             return self._branches(profiles)[1]
 
         powers = _POWERS if self.power is None else (self.power,)
@@ -120,6 +117,14 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.n_features_in_ = members * classes
         return self
 
+    def _checked(self, X: Floats, y: Ints) -> tuple[Floats, Ints]:
+        """Learn the classes, and return each row's profile and the index of its class."""
+        X, y = validate_data(self, X, y)
+        self.classes_, truths = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2 or X.shape[1] % len(self.classes_):
+            raise ValueError(f"X needs {len(self.classes_)} columns for each member, and y more than one class")
+        return self._profiles(X), truths
+
     def _profiles(self, X: Floats) -> Floats:
         return np.asarray(X, float).reshape(len(X), -1, len(self.classes_))
 
@@ -129,9 +134,40 @@ class EvidenceFusion(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.array([support, np.log(np.maximum(self.weights_ @ profiles, 1e-9))])
 
 
-def _template(profiles: Floats, place: int) -> Floats:
+class PlainEvidenceFusion(EvidenceFusion):
+    """This is the paper's Eq. 4 to 9 and nothing else. Its support is not sharpened, and so is nearly even."""
+
+    threshold: float
+    power: float
+
+    def __init__(self, threshold: float = PAPER_THRESHOLD, power: float = 1, belief: Belief = "paper") -> None:
+        super().__init__(threshold, power, belief)
+
+    def fit(self, X: Floats, y: Ints, held_out: Bools | None = None) -> Self:
+        """Take the templates from the members' training rows, and the vote's weights from those `held_out`.
+
+        Without that mask, all rows serve for both.
+        """
+        profiles, truths = self._checked(X, y)
+        training, validation = (np.ones(len(truths), bool),) * 2 if held_out is None else (~held_out, held_out)
+        self.templates_ = np.array(
+            [_template(profiles[training & (truths == at)], at, min_rows=1) for at in range(len(self.classes_))]
+        )
+        self.weights_ = _vote_weights(profiles[validation], truths[validation], self.power)
+        self.sharpness_ = np.ones(2)
+        self.threshold_ = self.threshold
+        return self
+
+
+def _vote_weights(profiles: Floats, truths: Ints, power: float) -> Floats:
+    """Return each member's share of the vote, which is in proportion to its accuracy to this power."""
+    weights = np.maximum((profiles.argmax(-1) == truths[:, None]).mean(0), 1e-3) ** power
+    return weights / weights.sum()
+
+
+def _template(profiles: Floats, place: int, min_rows: int = _MIN_TEMPLATE_ROWS) -> Floats:
     """Return a class's mean profile. Too few rows may all be wrong by chance, so right ones make up the number."""
-    imagined = max(_MIN_TEMPLATE_ROWS - len(profiles), 0)
+    imagined = max(min_rows - len(profiles), 0)
     return (profiles.sum(0) + imagined * np.eye(profiles.shape[-1])[place]) / (len(profiles) + imagined)
 
 

@@ -13,9 +13,11 @@ from wardsight.core.frame import FPS, Frame
 from wardsight.core.people import People
 from wardsight.perception.matching import best_pairs
 from wardsight.perception.segmentation import Masks, Segmenter
+from wardsight.perception.segmentation_as_written import SegmenterAsWritten
 
 PersonOdds = Callable[[Pixels, Floats], float]
 """Returns the log odds that a box in a picture is a whole person."""
+SegmenterKind = type[Segmenter | SegmenterAsWritten]
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,14 @@ class RegionTracker:
     person_odds: tells people from other things. Without it, every region counts.
     """
 
-    def __init__(self, person_odds: PersonOdds | None = None) -> None:
+    def __init__(self, person_odds: PersonOdds | None = None, segmenter: SegmenterKind = Segmenter) -> None:
         self._person_odds = person_odds
+        self._segmenter = segmenter
         self._numbers = itertools.count(1)
 
     def follow(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, People]]:
         """Yield each of a stretch of frames with the regions that are taken for people."""
-        segmenter = Segmenter()
+        segmenter = self._segmenter()
         regions: list[_Region] = []
         for frame in frames:
             regions = _updated(regions, boxes_in(segmenter.masks(frame.pixels)), frame.tick)
@@ -104,14 +107,9 @@ class RegionTracker:
 
 
 def boxes_in(masks: Masks) -> Floats:
-    """Return (n, 4) boxes around the largest regions, in the frame's pixels.
-
-    Pieces that lie above one another, such as shirt and legs, are one region.
-    """
+    """Return (n, 4) boxes around the largest regions, in the frame's pixels."""
     settings = REGION_SETTINGS
-    kernel = cv2.getStructuringElement(cv2.MORPH_RECT, (3, 11))
-    joined = cv2.morphologyEx(masks.fused.astype(np.uint8), cv2.MORPH_CLOSE, kernel)
-    _, _, stats, centroids = cv2.connectedComponentsWithStats(joined)
+    _, _, stats, centroids = cv2.connectedComponentsWithStats(masks.regions.astype(np.uint8))
     _, top, width, height, area = stats[1:].T
     centre = centroids[1:, 0] + 0.5  # an arm that swings moves the box's edge, but hardly its centre of mass
     half = width / 2 + settings.hand_margin * height

@@ -1,4 +1,4 @@
-"""This module finds what moves as the classic method does: by optical flow, and two segmentations multiplied."""
+"""This module finds what moves by optical flow and two segmentations, as the classic method does by default."""
 
 from dataclasses import dataclass
 
@@ -39,6 +39,7 @@ class SegmenterSettings:
 SEGMENTER_SETTINGS = SegmenterSettings()
 
 _THIN, _TALL = np.ones((5, 1), np.uint8), np.ones((15, 1), np.uint8)
+_STACKED = np.ones((11, 3), np.uint8)
 _JOIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 5))
 
 
@@ -50,7 +51,8 @@ class Masks:
     speed: pixels a tick.
     uniform: where that is high.
     em: how much each pixel's mixture component belongs to what moves.
-    fused: their product, grown over the rest of the same thing.
+    fused: what moves, as both say. By default it is grown over the rest of the same thing.
+    regions: that mask with the pieces of one body joined, such as shirt and legs.
     """
 
     zoom: float
@@ -60,6 +62,7 @@ class Masks:
     uniform: Bools
     em: Floats
     fused: Bools
+    regions: Bools
 
 
 class Segmenter:
@@ -73,19 +76,19 @@ class Segmenter:
 
     def masks(self, pixels: Pixels) -> Masks:
         """Segment the next RGB picture."""
-        zoom = min(1, SEGMENTER_SETTINGS.max_side / max(pixels.shape[:2]))
-        size = [max(round(side * zoom), 32) for side in pixels.shape[1::-1]]
-        small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        zoom, small = shrunk(pixels)
         equalised = np.dstack([self._equaliser.apply(plane) for plane in cv2.split(small)]).astype(np.uint8)
         grey = np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8)
         speed = self._speed(grey)
-        uniform = speed > max(uniform_threshold(float(speed.min()), float(speed.max())), SEGMENTER_SETTINGS.min_speed)
+        uniform = uniform_mask(speed)
         hue, saturation, intensity = hsi(equalised)
         coloured = saturation * intensity > SEGMENTER_SETTINGS.min_chroma
         em = _belonging(intensity, uniform)
         if coloured.mean() > SEGMENTER_SETTINGS.min_coloured_share:
             em = np.where(coloured, np.maximum(em, _belonging(hue, uniform & coloured, coloured)), em)
-        return Masks(zoom, equalised, np.where(coloured, hue, intensity), speed, uniform, em, _fused(uniform, em, grey))
+        fused = _fused(uniform, em, grey)
+        regions = cv2.morphologyEx(fused.astype(np.uint8), cv2.MORPH_CLOSE, _STACKED) > 0
+        return Masks(zoom, equalised, np.where(coloured, hue, intensity), speed, uniform, em, fused, regions)
 
     def _speed(self, grey: Pixels) -> Floats:
         speed = np.zeros(grey.shape, np.float32)
@@ -97,6 +100,13 @@ class Segmenter:
             speed = np.maximum(np.hypot(flow[..., 0], flow[..., 1]) * changed, earlier * SEGMENTER_SETTINGS.speed_decay)
         self._before = grey, speed
         return speed
+
+
+def shrunk(pixels: Pixels) -> tuple[float, Pixels]:
+    """Return the zoom at which a picture is segmented, and the picture at that size."""
+    zoom = min(1, SEGMENTER_SETTINGS.max_side / max(pixels.shape[:2]))
+    size = [max(round(side * zoom), 32) for side in pixels.shape[1::-1]]
+    return zoom, np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
 
 
 def hsi(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
@@ -115,6 +125,11 @@ def uniform_threshold(least: float, most: float) -> float:
     return mean - max((most**2 + least**2 + most * least) / 3 - mean**2, 0) ** 0.5
 
 
+def uniform_mask(speed: Floats) -> Bools:
+    """Return the pixels that move, by the uniform segmentation."""
+    return speed > max(uniform_threshold(float(speed.min()), float(speed.max())), SEGMENTER_SETTINGS.min_speed)
+
+
 def _belonging(values: Floats, moving: Bools, among: Bools | None = None) -> Floats:
     """Return, from 0 to 1, how much commoner each pixel's component is where things move than elsewhere."""
     count = SEGMENTER_SETTINGS.levels
@@ -122,18 +137,20 @@ def _belonging(values: Floats, moving: Bools, among: Bools | None = None) -> Flo
     inside = np.bincount(levels[moving], minlength=count)
     outside = np.bincount(levels.ravel() if among is None else levels[among], minlength=count) - inside
     inside, outside = inside / np.maximum(inside.sum(), 1), outside / np.maximum(outside.sum(), 1)
-    shares = _mixture(inside + outside)
+    *_, shares = fit_mixture(inside + outside, 16, np.ones(SEGMENTER_SETTINGS.components))
     return (shares @ (inside @ shares / ((inside + outside) @ shares + 1e-9))).astype(np.float32)[levels]
 
 
-def _mixture(histogram: Floats) -> Floats:
-    """Fit a Gaussian mixture to a histogram by EM, and return its (levels, components) responsibilities."""
-    components = SEGMENTER_SETTINGS.components
+def fit_mixture(histogram: Floats, variance: float, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Fit a Gaussian mixture to a histogram by EM, from this variance and these weights of its components.
+
+    Return its means, its variances and its (levels, components) responsibilities.
+    """
+    components = len(weights)
     levels = np.arange(len(histogram))[:, None]
     used = np.flatnonzero(histogram >= 0.01 * histogram.max())
     means = np.linspace(used[0], used[-1], components)
-    variances = np.full(components, 16.0)
-    weights = np.ones(components)
+    variances = np.full(components, float(variance))
     for _ in range(8):
         logs = np.log(weights) - (np.log(variances) + (levels - means) ** 2 / variances) / 2
         shares = np.exp(logs - logs.max(1, keepdims=True))
@@ -141,7 +158,7 @@ def _mixture(histogram: Floats) -> Floats:
         weights = histogram @ shares + 1e-9
         means = histogram @ (shares * levels) / weights
         variances = histogram @ (shares * (levels - means) ** 2) / weights + 1
-    return shares
+    return means, variances, shares
 
 
 def _fused(uniform: Bools, em: Floats, grey: Pixels) -> Bools:

@@ -1,6 +1,6 @@
 """Two selectors go by entropy: HybridHR-Net's ranking, and the classic method's distance, PCA and joint entropy."""
 
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,20 +36,31 @@ class EntropySelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Supervised):  # type: ignore[misc]
     """This transformer keeps the `nearest` features, takes their principal components, and keeps `count` of those.
 
-    The nearest are those in which the rows of a class lie least far apart, for the distance to another class. Each
-    pair of classes has its turn to pick. The paper takes the bare distance between consecutive frames, which picks the
-    features that never change at all. A component is ranked by its joint entropy with the one before it.
+    A component is ranked by its joint entropy with the one before it.
+
+    distance: `frames` keeps the features of least Euclidean distance between consecutive rows, as the paper's Eq. 29
+        and 30 do. That favours those that never change at all. `classes` keeps those of the largest Fisher ratio, and
+        gives each pair of classes its turn to pick.
 
     `transform` is `(X[:, columns_] - mean_) @ components_.T`.
     """
 
-    def __init__(self, nearest: int = 500, count: int = 356) -> None:
-        self.nearest, self.count = nearest, count
+    def __init__(
+        self, nearest: int = 500, count: int = 356, distance: Literal["classes", "frames"] = "classes"
+    ) -> None:
+        self.nearest, self.count, self.distance = nearest, count, distance
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Choose the features and the components, from the (rows, features) table `X` and its classes `y`."""
+    def fit(self, X: ArrayLike, y: ArrayLike, clips: ArrayLike | None = None) -> Self:
+        """Choose the features and the components, from the (rows, features) table `X` and its classes `y`.
+
+        clips: each row's clip, so that no distance is taken from the end of one to the start of the next.
+        """
         rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2)
-        self.columns_ = np.sort(np.argsort(_best_ranks(rows, labels), kind="stable")[: self.nearest])
+        if self.distance == "frames":
+            order = _frame_distances(rows, labels if clips is None else np.asarray(clips))
+        else:
+            order = _best_ranks(rows, labels)
+        self.columns_ = np.sort(np.argsort(order, kind="stable")[: self.nearest])
         pca = PCA(svd_solver="covariance_eigh").fit(rows[:, self.columns_])
         scores = pca.transform(rows[:, self.columns_])
         # The bins widen with distance from zero, so that they suit the largest component and the smallest.
@@ -67,6 +78,11 @@ class JointEntropyPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Supervi
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         return (rows[:, self.columns_] - self.mean_) @ self.components_.T
+
+
+def _frame_distances(rows: Floats, clips: Ints) -> Floats:
+    """Return each feature's Euclidean distance between the rows and those that follow them in the same clip."""
+    return np.linalg.norm(np.diff(rows, axis=0)[clips[1:] == clips[:-1]], axis=0)
 
 
 def _best_ranks(rows: Floats, labels: Ints) -> Floats:

@@ -14,9 +14,13 @@ class SubsetErrors:
 
     Its scores are sums over the features, so it is fitted once for each fold, and one matrix product then scores a
     whole population of subsets.
+
+    counted: True for the plain share of wrong answers, and False for the expected one. A count moves in steps, and a
+        search learns to flip single rows with features of pure noise.
     """
 
-    def __init__(self, X: Floats, truths: Ints, folds: Ints) -> None:
+    def __init__(self, X: Floats, truths: Ints, folds: Ints, counted: bool = False) -> None:
+        self._counted = counted
         members = np.eye(truths.max() + 1)[truths]
         self._folds = []
         self._rows = len(truths)
@@ -33,15 +37,15 @@ class SubsetErrors:
             self._folds.append((*(part.astype(np.float32) for part in parts), truths[held]))
 
     def __call__(self, masks: Bools) -> Floats:
-        """Return the share of rows that each (subsets, features) mask would get wrong, drawing answers by their odds.
-
-        A plain count of errors moves in steps, and a search learns to flip single rows with features of pure noise.
-        """
+        """Return the share of rows that each (subsets, features) mask gets wrong, or would by drawing on its odds."""
         wrong = np.zeros(len(masks))
         kept = masks.astype(np.float32)
         temperatures = np.maximum(kept.sum(1), 1)[:, None] ** 0.5 / SHARPNESS
         for rows, weights, offsets, unseen, truths in self._folds:
             products = rows @ (kept.T[:, :, None] * weights[:, None]).reshape(len(weights), -1)
             scores = products.reshape(len(rows), len(masks), -1) - kept @ offsets + unseen
-            wrong += (1 - softmax(scores / temperatures, axis=2)[np.arange(len(rows)), :, truths]).sum(0)
+            if self._counted:
+                wrong += (scores.argmax(2) != truths[:, None]).sum(0)
+            else:
+                wrong += (1 - softmax(scores / temperatures, axis=2)[np.arange(len(rows)), :, truths]).sum(0)
         return wrong / self._rows

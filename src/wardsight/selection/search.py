@@ -22,6 +22,7 @@ class SwarmSelector(SupervisedSelector):
     swarm: one of `wardsight.selection.swarms`. iterations: populations tried after the first, half in each stage.
     alpha: in the second stage, the weight of the share of features kept against that of the relative error.
     count: keep exactly this many, in which case the two stages are alike.
+    counted_errors: True to seek the fewest wrong answers, as Flu-Net's Eq. 12 does, and not the least expected error.
 
     `fit` takes `groups`, such as people, which its inner folds then hold out. It sets `support_`, `error_`,
     `fitness_` and `evaluations_`.
@@ -35,6 +36,7 @@ class SwarmSelector(SupervisedSelector):
         alpha: float = 0.2,
         count: int | None = None,
         random_state: int | None = None,
+        counted_errors: bool = False,
     ) -> None:
         self.swarm = swarm
         self.population = population
@@ -42,6 +44,7 @@ class SwarmSelector(SupervisedSelector):
         self.alpha = alpha
         self.count = count
         self.random_state = random_state
+        self.counted_errors = counted_errors
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search for the best subset of the (rows, features) table `X`, to tell the classes `y` apart."""
@@ -51,7 +54,7 @@ class SwarmSelector(SupervisedSelector):
             raise ValueError("a swarm needs a population of 3 or more, an alpha from 0 to 1 and a positive count")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         truths = np.unique(labels, return_inverse=True)[1]
-        errors_of = SubsetErrors(rows, truths, _folds(truths, groups))
+        errors_of = SubsetErrors(rows, truths, _folds(truths, groups), self.counted_errors)
         with_all = max(errors_of(np.ones((1, rows.shape[1]), bool))[0], 1 / len(rows))
 
         def fitness_of(positions: Floats, errors: Floats, alpha: float) -> Floats:

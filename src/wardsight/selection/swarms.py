@@ -31,15 +31,40 @@ def grey_wolf(wolves: Floats, fitness: Floats, rounds: int, rng: np.random.Gener
 
 
 def bee_colony(sources: Floats, fitness: Floats, rounds: int, rng: np.random.Generator) -> Moves:
-    """Employed bees try each source, onlookers the richer ones, and a scout replaces a spent one (Karaboga, 2005)."""
+    """Employed bees try each source, onlookers the richer ones, and a scout replaces a spent one (Karaboga, 2005).
+
+    To gain from few rounds, onlookers strongly favour the richest, and bees take longer steps on fewer coordinates.
+    """
+
+    def richness_of(fitness: Floats) -> Floats:
+        return 1 / (1 + len(fitness) * (fitness - fitness.min()) / (np.ptp(fitness) + 1e-12))
+
+    return _colony(sources, fitness, rounds, rng, richness_of, step=1.5, changed=3 * CHANGED)
+
+
+def plain_bee_colony(sources: Floats, fitness: Floats, rounds: int, rng: np.random.Generator) -> Moves:
+    """This is HybridHR-Net's colony: steps from -1 to 1, and a roulette wheel in proportion to each source's worth."""
+    return _colony(sources, fitness, rounds, rng, lambda fitness: 1 / (1 + fitness), step=1, changed=1)
+
+
+def _colony(
+    sources: Floats,
+    fitness: Floats,
+    rounds: int,
+    rng: np.random.Generator,
+    richness_of: Callable[[Floats], Floats],
+    step: float,
+    changed: float,
+) -> Moves:
+    """Move a share `changed` of a source's coordinates, by up to `step` times their distance from another source's."""
     count = len(sources)
     failures = np.zeros(count, int)
     for turn in range(rounds):
-        richness = 1 / (1 + count * (fitness - fitness.min()) / (np.ptp(fitness) + 1e-12))
+        richness = richness_of(fitness)
         visited = rng.choice(count, count, p=richness / richness.sum()) if turn % 2 else np.arange(count)
         partners = sources[(visited + rng.integers(1, count, count)) % count]
-        steps = rng.uniform(-1.5, 1.5, sources.shape) * (sources[visited] - partners)
-        tried = _clipped(sources[visited] + steps * _random_mask(sources, rng, 3 * CHANGED))
+        steps = rng.uniform(-step, step, sources.shape) * (sources[visited] - partners)
+        tried = _clipped(sources[visited] + steps * _random_mask(sources, rng, changed))
         spent = int(failures.argmax())
         if scouting := not turn % 2 and failures[spent] > count and spent != fitness.argmin():
             tried[spent] = rng.uniform(-1, 1, sources.shape[1])

@@ -60,14 +60,13 @@ def fit_classifier(
 ) -> Classifier:
     """Fit the named classifier on (rows, features), with every class given the same weight.
 
-    selector: a fitted feature selector or `JointEntropyPCA`, whose choice becomes part of the classifier.
+    selector: a fitted estimator from `wardsight.selection`, whose choice becomes part of the classifier.
     """
-    if hasattr(selector, "components_"):
+    if hasattr(selector, "columns_"):
         columns = selector.columns_
-        projection = selector.components_.T.astype(np.float32)
     else:
         columns = selector.get_support(indices=True) if selector else np.arange(rows.shape[1])
-        projection = np.zeros((0, 0), np.float32)
+    projection = getattr(selector, "components_", np.zeros((0, 0))).T.astype(np.float32)
     plain = Classifier(columns, rows[:, columns].mean(0), projection, np.ones(1, np.float32), np.asarray)
     spread = plain.prepared(rows).std(0)
     # Half way to one scale for all, or the faintest features and components would count as much as the best.

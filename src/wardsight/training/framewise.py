@@ -1,10 +1,12 @@
 """This module selects the features and fits the classifier of a model that classifies frame by frame."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from wardsight.actions.decisions import Classes
 from wardsight.actions.framewise import FramewiseModel, FramewiseSettings
 from wardsight.actions.training_record import HeldOut
 from wardsight.core.arrays import Floats, Ints
@@ -12,14 +14,24 @@ from wardsight.runtime.progress import tracked
 from wardsight.runtime.run import Run
 from wardsight.training.clips import Clip
 from wardsight.training.datasets.folds import groups_of
-from wardsight.training.encoded_tracks import EncodedTracks
+from wardsight.training.encoded_tracks import EncodedTracks, localise_encoded
 from wardsight.training.estimators import fit_classifier
 from wardsight.training.examples import Example
 from wardsight.training.selectors import fit_selector
 from wardsight.training.validation import calibrate_on_held_out
+from wardsight.training.whole_clips import whole_clip_examples
 
 MAX_ROWS = 7000
 """About this many frames are drawn, since a support vector machine's time and memory grow with their square."""
+
+
+def framewise_examples(
+    clips: Sequence[Clip], classes: Classes, encodings: EncodedTracks, as_written: bool
+) -> list[Example]:
+    """Return the examples to learn from. As written, every frame has its clip's label; otherwise the action's do."""
+    if not as_written:
+        return localise_encoded(clips, classes, encodings)
+    return [example for example in whole_clip_examples(clips) if (example.clip, example.person) in encodings]
 
 
 def fit_framewise(
@@ -30,20 +42,40 @@ def fit_framewise(
     encodings: EncodedTracks,
     settings: FramewiseSettings,
     run: Run,
+    as_written: bool,
 ) -> HeldOut:
     """Give the model its classifier and calibration, and return its held-out figures.
 
     validation_model: a copy whose networks have not seen fold 0. Its classifier is fitted without that fold too.
+    as_written: True to select as the paper does, and to learn `other` only from clips with that label.
     """
     outside_fold_0 = [example for example in examples if example.clip.fold] or examples
     for each, own in ((validation_model, outside_fold_0), (model, examples)):
-        rows, truths, sources = _training_rows(each, own, encodings, run)
-        selector = fit_selector(settings, rows, truths, groups_of([e.clip.sample for e in own])[sources], run.seed)
+        rows, truths, sources = (_plain_rows if as_written else _training_rows)(each, own, encodings, run)
+        people = groups_of([example.clip.sample for example in own])[sources]
+        selector = fit_selector(settings, rows, truths, people, run.seed, as_written, sources)
+        each.knows_other = not as_written or bool((truths == 0).any())
         each.classifier = fit_classifier(settings.classifier, rows, truths, len(model.classes), run.seed, selector)
     model.calibration, figures = calibrate_on_held_out(
         validation_model, [clip for clip in clips if not clip.fold], examples, run.progress
     )
     return figures
+
+
+def _plain_rows(
+    model: FramewiseModel, examples: Sequence[Example], encodings: EncodedTracks, run: Run
+) -> tuple[Floats, Ints, Ints]:
+    """Return as `_training_rows` does, for all frames in their order, or an even share of them if they are too many."""
+    tracks = [encodings[example.clip, example.person].within(example.window) for example in examples]
+    stride = math.ceil(sum(len(track.ticks) for track in tracks) / MAX_ROWS)
+    rows = []
+    for example, track in tracked(
+        zip(examples, tracks, strict=True), len(tracks), "Describing the frames", run.progress
+    ):
+        frames = np.arange(0, len(track.ticks), stride)
+        rows.append(model.rows(track.rows.astype(np.float32), track.ticks, example.window, frames)[0])
+    sources = np.repeat(np.arange(len(rows)), [len(each) for each in rows])
+    return np.concatenate(rows), np.array([example.clip.label for example in examples])[sources], sources
 
 
 def _training_rows(

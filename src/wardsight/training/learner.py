@@ -8,8 +8,6 @@ import torch
 from torch import nn
 from torch.optim import lr_scheduler
 
-MAX_GRADIENT_NORM = 1.0
-
 
 @dataclass(frozen=True)
 class Schedule:
@@ -19,6 +17,7 @@ class Schedule:
     shape: how the rate changes. `halving` halves it after each epoch, and `plateau` when the epochs' loss stalls.
     epoch: the number of steps in an epoch, for those two shapes.
     momentum: SGD's momentum, or AdamW's first beta.
+    max_gradient_norm: longer gradients are scaled down to this. Infinity leaves all as they are.
     """
 
     steps: int
@@ -28,6 +27,7 @@ class Schedule:
     epoch: int = 1
     momentum: float = 0.9
     optimiser: Literal["adamw", "sgd"] = "adamw"
+    max_gradient_norm: float = 1.0
 
 
 class Learner:
@@ -35,7 +35,7 @@ class Learner:
 
     def __init__(self, network: nn.Module, schedule: Schedule) -> None:
         self.network = network
-        self._epoch = schedule.epoch
+        self._schedule = schedule
         self._trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self.optimiser = _optimiser(self._trained, schedule)
         self.scheduler = _scheduler(self.optimiser, schedule)
@@ -44,14 +44,14 @@ class Learner:
     def learn(self, loss: torch.Tensor) -> None:
         """Take one optimiser step against this loss, and advance the schedule."""
         loss.backward()
-        nn.utils.clip_grad_norm_(self._trained, MAX_GRADIENT_NORM, foreach=True)
+        nn.utils.clip_grad_norm_(self._trained, self._schedule.max_gradient_norm, foreach=True)
         self.optimiser.step()
         self.optimiser.zero_grad()
         if not isinstance(self.scheduler, lr_scheduler.ReduceLROnPlateau):
             self.scheduler.step()
             return
         self.losses.append(loss.item())
-        if len(self.losses) == self._epoch:
+        if len(self.losses) == self._schedule.epoch:
             self.scheduler.step(np.mean(self.losses))
             self.losses = []
 

@@ -26,11 +26,13 @@ def train[B](
     schedule: Schedule,
     stage: str,
     run: Run,
+    after_step: Callable[[int], None] = lambda done: None,
 ) -> None:
     """Train networks side by side on the same batches, and leave them on the CPU in evaluation mode.
 
     batch_at: depends on the step alone, so that a resumed run ends as an unbroken one would.
     loss: of the network at that place. Several networks run on threads, and so must draw no random numbers.
+    after_step: is given the number of steps done, before any checkpoint of them.
     """
     device = torch.device(run.device)
     learners = [Learner(network.to(device).train(), schedule) for network in networks]
@@ -51,6 +53,7 @@ def train[B](
             else:
                 torch.manual_seed(run.seed * 1_000_003 + done)
                 step(0, batch)
+            after_step(done)
             if done == schedule.steps or monotonic() - saved > CHECKPOINT_SECONDS:
                 checkpoint.save(done, finished=done == schedule.steps)
                 saved = monotonic()

@@ -28,6 +28,14 @@ def describe_crops(groups: Sequence[Sequence[Pixels]]) -> Floats:
     )
 
 
+def describe_crops_plainly(groups: Sequence[Sequence[Pixels]]) -> Floats:
+    """Return the same with Dalal and Triggs's own HOG, and the plain histogram of every pixel's binary pattern."""
+    return np.array(
+        [np.concatenate([hog(crop, 9, (8, 8), (2, 2)), _haralick(crop), _lbp_shares(crop)]) for [crop] in groups],
+        np.float32,
+    )
+
+
 def _hog(crop: Pixels) -> Floats:
     # At this scale, the constant in the block norm keeps the noise of a plain block from being blown up into edges.
     return hog(crop.astype(np.float32) * 5e-6, 9, (8, 8), (2, 2), "L2")
@@ -59,5 +67,9 @@ def _haralick(crop: Pixels) -> Floats:
 
 
 def _lbp_histogram(crop: Pixels) -> Floats:
-    patterns = local_binary_pattern(crop[::2, ::2], 8, 1, "nri_uniform").astype(int)
-    return np.sqrt(np.bincount(patterns.ravel(), minlength=LBP) / patterns.size)
+    return np.sqrt(_lbp_shares(crop[::2, ::2]))
+
+
+def _lbp_shares(crop: Pixels) -> Floats:
+    patterns = local_binary_pattern(crop, 8, 1, "nri_uniform").astype(int)
+    return np.bincount(patterns.ravel(), minlength=LBP) / patterns.size

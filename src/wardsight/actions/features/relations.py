@@ -1,7 +1,7 @@
 """A picture's scene graph is built from detected boxes and poses. Rules stand in for a learnt model of relations."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,23 +42,26 @@ class RelationSettings:
 
 
 RELATIONS = RelationSettings()
+UNCAPPED = replace(RELATIONS, max_objects=100, max_poses=100)
+"""The detector finds no more objects than this."""
 
 
-def graph_of(picture: Picture) -> SceneGraph:
-    """Return the user's own graph of this picture if there is one, and otherwise the detected one."""
+def graph_of(picture: Picture, capped: bool = True) -> SceneGraph:
+    """Return the user's own graph of this picture if there is one, and otherwise the detected one.
+
+    capped: True to detect only the surest objects, and the poses of only the largest people.
+    """
     own = picture.file and graph_beside(picture.file)
-    return own or SceneGraph.model_validate_json(picture.read_by(_READER).tobytes())
+    return own or SceneGraph.model_validate_json(picture.read_by(_reader(RELATIONS if capped else UNCAPPED)).tobytes())
 
 
-def scene_graph(pixels: Pixels) -> SceneGraph:
+def scene_graph(pixels: Pixels, caps: RelationSettings = RELATIONS) -> SceneGraph:
     """Detect a picture's objects and its largest people's poses, and relate them."""
     found, names = DETECTOR.detect_things(pixels, MIN_SCORE)
-    names = names[: RELATIONS.max_objects]
-    xyxy = found.xyxy[: RELATIONS.max_objects]
+    names = names[: caps.max_objects]
+    xyxy = found.xyxy[: caps.max_objects]
     people = [place for place in np.argsort(-boxes.area(xyxy)).tolist() if names[place] == "person"]
-    poses = {
-        place: pose for place in people[: RELATIONS.max_poses] if (pose := POSE_ESTIMATOR.find(pixels, xyxy[place]))
-    }
+    poses = {place: pose for place in people[: caps.max_poses] if (pose := POSE_ESTIMATOR.find(pixels, xyxy[place]))}
     return graph_from_detections(names, xyxy, found.scores, poses, (pixels.shape[1], pixels.shape[0]))
 
 
@@ -180,7 +183,8 @@ def _gestures(pose: Pose) -> list[tuple[str, str, Floats]]:
     return found
 
 
-_READER = Reader(
-    f"graph-1-{DETECTOR.name}-{POSE_ESTIMATOR.name}-{digest_of(RELATIONS, MIN_SCORE)}",
-    lambda pixels: np.frombuffer(scene_graph(pixels).model_dump_json().encode(), np.uint8),
-)
+def _reader(caps: RelationSettings) -> Reader:
+    return Reader(
+        f"graph-1-{DETECTOR.name}-{POSE_ESTIMATOR.name}-{digest_of(caps, MIN_SCORE)}",
+        lambda pixels: np.frombuffer(scene_graph(pixels, caps).model_dump_json().encode(), np.uint8),
+    )

@@ -70,6 +70,19 @@ class Trunk(nn.Module):
         return self.layers(functional.interpolate(planes, self._size, mode="bilinear") if self._size else planes)
 
 
+class WholeBackbone(nn.Module):
+    """This module gives what a backbone's own classifier would read, which is `features` values."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.trunk = Trunk([model], model.pretrained_cfg)
+        self.features: int = model.head_hidden_size
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        """Map pictures, as `Trunk` takes them, to (pictures, features)."""
+        return self.trunk(pictures)
+
+
 class PooledFeatures(nn.Module):
     """This module gives the pooled features of a backbone's last stage and of the one before it."""
 

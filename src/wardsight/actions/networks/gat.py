@@ -96,16 +96,22 @@ def _sums(values: torch.Tensor, groups: torch.Tensor, count: int) -> torch.Tenso
     return values.new_zeros(count, *values.shape[1:]).index_add(0, groups, values)
 
 
-def as_graph(names: Sequence[str], edges: Sequence[tuple[int, str, int]], vector: Callable[[str], Floats]) -> Graphs:
+def as_graph(
+    names: Sequence[str], edges: Sequence[tuple[int, str, int]], vector: Callable[[str], Floats], directed: bool = False
+) -> Graphs:
     """Build the network's input from objects' names and (subject, predicate, object) edges.
 
     vector: gives a phrase's word vector.
+    directed: True if messages pass only from a relation's subject to its object, and False if both ways.
 
-    Messages pass both ways along a relation. A graph with nothing in it has one node that says so.
+    A graph with nothing in it has one node that says so.
     """
     nodes = np.array([vector(name) for name in names or ["nothing"]])
-    pairs = [pair for one, _, other in edges for pair in ((one, other), (other, one))]
-    words = np.array([vector(word) for _, word, _ in edges], np.float32).reshape(-1, nodes.shape[1]).repeat(2, axis=0)
+    ways = 1 if directed else 2
+    pairs = [pair for one, _, other in edges for pair in ((one, other), (other, one))[:ways]]
+    words = (
+        np.array([vector(word) for _, word, _ in edges], np.float32).reshape(-1, nodes.shape[1]).repeat(ways, axis=0)
+    )
     scale = np.float32(nodes.shape[1] ** 0.5 / 2)  # unit vectors are far smaller than the initial weights expect
     ends = torch.tensor(pairs, dtype=torch.long).view(-1, 2).T
     return Graphs(

@@ -1,5 +1,6 @@
 """A ResNet is inflated into time as I3D inflates Inception: each kernel is repeated along a new axis."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -28,6 +29,22 @@ class EarlyLayers(nn.Module):
         return self.rest(self.stem(pairs).unflatten(0, (-1, 2)).amax(1))
 
 
+class InflatedResNet(nn.Module):
+    """This is a whole ResNet in which each N x N kernel has become N x N x N. It gives `features` pooled values."""
+
+    def __init__(self, resnet: Any) -> None:
+        super().__init__()
+        self.scaling = Trunk([], resnet.pretrained_cfg)
+        self.layers = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool, *_stages(resnet))
+        _inflate(self.layers, lambda layer: layer.kernel_size[0], halving=True)
+        self.features: int = resnet.num_features
+
+    def forward(self, clips: torch.Tensor) -> torch.Tensor:
+        """Map (clips, frames, height, width, 3) values from 0 to 255 to (clips, features)."""
+        planes = self.scaling(clips.flatten(0, 1)).unflatten(0, clips.shape[:2]).transpose(1, 2)
+        return self.layers(planes).mean((2, 3, 4))
+
+
 def late_layers(resnet: Any, frozen: int) -> nn.Sequential:
     """Inflate the stages after the first `frozen`, to read (windows, channels, groups, height, width).
 
@@ -36,11 +53,13 @@ def late_layers(resnet: Any, frozen: int) -> nn.Sequential:
     stages = _stages(resnet)[frozen:]
     for stage in stages:
         for block in stage:
-            wide = next(
-                layer for layer in block.children() if isinstance(layer, nn.Conv2d) and layer.kernel_size[0] > 1
-            )
-            _inflate(block, wide, halving=stage is stages[-1])
+            _inflate(block, _spans_in(block), halving=stage is stages[-1])
     return nn.Sequential(*stages)
+
+
+def _spans_in(block: nn.Module) -> Callable[[nn.Conv2d], int]:
+    wide = next(layer for layer in block.children() if isinstance(layer, nn.Conv2d) and layer.kernel_size[0] > 1)
+    return lambda layer: 3 if layer is wide else 1
 
 
 def _stages(resnet: Any) -> list[Any]:
@@ -51,11 +70,15 @@ def _stages(resnet: Any) -> list[Any]:
     return [resnet.layer1, resnet.layer2, resnet.layer3, resnet.layer4]
 
 
-def _inflate(module: nn.Module, wide: nn.Module, halving: bool) -> None:
+def _inflate(module: nn.Module, span_of: Callable[[nn.Conv2d], int], halving: bool) -> None:
+    """Replace a module's layers by 3-D ones.
+
+    span_of: gives a convolution's length in time. halving: True if its stride also applies to time.
+    """
     for name, layer in module.named_children():
         inflated: nn.Module
         if isinstance(layer, nn.Conv2d):
-            span = 3 if layer is wide else 1
+            span = span_of(layer)
             (height, width) = layer.kernel_size
             step = layer.stride[0]
             inflated = nn.Conv3d(
@@ -66,7 +89,11 @@ def _inflate(module: nn.Module, wide: nn.Module, halving: bool) -> None:
         elif isinstance(layer, nn.BatchNorm2d):
             inflated = nn.BatchNorm3d(layer.num_features)
             inflated.load_state_dict(layer.state_dict())
+        elif isinstance(layer, nn.MaxPool2d):
+            inflated = nn.MaxPool3d(layer.kernel_size, layer.stride, layer.padding)
+        elif isinstance(layer, nn.AvgPool2d):  # on the shortcut of a block with a stride
+            inflated = nn.AvgPool3d((2 if halving else 1, 2, 2), ceil_mode=True)
         else:
-            _inflate(layer, wide, halving)
+            _inflate(layer, span_of, halving)
             continue
         setattr(module, name, inflated)

@@ -35,16 +35,20 @@ class SubBlock(nn.Module):
 
 
 class ResTCN(nn.Module):
-    """This is the whole network. `widths` has each block's filters. Every block after the first halves the ticks."""
+    """This is the whole network. `widths` has each block's filters. Every block after the first halves the ticks.
 
-    def __init__(self, features: int, classes: int, widths: Sequence[int]) -> None:
+    embedded: True to put a perceptron before the blocks, which the paper does not have.
+    """
+
+    def __init__(self, features: int, classes: int, widths: Sequence[int], embedded: bool = True) -> None:
         super().__init__()
-        self.embed = nn.Sequential(nn.Linear(features, EMBEDDING), nn.ReLU(), nn.Linear(EMBEDDING, widths[0]))
+        perceptron = [nn.Linear(features, EMBEDDING), nn.ReLU(), nn.Linear(EMBEDDING, widths[0])] if embedded else []
+        self.embed = nn.Sequential(*perceptron)
         self.blocks = nn.ModuleList(
             nn.Sequential(
                 SubBlock(before, width, 2 if place else 1), *(SubBlock(width, width, 1) for _ in range(SUB_BLOCKS - 1))
             )
-            for place, (before, width) in enumerate(pairwise([widths[0], *widths]))
+            for place, (before, width) in enumerate(pairwise([widths[0] if embedded else features, *widths]))
         )
         self.norms = nn.ModuleList(nn.BatchNorm2d(width) for width in widths)
         # The fusion head is one linear layer over all four blocks, of which each block holds its own share.
@@ -64,6 +68,32 @@ class ResTCN(nn.Module):
         return torch.stack([*own, torch.stack(shares).sum(0)])
 
 
+class ClipResTCN(ResTCN):
+    """This is the paper's network, which has no perceptron and gives one answer for a whole clip."""
+
+    def __init__(self, features: int, classes: int, widths: Sequence[int]) -> None:
+        super().__init__(features, classes, widths, embedded=False)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        """Map (clips, ticks, features) to (5, clips, classes) logits."""
+        # The heads are linear, so the mean of their ticks is what they would give after global average pooling.
+        return super().forward(features).mean(2)
+
+
+def fusion_distillation_loss(
+    logits: torch.Tensor, truths: torch.Tensor, temperature: float, distillation: bool = True
+) -> torch.Tensor:
+    """Return the paper's Eq. 2, summed over the blocks, plus the fusion's own cross-entropy, as a mean over clips.
+
+    Both terms of that equation read the softened probabilities of Eq. 1.
+
+    logits: (5, clips, classes). truths: (clips,).
+    """
+    softened = functional.log_softmax(logits / temperature, -1)
+    cross_entropy = functional.nll_loss(softened.flatten(0, 1), truths.repeat(len(logits))) * len(logits)
+    return cross_entropy + _divergence(softened) if distillation else cross_entropy
+
+
 def distilled_loss(logits: torch.Tensor, targets: torch.Tensor, temperature: float | None) -> torch.Tensor:
     """Sum every head's cross-entropy, and the divergence of each block's softened answer from the fusion's.
 
@@ -73,7 +103,11 @@ def distilled_loss(logits: torch.Tensor, targets: torch.Tensor, temperature: flo
     loss = tick_loss(logits.flatten(0, 1), targets.repeat(heads, 1)) * heads
     if temperature is None:
         return loss
-    softened = functional.log_softmax(logits[:, targets != IGNORED] / temperature, -1)
+    return loss + _divergence(functional.log_softmax(logits[:, targets != IGNORED] / temperature, -1))
+
+
+def _divergence(softened: torch.Tensor) -> torch.Tensor:
+    """Sum each block's mean Kullback-Leibler divergence from the fusion, given (5, rows, classes) log probabilities."""
     blocks = softened[:-1]
     fusion = softened[-1:].detach()
-    return loss + (fusion.exp() * (fusion - blocks)).sum() / max(softened.shape[1], 1)
+    return (fusion.exp() * (fusion - blocks)).sum() / max(softened.shape[1], 1)

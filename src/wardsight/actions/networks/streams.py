@@ -119,6 +119,26 @@ def _over_time(maps: torch.Tensor, present: torch.Tensor) -> list[torch.Tensor]:
     return [spread, (offsets[:, :, None] * (weights / weights.sum(1, keepdim=True))[..., None]).sum(1), offsets.amax(1)]
 
 
+class ClipStream(nn.Module):
+    """This is a stream as Flu-Net's paper has it: a whole backbone, two dense layers with dropout, and a classifier.
+
+    backbone: gives `features` pooled values for each clip.
+    """
+
+    def __init__(self, backbone: nn.Module, features: int, units: int, dropout: float, classes: int) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.dense = nn.Sequential(
+            nn.Linear(features, units), nn.ReLU(), nn.Dropout(dropout), nn.Linear(units, units), nn.ReLU()
+        )
+        self.classifier = nn.Sequential(nn.Dropout(dropout), nn.Linear(units, classes))
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """Map the backbone's inputs to (clips, classes + units) logits and features."""
+        features = self.dense(self.backbone(inputs))
+        return torch.cat([self.classifier(features), features], 1)
+
+
 class PooledHead(nn.Module):
     """This is HybridHR-Net's head: late layers, average pooling, and a classifier that serves only to tune them."""
 

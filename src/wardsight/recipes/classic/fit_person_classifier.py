@@ -6,6 +6,7 @@ are cut from the same frame: parts of the body, the body on its side, the backgr
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -21,7 +22,7 @@ from wardsight.core.errors import InputError
 from wardsight.core.frame import FPS, Frame
 from wardsight.core.labels import OTHER
 from wardsight.core.window import Sighting
-from wardsight.perception.finders import REGIONS
+from wardsight.perception.finders import Finder
 from wardsight.recipes.classic.model import crop_of
 from wardsight.recipes.classic.settings import PERSON_CLASSIFIER
 from wardsight.runtime.progress import in_parallel
@@ -36,11 +37,17 @@ IS_PERSON = np.array([1, 1, 1, 0, 0, 0, 0, 0, 0, 0])
 """These are the labels of the crops that `_training_crops` cuts from each frame, in order."""
 
 
-def fit_person_classifier(samples: Sequence[Sample], run: Run) -> tuple[Classifier, dict[str, float]]:
-    """Return the classifier, and the AUC and miss rate on one fold of a classifier fitted without that fold."""
+def fit_person_classifier(samples: Sequence[Sample], finder: Finder, run: Run) -> tuple[Classifier, dict[str, float]]:
+    """Return the classifier, and the AUC and miss rate on one fold of a classifier fitted without that fold.
+
+    finder: finds all the moving regions.
+    """
     acted = sorted((sample for sample in samples if sample.label != OTHER), key=lambda s: (s.recording, s.span or ()))
     found = in_parallel(
-        _regions_of, acted[: PERSON_CLASSIFIER.max_clips], "Learning what a person looks like", run.progress
+        partial(_regions_of, finder),
+        acted[: PERSON_CLASSIFIER.max_clips],
+        "Learning what a person looks like",
+        run.progress,
     )
     usable = [(sample, regions) for sample, regions in zip(acted, found, strict=False) if len(regions)]
     if len(usable) < 2:
@@ -64,10 +71,10 @@ def fit_person_classifier(samples: Sequence[Sample], run: Run) -> tuple[Classifi
     return fitted(rows, truths), {name: float(value) for name, value in facts.items()}
 
 
-def _regions_of(sample: Sample) -> Floats:
+def _regions_of(finder: Finder, sample: Sample) -> Floats:
     """Return (frames, crops, features) for frames in which the main region has a person's shape and usual height."""
     try:
-        [clip_features] = clip_features_of(sample.file, sample.digest, REGIONS)
+        [clip_features] = clip_features_of(sample.file, sample.digest, finder)
     except InputError:  # it is named once the clips are read for their actions
         return np.zeros(0)
     first, last = (round(seconds * FPS) for seconds in sample.around) if sample.around else (0, clip_features.ticks)

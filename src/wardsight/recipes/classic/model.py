@@ -18,6 +18,7 @@ from wardsight.core.frame import Frame
 from wardsight.core.people import People
 from wardsight.core.window import Window
 from wardsight.perception.finders import Finder, region_finder
+from wardsight.perception.regions import SegmenterKind
 from wardsight.perception.segmentation import Segmenter
 
 SPEED_FEATURES = 3
@@ -34,30 +35,41 @@ ENCODER = CropEncoder(
 )
 
 
-def finder_with(person_classifier: Classifier) -> Finder:
-    """Return a finder of the moving regions that this classifier takes for people."""
+def person_log_odds(person_classifier: Classifier, pixels: Pixels, box: Floats) -> float:
+    """Return the log odds that a box in a picture is a whole person."""
+    [row] = describe_crops([[crop_of(pixels, box)]])
+    thing, person = person_classifier(np.stack([row, row[MIRRORED]])).mean(0)
+    return float(person - thing)
 
-    def person_log_odds(pixels: Pixels, box: Floats) -> float:
-        [row] = describe_crops([[crop_of(pixels, box)]])
-        thing, person = person_classifier(np.stack([row, row[MIRRORED]])).mean(0)
-        width, height = boxes.extent(box)
-        return float(person - thing) if height > 0.5 * width else -np.inf
 
-    digest = hashlib.sha256(b"".join(values.tobytes() for _, values in sorted(person_classifier.tensors().items())))
-    return region_finder(person_log_odds, digest.hexdigest()[:12])
+def digest_of_classifier(classifier: Classifier) -> str:
+    """Return a name that changes with the classifier, for the cache of the regions that it accepts."""
+    digest = hashlib.sha256(b"".join(values.tobytes() for _, values in sorted(classifier.tensors().items())))
+    return digest.hexdigest()[:12]
 
 
 class ClassicModel(FramewiseModel):
     """The model has two classifiers: `person_classifier` tells people from things, and `classifier` names actions."""
 
-    crop_encoder = ENCODER
+    crop_encoder: CropEncoder = ENCODER
+    segmenter: SegmenterKind = Segmenter
 
     def __init__(
         self, classes: Classes, moment: int, person_classifier: Classifier, classifier: Classifier | None = None
     ) -> None:
         super().__init__(classes, moment, classifier)
         self._person_classifier = person_classifier
-        self.finder = finder_with(person_classifier)
+        self.finder = self.finder_with(person_classifier)
+
+    @staticmethod
+    def finder_with(person_classifier: Classifier) -> Finder:
+        """Return a finder of the moving regions that this classifier takes for people, unless they are very wide."""
+
+        def odds(pixels: Pixels, box: Floats) -> float:
+            width, height = boxes.extent(box)
+            return person_log_odds(person_classifier, pixels, box) if height > 0.5 * width else -np.inf
+
+        return region_finder(odds, digest_of_classifier(person_classifier))
 
     def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
         """Return one view that is the same whichever way the person faces.
@@ -77,7 +89,7 @@ class ClassicModel(FramewiseModel):
 
     def pictured(self, steps: Iterable[tuple[Frame, People]], person: int, tick: int, label: int) -> dict[str, Pixels]:
         """Return each stage of the segmentation at this tick, and the people that it found."""
-        segmenter = Segmenter()
+        segmenter = self.segmenter()
         for frame, people in steps:  # noqa: B007 - the last are shown
             masks = segmenter.masks(frame.pixels)
             if frame.tick >= tick:

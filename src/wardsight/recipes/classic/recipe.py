@@ -12,16 +12,10 @@ from wardsight.recipes.classic.settings import ClassicSettings
 
 def _load(classes: Classes, settings: ClassicSettings, tensors: Tensors) -> ClassicModel:
     person_classifier = Classifier.stored(strip_prefix(tensors, "sorter"), FEATURES, 2)
-    return ClassicModel(
-        classes,
-        settings.moment,
-        person_classifier,
-        Classifier.stored(
-            strip_prefix(tensors, "classifier"),
-            statistics_width(FEATURES + SPEED_FEATURES * bool(settings.moment), settings.moment),
-            len(classes),
-        ),
-    )
+    speeds = SPEED_FEATURES if settings.moment and not settings.as_written else 0
+    width = statistics_width(FEATURES + speeds, settings.moment)
+    classifier = Classifier.stored(strip_prefix(tensors, "classifier"), width, len(classes))
+    return settings.model_class(classes, settings.moment, person_classifier, classifier).marked_by(tensors)
 
 
 RECIPE = Recipe("classic", ClassicSettings, _load, lambda _: (), needs_pixels=True)

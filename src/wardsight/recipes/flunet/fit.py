@@ -23,6 +23,7 @@ from wardsight.actions.selector_settings import SelectorSettings
 from wardsight.actions.subjects import finder_for
 from wardsight.core.arrays import Floats, Ints
 from wardsight.recipes.flunet.architecture import SUM_VALUES, stream_of
+from wardsight.recipes.flunet.fit_as_written import fit_as_written
 from wardsight.recipes.flunet.model import FluNetModel, Streams, input_2d, input_3d
 from wardsight.recipes.flunet.settings import FIT, FluNetSettings
 from wardsight.recipes.flunet.windows import LabelledWindow, WindowSampler, groups_in
@@ -46,6 +47,8 @@ from wardsight.training.views import VIEWS
 
 def fit(samples: Sequence[Sample], settings: FluNetSettings, run: Run) -> Fitted:
     """Train the validation model and calibrate by it, and then train the model that is kept on everyone."""
+    if settings.as_written:
+        return fit_as_written(samples, settings, run)
     torch.manual_seed(run.seed)
     fitter = _Fitter(settings, run)
     classes, clips, errors = prepare_clips(samples, finder_for(settings.subject), VIEWS[:1], run, FIT.folds)

@@ -44,6 +44,17 @@ def input_3d(groups: Groups, mirrored: bool, shape: Sequence[int]) -> Floats:
     return activations.swapaxes(0, 1)
 
 
+def logits_by_rule(output_2d: Floats, output_3d: Floats, classes: int, perceptron: Classifier, rule: Rule) -> Floats:
+    """Return the (classes,) logits from the streams' outputs, each of which is its logits and then its features."""
+    (logits_2d, features_2d), (logits_3d, features_3d) = np.split(output_2d, [classes]), np.split(output_3d, [classes])
+    match rule:
+        case "selection":
+            return perceptron(np.concatenate([features_2d, features_3d])[None])[0]
+        case "sum" | "product":
+            return fused([logits_2d, logits_3d], rule)
+    return logits_2d if rule == "2-d" else logits_3d
+
+
 @dataclass(frozen=True)
 class Streams:
     """These are the trunk and the head of the 2-D stream and of the 3-D stream."""
@@ -61,7 +72,7 @@ class Streams:
         return activations_2d, activations_3d
 
     def tensors(self) -> Tensors:
-        """Return the four networks' tensors. A model folder calls the 2-D stream `flat` and the 3-D one `output_3d`."""
+        """Return the four networks' tensors. A model folder calls the 2-D stream `flat` and the 3-D one `deep`."""
         return {
             **add_prefix("flat_trunk", self.trunk_2d.tensors),
             **add_prefix("deep_trunk", self.trunk_3d.tensors),
@@ -116,14 +127,8 @@ class FluNetModel(Model):
 
     def _logits(self, groups: Groups, mirrored: bool) -> Floats:
         activations_2d, activations_3d = self._streams.inputs(groups, mirrored)
-        logits_2d, features_2d = np.split(self._streams.head_2d(activations_2d)[0], [len(self.classes)])
-        logits_3d, features_3d = np.split(self._streams.head_3d(activations_3d)[0], [len(self.classes)])
-        match self._rule:
-            case "selection":
-                return self.perceptron(np.concatenate([features_2d, features_3d])[None])[0]
-            case "sum" | "product":
-                return fused([logits_2d, logits_3d], self._rule)
-        return logits_2d if self._rule == "2-d" else logits_3d
+        output_2d, output_3d = self._streams.head_2d(activations_2d)[0], self._streams.head_3d(activations_3d)[0]
+        return logits_by_rule(output_2d, output_3d, len(self.classes), self.perceptron, self._rule)
 
     def _groups(self, start: int, crops: CropBuffer) -> Groups:
         first, kept = -(-start // GROUP), set(crops.ticks)

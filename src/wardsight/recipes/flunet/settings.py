@@ -1,20 +1,26 @@
 """These are the settings of the `flunet` recipe."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
 from wardsight.actions.networks.backbone_settings import BackboneName, WeightsFile
+from wardsight.actions.paper_settings import PaperSettings
 from wardsight.actions.selector_settings import SelectorName, SelectorSettings
 from wardsight.actions.subjects import Subject
 from wardsight.recipes.flunet.architecture import Architecture
+from wardsight.recipes.flunet.as_written import ClipArchitecture
 from wardsight.recipes.flunet.model import Rule
 from wardsight.runtime.weights import RESNET
 
 
-class FluNetSettings(SelectorSettings):
+class FluNetSettings(SelectorSettings, PaperSettings):
     """These are the settings that a user can give the `flunet` recipe."""
+
+    PAPER_VALUES: ClassVar[Mapping[str, Any]] = {"schedule": "paper", "subject": "frame", "backbone": "resnest50d.in1k"}
+    NOT_AS_WRITTEN = ("schedule",)
 
     selector: SelectorName = "grey-wolf"
     fusion: Rule = "selection"
@@ -29,9 +35,9 @@ class FluNetSettings(SelectorSettings):
     weights: WeightsFile = None
     """A safetensors file with your own weights for it."""
     inflated: BackboneName = RESNET.name
-    """The 3-D stream's network, which is any plain ResNet of timm's."""
+    """The 3-D stream's network, which is any plain ResNet of timm's. With `as_written` it may be `i3d`."""
     inflated_weights: WeightsFile = None
-    """A safetensors file with your own weights for it, before inflation."""
+    """A safetensors file with your own weights for it: a ResNet's before inflation, or I3D's."""
     schedule: Literal["quick", "paper"] = "quick"
     """`quick` trains the dense layers. `paper` then tunes the convolutions too, for 50 epochs at the paper's rates."""
     steps: int | None = Field(default=None, ge=20)
@@ -41,6 +47,11 @@ class FluNetSettings(SelectorSettings):
     def architecture(self) -> Architecture:
         """The architecture follows from these settings."""
         return Architecture(self.backbone, self.inflated, self.subject, self.frames, self.schedule == "paper")
+
+    @property
+    def clip_architecture(self) -> ClipArchitecture:
+        """This is the architecture with `as_written`."""
+        return ClipArchitecture(self.backbone, self.inflated, self.subject, self.frames)
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,7 @@ class FitSettings:
     paper_epochs: int = 50
     paper_learning_rates: tuple[float, float] = (1e-4, 5e-4)
     """The first is the 2-D stream's, and the second the 3-D stream's."""
+    paper_populations: tuple[int, ...] = tuple(range(5, 51, 5))
 
 
 FIT = FitSettings()

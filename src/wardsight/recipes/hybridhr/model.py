@@ -25,12 +25,14 @@ class Architecture:
     """The architecture splits a backbone into a frozen trunk and a tuned head.
 
     side: the side of a crop, in pixels. tuned: how many of the backbone's last stages are in the head.
+    views: 2 to read each crop and its mirror image, or 1 for the crop alone.
     """
 
     backbone: str
     subject: Subject
     side: int
     tuned: int
+    views: int = 2
 
     def split_backbone(self) -> tuple[nn.Module, nn.Module]:
         """Build the untrained backbone, and return its frozen and its tuned layers."""
@@ -61,11 +63,12 @@ class Architecture:
         """Return the encoder that runs the trunk on each crop."""
 
         def encode(groups: Sequence[Sequence[Pixels]]) -> Floats:
-            """Return (crops, 2, ...) activations: of each crop, and of its mirror image."""
-            activations = trunk(np.array([view for [crop] in groups for view in (crop, crop[:, ::-1])], np.float32))
-            return activations.reshape(len(groups), 2, *activations.shape[1:])
+            """Return (crops, views, ...) activations."""
+            views = [view for [crop] in groups for view in (crop, crop[:, ::-1])[: self.views]]
+            activations = trunk(np.array(views, np.float32))
+            return activations.reshape(len(groups), self.views, *activations.shape[1:])
 
-        name = f"{trunk.network.name}-{self.subject}"
+        name = f"{trunk.network.name}-{self.subject}-{self.views}"
         return CropEncoder(name, cropper_for(self.subject, self.side), encode, networks=(trunk.network,))
 
 
@@ -88,9 +91,9 @@ class HybridModel(FramewiseModel):
         self._head = head
 
     def rows(self, encodings: Floats, ticks: Ints, window: Window, frames: Ints) -> Floats:
-        """The views are the crops and their mirror images."""
+        """The views are the crops and, unless it runs as written, their mirror images."""
         features = self._head(encodings.reshape(-1, *encodings.shape[2:]))[:, len(self.classes) :]
-        return moving_statistics(features.reshape(len(encodings), 2, -1).swapaxes(0, 1), ticks, self.moment, frames)
+        return moving_statistics(features.reshape(*encodings.shape[:2], -1).swapaxes(0, 1), ticks, self.moment, frames)
 
     def networks(self) -> tuple[Network, ...]:
         """Return the head. The trunk belongs to the crop encoder."""

@@ -22,7 +22,7 @@ def _load(classes: Classes, settings: HybridSettings, tensors: Tensors) -> Hybri
         len(classes),
     )
     networks = architecture.trunk(strip_prefix(tensors, "trunk")), architecture.head(classes, shape, head)
-    return HybridModel(classes, architecture, settings.moment, *networks, classifier)
+    return HybridModel(classes, architecture, settings.moment, *networks, classifier).marked_by(tensors)
 
 
 RECIPE = Recipe(

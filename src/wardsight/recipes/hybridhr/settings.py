@@ -1,20 +1,25 @@
 """These are the settings of the `hybridhr` recipe."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from wardsight.actions.framewise import FramewiseSettings
 from wardsight.actions.networks.backbone_settings import ALL_STAGES, BackboneName, WeightsFile
+from wardsight.actions.paper_settings import PaperSettings
 from wardsight.actions.selector_settings import SelectorName
 from wardsight.actions.subjects import Subject
 from wardsight.recipes.hybridhr.model import Architecture
 from wardsight.runtime.weights import EFFICIENTNET
 
 
-class HybridSettings(FramewiseSettings):
+class HybridSettings(FramewiseSettings, PaperSettings):
     """These are the settings that a user can give the `hybridhr` recipe."""
+
+    PAPER_VALUES: ClassVar[Mapping[str, Any]] = {"schedule": "paper", "subject": "frame", "moment": 0}
+    NOT_AS_WRITTEN = ("schedule",)
 
     selector: SelectorName = "serial"
     """`serial` fuses the bee colony's features with the entropy ranking's."""
@@ -37,7 +42,9 @@ class HybridSettings(FramewiseSettings):
     def architecture(self) -> Architecture:
         """The architecture follows from these settings."""
         if self.schedule == "paper":
-            return Architecture(self.backbone, self.subject, side=224, tuned=ALL_STAGES)
+            return Architecture(
+                self.backbone, self.subject, side=224, tuned=ALL_STAGES, views=1 if self.as_written else 2
+            )
         return Architecture(self.backbone, self.subject, side=128, tuned=1)
 
 
@@ -45,7 +52,7 @@ class HybridSettings(FramewiseSettings):
 class FitSettings:
     """These fixed numbers train the `hybridhr` recipe. The `paper_` values are those of `schedule=paper`.
 
-    The recipe's design was chosen on the first five people of the Weizmann set.
+    The paper gives none of them. The recipe's design was chosen on the first five people of the Weizmann set.
     """
 
     batch_size: int = 48

@@ -43,7 +43,7 @@ class ResTcnModel(Model):
         return add_prefix("network", self._network.tensors)
 
 
-def network_of(classes: Classes, widths: list[int], tensors: Tensors, members: int = 2) -> TrainedNetwork:
+def network_of(classes: Classes, widths: list[int], tensors: Tensors, members: int) -> TrainedNetwork:
     """Wrap the stored tensors of an ensemble of Res-TCNs, whose blocks have `widths` filters."""
 
     def build() -> nn.Module:

@@ -4,7 +4,6 @@ The fusers learn from what the members say of pictures that they have not seen: 
 schedule, one validation fold in nine.
 """
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,21 +12,15 @@ from torch import nn
 from torch.nn import functional
 
 from wardsight.actions.features import word_vectors
-from wardsight.actions.features.relations import graph_of
 from wardsight.actions.networks.backbones import PooledFeatures, backbone
 from wardsight.actions.networks.gat import GraphNetwork, Graphs
 from wardsight.actions.networks.trained import stored_tensors
 from wardsight.core.arrays import Bools, Floats, Ints, Tensors
 from wardsight.fusion.evidence import EvidenceFusion
-from wardsight.recipes.scenefusion.members import (
-    SIDE,
-    BackboneEncoder,
-    GraphMember,
-    PixelMember,
-    graph_data,
-    resize_square,
-)
-from wardsight.recipes.scenefusion.model import ALL_MEMBERS, FUSED_SUBSETS, MEMBER_NAMES, SceneFusionModel
+from wardsight.recipes.scenefusion.fit_as_written import fit_as_written
+from wardsight.recipes.scenefusion.fitting import augmented_picture, fitted_model, paper_schedule
+from wardsight.recipes.scenefusion.members import SIDE, BackboneEncoder, GraphMember, PixelMember, graph_input
+from wardsight.recipes.scenefusion.model import FUSED_SUBSETS, MEMBER_NAMES
 from wardsight.recipes.scenefusion.settings import FIT, SceneFusionSettings
 from wardsight.runtime.progress import in_parallel
 from wardsight.runtime.run import Run
@@ -42,6 +35,8 @@ from wardsight.training.trainer import Fitted, Trainer
 
 def fit(samples: Sequence[Sample], settings: SceneFusionSettings, run: Run) -> Fitted:
     """Train the three members, and fit the fusers on the members' held-out probabilities."""
+    if settings.as_written:
+        return fit_as_written(samples, settings, run)
     paper = settings.schedule == "paper"
     backbones = (settings.swin, settings.convnext)
     encoders = [BackboneEncoder.of(name, {}) for name in backbones]
@@ -49,7 +44,7 @@ def fit(samples: Sequence[Sample], settings: SceneFusionSettings, run: Run) -> F
         for encoder in encoders:
             encoder.network.prepare()
     folds = FIT.paper_folds if paper else FIT.folds
-    pictures, graphs = prepare_pictures(samples, lambda picture: graph_data(graph_of(picture)), folds, run)
+    pictures, graphs = prepare_pictures(samples, graph_input, folds, run)
     learned_classes, labels = np.unique(pictures.labels, return_inverse=True)
     rounds = _rounds(pictures.folds, labels, paper)
     schedule = _schedule(settings, int(rounds[0].sum()))
@@ -76,16 +71,8 @@ def fit(samples: Sequence[Sample], settings: SceneFusionSettings, run: Run) -> F
     inputs = {subset: profiles[held][:, subset].reshape(len(held), -1) for subset in FUSED_SUBSETS}
     options = settings.threshold, settings.power, settings.belief
     fusers = {subset: EvidenceFusion(*options).fit(inputs[subset], labels[held]) for subset in FUSED_SUBSETS}
-
-    fuser = fusers[ALL_MEMBERS]
-    probabilities = np.zeros((len(held), len(pictures.classes)))
-    probabilities[:, learned_classes] = fuser.predict_proba(inputs[ALL_MEMBERS])
-    facts = {f"weight_of_{name}": float(weight) for name, weight in zip(MEMBER_NAMES, fuser.weights_, strict=True)}
-    facts["conflict_threshold"] = fuser.threshold_
-    training = pictures.training_record(held, probabilities, run, schedule.steps, facts)
     swin, convnext = map(PixelMember, encoders, heads[0], strict=True)
-    model = SceneFusionModel(pictures.classes, learned_classes, (graph_members[0], swin, convnext), fusers)
-    return Fitted(model, training, pictures.errors)
+    return fitted_model(pictures, (graph_members[0], swin, convnext), fusers, held, profiles[held], schedule.steps, run)
 
 
 def _rounds(folds: Ints, labels: Ints, paper: bool) -> list[Bools]:
@@ -111,15 +98,7 @@ def _backbone_features(encoders: Sequence[BackboneEncoder], samples: Sequence[Sa
 
 def _schedule(settings: SceneFusionSettings, rows: int) -> Schedule:
     if settings.schedule == "paper":
-        epoch = math.ceil(rows / FIT.paper_batch_size)
-        return Schedule(
-            steps=settings.steps or FIT.paper_epochs * epoch,
-            rate=FIT.paper_learning_rate,
-            decay=FIT.paper_weight_decay,
-            shape="halving",
-            epoch=FIT.paper_halving_epochs * epoch,
-            optimiser="sgd",
-        )
+        return paper_schedule(settings, rows)
     steps = int(np.clip(rows // FIT.pictures_per_step, FIT.min_steps, FIT.max_steps))
     return Schedule(settings.steps or steps, FIT.learning_rate, decay=FIT.weight_decay)
 
@@ -170,22 +149,13 @@ def _tune_backbone(
 
     def batch_at(step: int) -> tuple[Floats, Ints]:
         chosen, rng = draw(step)
-        return np.array([_augmented_picture(pictures.samples[row], rng) for row in chosen]), labels[chosen]
+        return np.array([augmented_picture(pictures.samples[row], rng) for row in chosen]), labels[chosen]
 
     def loss(_: int, batch: tuple[Floats, Ints]) -> torch.Tensor:
         return functional.cross_entropy(network(tensor_for(network, batch[0])).float(), tensor_for(network, batch[1]))
 
     train([network], batch_at, loss, schedule, f"Tuning {name}", run)
     return stored_tensors(pooled)
-
-
-def _augmented_picture(sample: Sample, rng: np.random.Generator) -> Floats:
-    """Return the picture cropped at random, and mirrored half of the time."""
-    pixels = picture_of(sample).pixels
-    top, bottom, left, right = (rng.uniform(0, FIT.paper_max_crop, 4) * np.repeat(pixels.shape[:2], 2)).astype(int)
-    return resize_square(
-        pixels[top : len(pixels) - bottom, left : pixels.shape[1] - right][:, :: rng.choice([-1, 1])].copy()
-    )
 
 
 TRAINER = Trainer(fit, ("threshold", "power", "belief"))

@@ -9,9 +9,8 @@ from PIL import Image
 
 from wardsight.actions.features import word_vectors
 from wardsight.actions.features.relations import graph_of
-from wardsight.actions.features.scene_graph import SceneGraph
 from wardsight.actions.model import Linear
-from wardsight.actions.networks.backbones import PooledFeatures, backbone
+from wardsight.actions.networks.backbones import PooledFeatures, WholeBackbone, backbone
 from wardsight.actions.networks.gat import GraphNetwork, Graphs, as_graph
 from wardsight.actions.networks.trained import TrainedNetwork, stored_tensors
 from wardsight.core.arrays import Floats, Pixels, Tensors, add_prefix, strip_prefix
@@ -31,27 +30,34 @@ def resize_square(pixels: Pixels) -> Floats:
 
 @dataclass(frozen=True)
 class BackboneEncoder:
-    """The encoder gives a backbone's features of a picture. `tuned` holds its tensors, or none if it is frozen."""
+    """The encoder gives a backbone's features of a picture.
+
+    tuned: the backbone's tensors, or none if it is frozen.
+    as_written: True to give only the last stage's features, of the whole picture.
+    """
 
     network: Network
     tuned: Tensors
+    as_written: bool = False
 
     @staticmethod
-    def of(name: str, tuned: Tensors) -> BackboneEncoder:
+    def of(name: str, tuned: Tensors, as_written: bool = False) -> BackboneEncoder:
         """Return the encoder for a timm backbone, with its tuned tensors or as it was pretrained."""
-        if not tuned:
+        if not (tuned or as_written):
             return BackboneEncoder(_frozen(name), {})
-        return BackboneEncoder(
-            TrainedNetwork(name, "pooled", lambda: PooledFeatures(backbone(name)), _SHAPE, tuned, exact=False).network,
-            tuned,
-        )
+        architecture, module = ("whole", WholeBackbone) if as_written else ("pooled", PooledFeatures)
+        trained = TrainedNetwork(name, architecture, lambda: module(backbone(name)), _SHAPE, tuned, exact=False)
+        return BackboneEncoder(trained.network, tuned, as_written)
 
     def __call__(self, picture: Picture) -> Floats:
         """Return the features of the whole picture, and then of its largest person's mirrored upper body."""
+        whole = picture.read_by(Reader(self.network.name, self._read))
+        if self.as_written:
+            return whole
         people = [each.box for each in graph_of(picture).objects if each.box and each.name.endswith("person")]
         box = max(people, key=lambda box: (box[2] - box[0]) * (box[3] - box[1]), default=(0, 0, 1, 1))
         close = Reader(f"{self.network.name}-{hash(box):x}", lambda pixels: self._read(_upper_body(pixels, box)))
-        return np.concatenate([picture.read_by(Reader(self.network.name, self._read)), picture.read_by(close)])
+        return np.concatenate([whole, picture.read_by(close)])
 
     def _read(self, pixels: Pixels) -> Floats:
         return self.network(resize_square(pixels)[None])[0][0]
@@ -74,7 +80,7 @@ def _frozen(name: str) -> Network:
 
 @dataclass(frozen=True)
 class PixelMember:
-    """This member is a logistic head on a backbone's features."""
+    """This member is a linear head on a backbone's features."""
 
     encoder: BackboneEncoder
     head: Linear
@@ -87,21 +93,21 @@ class PixelMember:
         return self.head.tensors("head") | add_prefix("tuned", self.encoder.tuned)
 
     @staticmethod
-    def load(name: str, classes: int, tensors: Tensors) -> PixelMember:
+    def load(name: str, classes: int, tensors: Tensors, as_written: bool) -> PixelMember:
         """Rebuild the member on the timm backbone `name` from its tensors."""
-        return PixelMember(
-            BackboneEncoder.of(name, strip_prefix(tensors, "tuned")), Linear.stored(tensors, "head", -1, classes)
-        )
+        encoder = BackboneEncoder.of(name, strip_prefix(tensors, "tuned"), as_written)
+        return PixelMember(encoder, Linear.stored(tensors, "head", -1, classes))
 
 
 @dataclass(frozen=True)
 class GraphMember:
-    """This member is a graph attention network on the picture's scene graph."""
+    """This member is a graph attention network on the picture's scene graph. `as_written` is as in `graph_input`."""
 
     network: GraphNetwork
+    as_written: bool = False
 
     def __call__(self, picture: Picture) -> Floats:
-        return self.judge([graph_data(graph_of(picture))])[0]
+        return self.judge([graph_input(picture, self.as_written)])[0]
 
     @torch.no_grad()
     def judge(self, graphs: list[Graphs]) -> Floats:
@@ -113,17 +119,21 @@ class GraphMember:
         return stored_tensors(self.network)
 
     @staticmethod
-    def load(classes: int, tensors: Tensors) -> GraphMember:
+    def load(classes: int, tensors: Tensors, as_written: bool = False) -> GraphMember:
         """Rebuild the member. Raises `ValueError` if the tensors do not fit."""
         network = GraphNetwork(word_vectors.DIMENSIONS, classes)
         try:
             network.load_state_dict({name: torch.tensor(values) for name, values in tensors.items()})
         except RuntimeError as error:
             raise ValueError from error
-        return GraphMember(network.eval())
+        return GraphMember(network.eval(), as_written)
 
 
-def graph_data(graph: SceneGraph) -> Graphs:
-    """Turn a scene graph into the network's input, with word vectors for its objects and relations."""
+def graph_input(picture: Picture, as_written: bool = False) -> Graphs:
+    """Turn a picture's scene graph into the network's input, with word vectors for its objects and relations.
+
+    as_written: True for a graph that is not capped, and whose edges run only from subject to object.
+    """
+    graph = graph_of(picture, capped=not as_written)
     edges = [(each.subject, each.predicate, each.object) for each in graph.relations]
-    return as_graph([thing.name for thing in graph.objects], edges, word_vectors.word_vector)
+    return as_graph([thing.name for thing in graph.objects], edges, word_vectors.word_vector, directed=as_written)

@@ -70,7 +70,7 @@ class SceneFusionModel(PictureModel):
 
     def pictured_still(self, picture: Picture) -> dict[str, Pixels]:
         """Return the picture with its scene graph drawn on it."""
-        return {"Scene graph": draw_graph(graph_of(picture), picture.pixels)}
+        return {"Scene graph": draw_graph(graph_of(picture, capped=not self._members[0].as_written), picture.pixels)}
 
     def networks(self) -> tuple[Network, ...]:
         """Return the two backbones."""
@@ -92,9 +92,9 @@ class SceneFusionModel(PictureModel):
         if count not in (len(classes), len(classes) - 1):
             raise ValueError
         members = (
-            GraphMember.load(count, strip_prefix(tensors, "graph")),
-            PixelMember.load(settings.swin, count, strip_prefix(tensors, "swin")),
-            PixelMember.load(settings.convnext, count, strip_prefix(tensors, "convnext")),
+            GraphMember.load(count, strip_prefix(tensors, "graph"), settings.as_written),
+            PixelMember.load(settings.swin, count, strip_prefix(tensors, "swin"), settings.as_written),
+            PixelMember.load(settings.convnext, count, strip_prefix(tensors, "convnext"), settings.as_written),
         )
         fusers = {
             t: EvidenceFusion(belief=settings.belief).restored(strip_prefix(tensors, _subset_name(t)), len(t), count)

@@ -1,17 +1,27 @@
 """These are the settings of the `scenefusion` recipe."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from wardsight.actions.networks.backbone_settings import BackboneName
-from wardsight.core.settings import Strict
+from wardsight.actions.paper_settings import PaperSettings
 from wardsight.runtime.weights import CONVNEXT, SWIN
 
 
-class SceneFusionSettings(Strict):
+class SceneFusionSettings(PaperSettings):
     """These are the settings that a user can give the `scenefusion` recipe."""
+
+    PAPER_VALUES: ClassVar[Mapping[str, Any]] = {
+        "swin": "swin_large_patch4_window7_224.ms_in22k_ft_in1k",
+        "convnext": "convnext_large.fb_in22k_ft_in1k",
+        "schedule": "paper",
+        "threshold": 0.6,
+        "power": 1,
+    }
+    NOT_AS_WRITTEN = ("schedule",)
 
     swin: BackboneName = SWIN.name
     """The transformer, by its name in timm."""
@@ -33,7 +43,8 @@ class SceneFusionSettings(Strict):
 class FitSettings:
     """These fixed numbers train the `scenefusion` recipe.
 
-    The `paper_` values are those of `schedule=paper`. The others are those with which docs/pictures.md was measured.
+    The `paper_` values are those of `schedule=paper` and `as_written`. The others are those with which
+    docs/pictures.md was measured.
     """
 
     folds: int = 5
