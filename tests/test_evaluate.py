@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from wardsight.pipeline.reading import Reading
 from wardsight.recipes.restcn import fit as restcn
 from wardsight.training import clip_extractor
 from wardsight.training.datasets import inspection
+from wardsight.training.datasets.samples import Sample
 
 
 @pytest.fixture(scope="module")
@@ -129,5 +131,9 @@ def test_a_bout_in_a_gap_is_scored_only_as_a_fall_since_watch_reports_no_other()
     classes = Classes(("other", "cough", "fall"))
     bouts = [Bout(start, np.zeros((20, 3))) for start in (0, 60)]
     verdicts = [Verdict(1, bout, np.array([0.1, 0.8, 0.1]), None) for bout in bouts]
-    video = timed_video(Reading(classes, [*verdicts, wardsight.Gap("", 5, 10, "slow")]), VideoLabels([]), 100)
+    video = timed_video(
+        Reading(classes, [*verdicts, wardsight.Gap("", 5, 10, "slow")]),
+        VideoLabels([Sample(Path("a.mp4"), "other")]),
+        100,
+    )
     assert ([candidate.label for candidate in video.candidates], video.seconds) == (["cough", "fall"], 5)

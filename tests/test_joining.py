@@ -52,6 +52,10 @@ def recording(frames, tmp_path_factory):
     return write
 
 
+def coughs(path, **options):
+    return [event for event in wardsight.watch(path, **options) if event.label == "cough"]
+
+
 def symptoms(path, **options):
     return [event for event in wardsight.watch(path, **options) if event.label in SYMPTOMS]
 
@@ -67,19 +71,19 @@ def still(frames):
 
 @pytest.mark.parametrize("lag", [-0.5, 0, 0.5])
 def test_a_cough_that_is_seen_and_heard_is_one_event_at_the_time_of_its_sound(recording, lag):
-    [event] = symptoms(recording((2 + lag, 3 + lag, 0.7)))
+    [event] = coughs(recording((2 + lag, 3 + lag, 0.7)))
     assert (event.person, event.label, event.evidence, event.start) == (1, "cough", "both", 2 + lag)
     assert event.confidence > 0.8
     assert event.skeleton.shape == (20, 33, 3)
 
 
-def test_a_working_microphone_takes_away_what_it_did_not_hear_and_nothing_else(recording, sample):
-    others = [event for event in wardsight.watch(sample) if event.label not in SYMPTOMS]
-    assert "fall" in [event.label for event in others]
+def test_a_working_microphone_takes_away_a_cough_that_it_did_not_hear_and_nothing_else(recording, sample):
+    others = [event for event in wardsight.watch(sample) if event.label != "cough"]
+    assert {"fall", "sneeze"} <= {event.label for event in others}
     assert unnamed(wardsight.watch(recording())) == unnamed(others)
-    doubtful = symptoms(recording(), threshold={"cough": 0.05})
-    assert [(event.person, event.evidence) for event in doubtful] == [(1, "sight"), (4, "sight")]
-    assert all(event.confidence < 0.1 for event in doubtful)
+    cough, _ = symptoms(recording(), threshold={"cough": 0.05})
+    assert (cough.person, cough.evidence) == (1, "sight")
+    assert cough.confidence < 0.1
 
 
 @pytest.mark.parametrize(
@@ -125,7 +129,7 @@ def test_movement_alone_says_who_when_sight_suspects_nobody(frames):
 
 
 def test_a_faint_sound_makes_no_event_without_sight_and_no_second_one_with_it(recording):
-    events = symptoms(recording((1.2, 1.5, 0.3), (2.8, 3.5, 0.9), (7.5, 8, 0.45)))
+    events = coughs(recording((1.2, 1.5, 0.3), (2.8, 3.5, 0.9), (7.5, 8, 0.45)))
     assert [(event.person, event.start) for event in events] == [(1, 2.8)]
 
 

@@ -263,6 +263,9 @@ class Joiner:
 
     def _would_have_heard(self, suspected: _Suspected) -> bool:
         """Tell whether the microphone was working for all the time at which this bout's sound might have come."""
+        seen = suspected.probabilities
+        if max(seen, key=seen.__getitem__) == "sneeze":  # sound misses about half of them, so its silence says little
+            return False
         start, end = max(suspected.start - attribution.MAX_LAG, 0), min(suspected.end + attribution.MAX_LAG, self._now)
         working = [heard for heard in self._heard if heard.microphone == "working"]
         covered = sum(max(min(end, heard.end) - max(start, heard.start), 0) for heard in working)
