@@ -10,7 +10,7 @@ import torch
 
 import wardsight
 from wardsight.runtime.batching import Batcher
-from wardsight.runtime.devices import TORCH_CPU
+from wardsight.runtime.devices import TORCH_CPU, running_on
 
 
 @pytest.mark.parametrize("device", [TORCH_CPU] + ["cuda"] * torch.cuda.is_available())
@@ -46,6 +46,20 @@ def test_calls_that_wait_together_share_a_batch_and_each_gets_its_own_rows():
     with pytest.raises(ValueError, match="no number"):
         batcher(np.full((1, 2), np.nan))
     assert batcher(np.ones((1, 2)))[0].tolist() == [[2, 2]]
+
+
+def test_torch_stays_exact_and_repeatable_until_the_last_call_ends(monkeypatch):
+    def flags():
+        precisions = torch.backends.cuda.matmul.fp32_precision, torch.backends.cudnn.conv.fp32_precision
+        return *precisions, torch.backends.cudnn.benchmark, torch.are_deterministic_algorithms_enabled()
+
+    monkeypatch.setattr(torch.backends.cudnn, "benchmark", True)
+    before, first, second = flags(), running_on(TORCH_CPU), running_on(TORCH_CPU)
+    first.__enter__()
+    with second:
+        first.__exit__(None, None, None)
+        assert flags() == ("ieee", "ieee", False, True)
+    assert flags() == before
 
 
 @pytest.mark.parametrize("device", ["tpu", "cuda:99"])

@@ -70,6 +70,7 @@ def command_for(extra):
         ("evaluate clips", "evaluate"),
         ("recipes flunet", "recipes"),
         ("watch {sample} --ray auto", "ray"),
+        ("watch {sample} --device cuda", "gpu"),
     ],
 )
 def test_a_command_names_its_missing_extra(base_install, sample, line, extra):

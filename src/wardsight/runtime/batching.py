@@ -53,8 +53,7 @@ class Batcher:
 
     def _answer(self, batch: list[_Call]) -> None:
         try:
-            # TF32, which CUDA would use for convolutions, is too coarse to give the CPU's events.
-            with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            with torch.inference_mode():
                 outputs = self._module(torch.from_numpy(np.concatenate([rows for rows, _ in batch])).to(self._device))
             ends = np.cumsum([len(rows) for rows, _ in batch])[:-1]
             whole = [each.cpu().numpy() for each in (outputs if isinstance(outputs, tuple) else [outputs])]
