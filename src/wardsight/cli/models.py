@@ -17,7 +17,7 @@ def models(
 
     from wardsight.api.models import models
     from wardsight.runtime.cache import cache_folder
-    from wardsight.runtime.engine import damaged_networks, precision
+    from wardsight.runtime.engine import damaged_networks, precision, uses_int8
 
     stored = models(download=not check, model=model)
     table = Table("Weights", "Role", "Revision", "Licence", "State")
@@ -31,7 +31,8 @@ def models(
         table.add_row(weights.name, weights.role, weights.revision[:12], weights.licence, state)
     if not as_json:
         results.print(table)
-    messages.print(plain(f"Kept in {cache_folder()}. Networks run in {precision()} on this CPU."))
+    numbers = precision() + (" and int8" if uses_int8() else "")
+    messages.print(plain(f"Kept in {cache_folder()}. Networks run in {numbers} on this CPU."))
     damaged = damaged_networks()  # these include the networks of trained models, which have no row
     for folder in damaged:
         messages.print(plain(f"{folder} is damaged. Run `wardsight models` to mend it."))

@@ -1,6 +1,7 @@
 """X-CLIP's picture encoder turns square RGB pictures into embeddings."""
 
 from functools import partial
+from pathlib import Path
 
 from wardsight.runtime.architectures.xclip import frame_encoder
 from wardsight.runtime.engine import Network
@@ -12,4 +13,7 @@ SIDE = 224
 DIMENSIONS = 768
 """The length of an embedding."""
 
-NETWORK = Network(f"{XCLIP.tag}-1", Built(partial(frame_encoder, XCLIP)))
+RANGES_FILE = Path(__file__).parents[1] / "builtin" / "xclip_ranges.safetensors"
+"""`scripts/calibrate_int8.py` writes this."""
+
+NETWORK = Network(f"{XCLIP.tag}-1", Built(partial(frame_encoder, XCLIP)), ranges=RANGES_FILE)

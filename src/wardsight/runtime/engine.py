@@ -16,6 +16,8 @@ from typing import Any
 
 import numpy as np
 import openvino as ov
+import safetensors.numpy
+import xxhash
 from numpy.typing import NDArray
 
 from wardsight.core.arrays import Floats
@@ -23,6 +25,7 @@ from wardsight.core.errors import InputError, WardsightError
 from wardsight.runtime import devices
 from wardsight.runtime.cache import CHECKSUMS, cache_folder, digest_of, ensure_sealed, is_intact
 from wardsight.runtime.origins import Origin
+from wardsight.runtime.quantisation import quantised
 from wardsight.runtime.threads import CORES
 
 log = logging.getLogger(__name__)
@@ -51,10 +54,22 @@ def _core() -> ov.Core:
 
 def precision() -> str:
     """Return bf16 if the CPU has instructions for it, and otherwise f32. `WARDSIGHT_PRECISION` overrides the choice."""
-    native = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    chosen = os.environ.get("WARDSIGHT_PRECISION", "").lower() or ("bf16" if native else "f32")
-    if chosen not in ("bf16", "f32"):
-        raise InputError(f"WARDSIGHT_PRECISION: {chosen!r} is neither bf16 nor f32")
+    return chosen if (chosen := _chosen_precision()) in ("bf16", "f32") else "bf16" if _has_bf16() else "f32"
+
+
+def uses_int8() -> bool:
+    """Tell whether calibrated networks compute in int8. That pays only with VNNI, which every CPU with bf16 has."""
+    return (_chosen_precision() or ("int8" if _has_bf16() else "f32")) == "int8"
+
+
+def _has_bf16() -> bool:
+    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def _chosen_precision() -> str:
+    chosen = os.environ.get("WARDSIGHT_PRECISION", "").lower()
+    if chosen not in ("", "int8", "bf16", "f32"):
+        raise InputError(f"WARDSIGHT_PRECISION: {chosen!r} is not int8, bf16 or f32")
     return chosen
 
 
@@ -71,13 +86,17 @@ class Network:
         would give another result. That of a pretrained network begins with its `Weights.tag`.
     exact: True to run in f32 on every CPU, for networks too small to gain from less.
     portable: True if it follows the process to a GPU.
+    ranges: a file of the `input_ranges` of the layers that may compute in int8.
     """
 
-    def __init__(self, name: str, origin: Origin, exact: bool = False, portable: bool = True) -> None:
+    def __init__(
+        self, name: str, origin: Origin, exact: bool = False, portable: bool = True, ranges: Path | None = None
+    ) -> None:
         self.name = name
         self._origin = origin
         self._exact = exact
         self._portable = portable
+        self._ranges = ranges
         self._runners: dict[str, Runner] = {}
         self._verified: dict[Path, Path] = {}  # by its place in the cache, the folder that holds the conversion
         self._temporary: list[tempfile.TemporaryDirectory[str]] = []
@@ -85,7 +104,7 @@ class Network:
         self._lock = threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _shared_network, (self.name, self._origin, self._exact, self._portable)
+        return _shared_network, (self.name, self._origin, self._exact, self._portable, self._ranges)
 
     def __call__(self, batch: NDArray[Any]) -> list[Floats]:
         """Return each output for a batch. NaN is an error, since every later comparison would read it as "no"."""
@@ -99,7 +118,9 @@ class Network:
 
     def prepare(self) -> Path:
         """Return the converted network's file. It is verified once in each process, and made if missing or damaged."""
-        folder = cache_folder() / CONVERTED / self.name
+        ranges = self._int8_ranges()
+        suffix = f"-int8-{xxhash.xxh32_hexdigest(ranges.read_bytes())}" if ranges else ""
+        folder = cache_folder() / CONVERTED / f"{self.name}{suffix}"
         with self._lock:
             if folder not in self._verified:
                 self._verified[folder] = self._converted(folder)
@@ -112,6 +133,9 @@ class Network:
             if device not in self._runners:
                 self._runners[device] = self._cpu_runner() if device == devices.CPU else self._torch_runner(device)
             return self._runners[device]
+
+    def _int8_ranges(self) -> Path | None:
+        return self._ranges if self._ranges and uses_int8() else None
 
     def _converted(self, folder: Path) -> Path:
         """Return `folder` once it is intact, or a temporary one if the cache cannot be written to."""
@@ -136,6 +160,8 @@ class Network:
         with _converting:
             log.info("Preparing %s for this machine (once)", self.name)
             converted = self._origin.converted()
+            if ranges := self._int8_ranges():
+                converted = quantised(converted, safetensors.numpy.load_file(ranges))
         try:
             with _compiling:
                 ov.save_model(converted, path, compress_to_fp16=not self._exact)
@@ -205,6 +231,6 @@ def _compilation_key(checksums: str, settings: dict[str, Any]) -> str:
 _worker_networks: dict[str, Network] = {}
 
 
-def _shared_network(name: str, origin: Origin, exact: bool, portable: bool) -> Network:
+def _shared_network(name: str, origin: Origin, exact: bool, portable: bool, ranges: Path | None) -> Network:
     """Unpickle a network, so that a cluster's worker loads it once however many tasks bring it along."""
-    return _worker_networks.setdefault(name, Network(name, origin, exact, portable))
+    return _worker_networks.setdefault(name, Network(name, origin, exact, portable, ranges))
