@@ -76,6 +76,7 @@ def load(folder):
     for title, sources in {
         "4 occupied": [occupied(folder, place, "640:386") for place in range(4)],
         "8 occupied": [occupied(folder, place, "640:386") for place in range(8)],
+        "12, 4 occupied": [occupied(folder, place, "640:386") for place in range(4)] + [empty] * 8,
         "12 empty": [empty] * 12,
         "24 empty": [empty] * 24,
         "2 occupied, 1080p": [occupied(folder, place, "1920:1080") for place in range(2)],

@@ -16,13 +16,14 @@ from pathlib import Path
 
 import av
 from common import DATA, rows, wardsight
+from crowds import six_who_cross
 
 from wardsight.sources.source import Source
 from wardsight.sources.trackfile import read_tracks
 from wardsight.sources.video import open_recording
 
 FOLDER = Path(sys.argv[1])
-PEER = ["ultralytics", "torch==2.14.1", "torchvision==0.29.1", "transformers", "openvino", "nncf"]
+PEER = ["ultralytics", "transformers", "openvino", "nncf"]
 PEER_EVERY = 12
 """Frames between the peer's X-CLIP runs for each person."""
 
@@ -69,6 +70,12 @@ def street():
     beside_peer(f"A street, {len(counts)} frames of {people:.1f} people", len(counts) / seconds, people)
 
 
+def six():
+    """The peer is charged for six people in every frame."""
+    video = six_who_cross(FOLDER)
+    beside_peer("Six people who cross, 600 frames", 600 / timed(video), people=6)
+
+
 def empty(minutes=10):
     """The first picture of an empty room, at 1080p and 25 frames a second, with a sensor's noise."""
     if not (video := FOLDER / "empty.mp4").exists():
@@ -92,6 +99,6 @@ def empty(minutes=10):
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     wardsight("watch", DATA / "awkward/same/clean.mp4")  # so that no network is converted while the clock runs
-    checks = {check.__name__: check for check in (biisc, street, empty)}
+    checks = {check.__name__: check for check in (biisc, street, six, empty)}
     for name in sys.argv[2:] or checks:
         checks[name]()

@@ -41,7 +41,9 @@ def test_a_line_added_to_the_vocabulary_is_not_misread(line, cause, tmp_path):
         read_vocabulary(tmp_path / "ours.toml")
 
 
-@pytest.mark.parametrize(("label", "advice"), [("cough", "prioritise"), ("wave", "proceed")])
+@pytest.mark.parametrize(
+    ("label", "advice"), [("cough", "prioritise"), pytest.param("wave", "proceed", marks=pytest.mark.slow)]
+)
 def test_after_someone_has_left_it_matters_what_they_did(label, advice, biisc, ffmpeg, tmp_path):
     [row] = biisc(subject="S001", label=label, pose="standing", view="front")
     # The camera turns away, which carries them over the picture's edge.

@@ -77,6 +77,7 @@ def test_an_empty_road_holds_nobody(data):
     assert summary.seconds == pytest.approx(30.2, abs=0.2)
 
 
+@pytest.mark.slow
 def test_a_fall_is_one_and_lying_down_is_not(data):
     events = list(wardsight.watch([data / f"urfall/videos/{name}.mp4" for name in ("fall-01", "adl-10", "adl-35")]))
     [fall] = [event for event in events if event.label == "fall"]

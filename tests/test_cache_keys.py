@@ -10,6 +10,7 @@ import pytest
 from wardsight.perception.detector import Detections, DetrDetector, DetrSettings
 from wardsight.perception.finders import POSES, pose_finder
 from wardsight.perception.pose import BlazePose, BlazePoseSettings
+from wardsight.perception.small_detector import WEIGHTS_FILE, SmallDetector, SmallDetectorSettings
 from wardsight.perception.tracker_settings import ScheduleSettings, TrackerSettings
 from wardsight.runtime import array_cache
 from wardsight.runtime.weights import BLAZEPOSE, DETR
@@ -45,7 +46,7 @@ def cache(monkeypatch, tmp_path):
 
 def test_another_detector_tracks_a_clip_afresh_and_the_same_one_does_not(clip):
     def people_found(detector):
-        [features] = clip_features_of(clip, "0" * 32, pose_finder(detector, NoPoses()))
+        [features] = clip_features_of(clip, "0" * 32, pose_finder(detector, NoPoses(), small_detector=None))
         return len(features.tracks)
 
     left, right = [10, 10, 60, 150], [400, 10, 450, 150]
@@ -61,6 +62,8 @@ def test_the_key_changes_with_each_model_s_weights_and_with_every_setting():
         pose_finder(DetrDetector(DETR, DetrSettings(min_side=5))),
         pose_finder(pose_estimator=BlazePose(replace(BLAZEPOSE, revision="next"), BlazePoseSettings())),
         pose_finder(pose_estimator=BlazePose(BLAZEPOSE, BlazePoseSettings(min_metre=20))),
+        pose_finder(small_detector=None),
+        pose_finder(small_detector=SmallDetector(WEIGHTS_FILE, SmallDetectorSettings(sure=0.7))),
         pose_finder(settings=TrackerSettings(min_overlap=0.3)),
         pose_finder(settings=TrackerSettings(schedule=ScheduleSettings(urgent=1))),
     ]

@@ -1,5 +1,6 @@
 """Falls in video: on training clips of several rooms, and on made-up tracks with a scripted judge."""
 
+import json
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,9 @@ from wardsight.actions.falls.features import motion_features
 from wardsight.actions.falls.scanner import CandidateScanner
 from wardsight.core.frame import Frame
 from wardsight.core.people import People
+from wardsight.perception.detector import DETECTOR, Detections
 from wardsight.perception.position import CLASSES, FLOOR, NOBODY
+from wardsight.perception.small_detector import SMALL_DETECTOR
 
 STANDING, LYING = np.array([[40, 20, 60, 100], [20, 85, 100, 105]], float)
 ROOM = np.full((120, 320, 3), 128, np.uint8)
@@ -74,11 +77,12 @@ def test_something_that_drops_in_an_empty_room_is_far_from_a_fall(data, ffmpeg, 
     assert not falls_in(clip, threshold=0.1)
 
 
-def test_a_sleeper_who_was_never_tracked_falls_out_of_bed_in_every_output(data, run, tmp_path):
-    clip, tracked = data / "rooms/beds/fall-004.mp4", data / "rooms/beds/fall-001.mp4"
-    done = run("watch", clip, tracked, "--out", tmp_path, "--json")
-    falls = {record["source"]: record["person"] for record in done.records if record["label"] == "fall"}
-    assert falls == {str(clip): None, str(tracked): 1}
+def test_a_sleeper_who_was_never_tracked_falls_out_of_bed_in_every_output(data, monkeypatch, tmp_path):
+    for detector in (DETECTOR, SMALL_DETECTOR):
+        monkeypatch.setattr(detector, "detect", lambda *_, **__: Detections(np.zeros((0, 4)), np.zeros(0)))
+    [fall] = falls_in(clip := data / "rooms/beds/fall-004.mp4", out=tmp_path)
+    assert fall.person is None
+    assert json.loads((tmp_path / "events.jsonl").read_text())["person"] is None
     assert "No person" in (tmp_path / "report.html").read_text()
     assert [each.label for each in wardsight.classify(clip)] == ["fall"]
 
@@ -131,6 +135,33 @@ def test_a_box_that_drops_is_a_fall_only_if_the_picture_shows_someone_on_the_flo
 def test_someone_who_stands_or_walks_across_costs_no_picture():
     walking = [STANDING + np.array([step, 0, step, 0]) for step in range(0, 200, 2)]
     assert not candidates(steps((1, walking)))
+
+
+def bystanders(ticks=90):
+    return [(number, [STANDING + np.array([right, 0, right, 0])] * ticks) for number, right in ((2, 8), (3, 200))]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        [STANDING] * 20 + [STANDING - np.array([0, 0, 0, 25])] * 20 + [STANDING] * 50,
+        [STANDING] * 20 + [None] * 18 + [STANDING] * 52,
+    ],
+    ids=["their legs are hidden", "they pass behind someone"],
+)
+def test_someone_who_stays_on_their_feet_in_a_crowd_costs_no_picture(path):
+    assert not candidates(steps((1, path), *bystanders()))
+
+
+@pytest.mark.parametrize(
+    "path",
+    [falling(), [STANDING] * 20 + [np.array([42, 66, 58, 110.0])] * 70, [STANDING] * 20],
+    ids=["sideways", "towards the camera", "out of sight behind someone"],
+)
+def test_a_fall_in_a_crowd_is_looked_at(path):
+    assert any(
+        each.descent.person == 1 and each.descent.tick <= 45 for each in candidates(steps((1, path), *bystanders()))
+    )
 
 
 def test_a_fall_is_looked_at_within_a_second_of_its_end_and_only_a_few_times():

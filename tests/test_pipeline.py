@@ -95,7 +95,7 @@ def test_one_picture_every_three_seconds_is_one_gap(clip, ffmpeg, tmp_path):
     assert sum(seconds for _, seconds in summary.unwatched) > summary.seconds - 0.5
 
 
-@pytest.mark.parametrize("name", ["cough", "fall"])
+@pytest.mark.parametrize("name", ["cough", pytest.param("fall", marks=pytest.mark.slow)])
 def test_a_turned_picture_gets_one_line_whose_rotation_gives_the_event(run, data, name):
     path = data / f"field/{name}-sideways.mp4"
     [line] = [line for line in run("watch", path).stderr.splitlines() if line.startswith("warning")]

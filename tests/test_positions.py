@@ -67,7 +67,7 @@ class Room:
     [
         slow("urfall/videos/adl-04.mp4", "upright"),
         slow("urfall/videos/adl-07.mp4", "sitting"),
-        ("urfall/videos/adl-37.mp4", "lying"),
+        slow("urfall/videos/adl-37.mp4", "lying"),
         ("rooms/coffee/39.mp4", "floor"),
     ],
 )
@@ -124,6 +124,7 @@ def test_a_backpack_neither_lies_on_the_floor_nor_keeps_a_room_occupied(data, fi
     assert watched.monitor.status().state == "clear" and not watched.down[-1]
 
 
+@pytest.mark.slow
 def test_a_poster_does_not_keep_a_room_occupied(data, filmed):
     room, poster = (pictures_in(data / name)[0] for name in ("urfall/videos/adl-37.mp4", "urfall/videos/adl-26.mp4"))
     room, poster = cv2.resize(room, (640, 480)), cv2.resize(poster, (640, 480))[60:400, 220:400]

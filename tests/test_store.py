@@ -245,6 +245,7 @@ def test_a_newer_or_damaged_store_is_refused_and_left_alone(database, tmp_path):
     assert (tmp_path / "wardsight.db").read_text() == "notes" * 100
 
 
+@pytest.mark.slow
 def test_a_model_learns_from_exported_reviews_and_keeps_its_other_classes(database, sample, run, tmp_path):
     seen = list(wardsight.watch(sample))
     with database.writing() as db:

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from wardsight.core.frame import Frame
-from wardsight.perception.detector import DETECTOR
+from wardsight.perception.detector import DETECTOR, Detections
+from wardsight.perception.finders import POSES_BY_LARGE_DETECTOR
+from wardsight.perception.pose import POSE_ESTIMATOR
 from wardsight.perception.tracker import Tracker
 from wardsight.sources.source import Source
 from wardsight.sources.video import open_recording
@@ -20,15 +22,32 @@ def frames(clip):
 
 @pytest.fixture
 def detections(monkeypatch):
-    """Return a list that grows by one for each run of the real detector."""
+    """Return a list that grows by one for each run of the large detector."""
     runs, detect = [], DETECTOR.detect
     monkeypatch.setattr(DETECTOR, "detect", lambda pixels, **options: runs.append(1) or detect(pixels, **options))
     return runs
 
 
-def follow(pictures):
+class Stuck:
+    """This small detector gives the same boxes whatever it is shown."""
+
+    def __init__(self, *xyxy):
+        self.found = Detections(np.reshape(xyxy, (-1, 4)).astype(float), np.ones(len(xyxy)))
+
+    def detect(self, pixels, within=None):
+        return self.found
+
+
+def shaken(pictures):
+    rng = np.random.default_rng(0)
+    for pixels in pictures:
+        move = cv2.getRotationMatrix2D((240, 145), rng.normal(0, 0.3), 1) + np.c_[np.zeros((2, 2)), rng.normal(0, 3, 2)]
+        yield cv2.warpAffine(pixels, move, pixels.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+
+
+def follow(pictures, tracker=None):
     frames = (Frame(pixels, tick, tick + 1, pixels.shape[1::-1]) for tick, pixels in enumerate(pictures))
-    return [people for _, people in Tracker().follow(frames)]
+    return [people for _, people in (tracker or Tracker()).follow(frames)]
 
 
 def without_person(pixels):
@@ -56,6 +75,41 @@ def test_a_still_empty_room_is_looked_at_once_and_a_newcomer_is_noticed(frames, 
     assert not any(len(people.ids) for people in seen[:200])
     assert seen[-1].ids.tolist() == [1]
     assert len(detections) == 2
+
+
+def test_someone_whom_the_small_detector_cannot_see_is_found_and_kept(frames, detections):
+    seen = follow([frame.pixels for frame in frames[:40]], Tracker(small_detector=Stuck()))
+    assert all(people.ids.tolist() == [1] and people.readable.all() for people in seen[10:])
+    assert len(detections) <= 3
+
+
+def test_what_only_the_small_detector_takes_for_someone_is_nobody(frames, detections):
+    seen = follow([without_person(frames[0].pixels)] * 100, Tracker(small_detector=Stuck([30, 60, 90, 220])))
+    assert not any(len(people.ids) for people in seen)
+    assert len(detections) == 1
+
+
+def test_the_large_detector_alone_finds_the_same_person(frames):
+    pictures = [frame.pixels for frame in frames[:5]]
+    both, large = follow(pictures)[-1], follow(pictures, POSES_BY_LARGE_DETECTOR.start())[-1]
+    assert both.xyxy == pytest.approx(large.xyxy, abs=4)
+
+
+def test_a_shaking_camera_and_a_change_of_light_start_no_search_but_a_newcomer_does(data, detections):
+    clip = [frame.pixels for frame in open_recording(Source.at(data / "urfall/videos/adl-01.mp4")).frames()]
+    room = [clip[0]] * 30 + [cv2.convertScaleAbs(clip[0], alpha=0.7)] * 30 + [clip[0]] * 10
+    assert not any(len(people.ids) for people in follow(shaken(room)))
+    assert len(detections) == 1
+    assert follow(shaken(room[:20] + clip[: len(clip) // 2]))[-1].ids.tolist() == [1]
+
+
+def test_someone_who_keeps_still_before_a_shaking_camera_is_seldom_read(data, monkeypatch):
+    clip = list(open_recording(Source.at(data / "urfall/videos/adl-01.mp4")).frames())
+    reads, read = [], POSE_ESTIMATOR.read
+    monkeypatch.setattr(POSE_ESTIMATOR, "read", lambda *arguments: reads.append(1) or read(*arguments))
+    seen = follow(shaken([clip[len(clip) // 2].pixels] * 60))
+    assert all(people.ids.tolist() == [1] and people.readable.all() for people in seen[10:])
+    assert len(reads) < 20
 
 
 def test_someone_too_small_to_read_is_still_counted(frames):

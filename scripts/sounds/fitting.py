@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from muon import Muon
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -11,7 +12,6 @@ from sounds import yamnet
 from sounds.bursts import UNKNOWN, Marked, mark
 from sounds.invented import Inventor
 from sounds.mixer import Mixer
-from sounds.muon import Muon
 from sounds.replay import Batch, Replay
 from sounds.student import Student
 from wardsight.perception.sound.spectrogram import WINDOW_FRAMES

@@ -1,4 +1,4 @@
-"""A detector finds everyone in a picture. The default, DETR, takes as long as reading twenty poses."""
+"""A detector finds everyone in a picture. The large one, DETR, takes as long as reading thirty poses."""
 
 import json
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from wardsight.core import boxes
-from wardsight.core.arrays import Floats, Pixels
+from wardsight.core.arrays import Bools, Floats, Pixels
 from wardsight.runtime.architectures import detr
 from wardsight.runtime.cache import digest_of
 from wardsight.runtime.engine import Network
@@ -28,10 +28,16 @@ class Detections:
 
     xyxy: (n, 4) in the picture's pixels.
     scores: (n,) from 0 to 1, highest first.
+    regions: (n, 4) the centre and the `up` of the `Region` in which to read each pose, if the detector can tell.
     """
 
     xyxy: Floats
     scores: Floats
+    regions: Floats | None = None
+
+    def only(self, kept: Bools) -> Detections:
+        """Return those of an (n,) mask."""
+        return Detections(self.xyxy[kept], self.scores[kept], None if self.regions is None else self.regions[kept])
 
 
 class PersonDetector(Protocol):
@@ -50,6 +56,15 @@ class PersonDetector(Protocol):
 
         within: (4,) the only box that needs searching, or None for the whole picture.
         """
+
+
+def scaled_to(pixels: Pixels, area: float, multiple: int) -> Pixels:
+    """Return a picture at about this area, with sides that are multiples of `multiple`."""
+    size = np.array(pixels.shape[1::-1])
+    zoom = np.sqrt(area / size.prod())
+    width, height = np.maximum(np.round(size * zoom / multiple), 2).astype(int) * multiple
+    interpolation = cv2.INTER_AREA if zoom < 0.6 else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=interpolation))
 
 
 @dataclass(frozen=True)
@@ -122,16 +137,13 @@ class DetrDetector:
         """
         size = np.array(pixels.shape[1::-1])
         area = max(min(size.prod(), self._settings.max_pixels * share), self._settings.min_pixels)
-        zoom = np.sqrt(area / size.prod())
-        width, height = np.maximum(np.round(size * zoom / self._STRIDE), 2).astype(int) * self._STRIDE
-        scaled = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if zoom < 0.7 else cv2.INTER_LINEAR)
-        [scores], [found], [by_class] = self._network(scaled[None])
+        [scores], [found], [by_class] = self._network(scaled_to(pixels, area, self._STRIDE)[None])
         centres, halves = found[:, :2] * size, found[:, 2:] * size / 2
         return scores, boxes.clipped(np.hstack([centres - halves, centres + halves]), pixels.shape), by_class
 
 
 DETECTOR = DetrDetector(DETR, DetrSettings())
-"""The default detector."""
+"""The large detector."""
 
 detect = DETECTOR.detect
-"""Returns the people whom the default detector finds in a picture."""
+"""Returns the people whom the large detector finds in a picture."""

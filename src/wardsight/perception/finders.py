@@ -12,8 +12,9 @@ from wardsight.perception.detector import DETECTOR, POSSIBLE, SURE, PersonDetect
 from wardsight.perception.pose import POSE_ESTIMATOR, PoseEstimator
 from wardsight.perception.regions import REGION_SETTINGS, PersonOdds, RegionTracker
 from wardsight.perception.segmentation import SEGMENTER_SETTINGS
+from wardsight.perception.small_detector import SMALL_DETECTOR
 from wardsight.perception.tracker import KnownBoxes, Tracker
-from wardsight.perception.tracker_settings import TRACKER_SETTINGS, TrackerSettings
+from wardsight.perception.tracker_settings import LARGE_DETECTOR_SETTINGS, TRACKER_SETTINGS, TrackerSettings
 from wardsight.runtime.cache import digest_of
 from wardsight.runtime.engine import Network
 
@@ -51,12 +52,14 @@ def pose_finder(
     detector: PersonDetector = DETECTOR,
     pose_estimator: PoseEstimator = POSE_ESTIMATOR,
     settings: TrackerSettings = TRACKER_SETTINGS,
+    small_detector: PersonDetector | None = SMALL_DETECTOR,
 ) -> Finder:
-    """Return a finder of people and their poses."""
+    """Return a finder of people and their poses. The arguments are those of `Tracker`."""
+    parts = [part for part in (detector, small_detector, pose_estimator) if part]
     return Finder(
-        cache_key=f"poses-{detector.name}-{pose_estimator.name}-{digest_of(settings, SURE, POSSIBLE)}",
-        build=lambda live: Tracker(detector, pose_estimator, settings, live=live),
-        networks=(*detector.networks, *pose_estimator.networks),
+        cache_key="-".join(["poses", *(part.name for part in parts), digest_of(settings, SURE, POSSIBLE)]),
+        build=lambda live: Tracker(detector, pose_estimator, settings, small_detector, live=live),
+        networks=tuple(network for part in parts for network in part.networks),
         guided=lambda known_boxes: Tracker(detector, pose_estimator, settings, known_boxes=known_boxes),
     )
 
@@ -80,5 +83,7 @@ class _WholeFrameTracker:
 
 
 POSES = pose_finder()
+POSES_BY_LARGE_DETECTOR = pose_finder(settings=LARGE_DETECTOR_SETTINGS, small_detector=None)
+"""This finder is slower, but runs only pretrained networks under permissive licences."""
 REGIONS = region_finder()
 FRAME = Finder("frame", lambda _: _WholeFrameTracker(), personal=False)

@@ -10,6 +10,7 @@ from wardsight.core import boxes
 from wardsight.core.arrays import Bools, Floats, Pixels
 from wardsight.core.frame import Frame
 from wardsight.perception.appearance import brightness_of
+from wardsight.perception.camera_motion import camera_motion, change_since, corners_in, shifts_of
 from wardsight.perception.tracker_settings import MotionSettings
 
 _MAX_THUMBNAIL_PIXELS = 260 * 160
@@ -42,6 +43,11 @@ class Thumbnail:
         """Return its brightness, as `brightness_of` gives it."""
         return brightness_of(self.blurred[::4, ::4])
 
+    @cached_property
+    def corners(self) -> Floats:
+        """Return the points by which the camera's motion since this thumbnail is found."""
+        return corners_in(self.blurred)
+
     def part(self, box: Floats) -> tuple[slice, slice]:
         """Return the rows and columns that show a box of the picture."""
         return boxes.crop_slices(box * self.zoom, 0.5)
@@ -60,6 +66,9 @@ class ChangeMask:
         """Compare a new thumbnail with the reference, given the (n, 4) boxes of the people in it."""
         self._difference = np.asarray(cv2.absdiff(thumbnail.blurred, self._reference.blurred))
         self.explain(xyxy)
+        if self.could_be_person(self.unexplained):
+            beyond_camera = change_since(self._reference.blurred, thumbnail.blurred, self._reference.corners)
+            self._difference = np.minimum(self._difference, beyond_camera)
 
     def explain(self, xyxy: Floats) -> None:
         """Ignore, from here on, any change in these (n, 4) boxes and faint changes on the floor below them."""
@@ -67,6 +76,11 @@ class ChangeMask:
             self._allowed[self._reference.part(box)] = 255
             floor = self._allowed[self._reference.part(box + height * _FLOOR)]
             np.maximum(floor, self._settings.min_floor_change, out=floor)
+
+    @property
+    def near_people(self) -> Bools:
+        """Return the thumbnail's pixels at which known people, or their shadows, may be."""
+        return self._allowed > self._settings.min_change
 
     @property
     def unexplained(self) -> Bools:
@@ -81,6 +95,18 @@ class ChangeMask:
     def could_be_person(self, changed: Bools) -> bool:
         """Tell whether so many changed pixels of a thumbnail could be a person."""
         return bool(np.count_nonzero(changed) > self._settings.min_changed_share * changed.size)
+
+
+def camera_shifts(before: Thumbnail, after: Thumbnail, xyxy: Floats, settings: MotionSettings) -> Floats | None:
+    """Return the (n, 2) pixels by which the camera's own motion has moved each box, or None if it has kept still."""
+    changed = cv2.absdiff(before.blurred, after.blurred) > settings.min_shake_change
+    for box in boxes.grown(xyxy, settings.limb_margin):
+        changed[before.part(box)] = False
+    if np.count_nonzero(changed) < settings.min_shaken_share * changed.size:
+        return None
+    if (matrix := camera_motion(before.blurred, after.blurred, before.corners)) is None:
+        return None
+    return shifts_of(boxes.centre(xyxy) * before.zoom, matrix) / before.zoom
 
 
 def box_shift(before: Thumbnail, after: Thumbnail, box: Floats) -> Floats:

@@ -18,8 +18,10 @@ class Person:
     velocity: (2,) pixels a tick.
     appearance: the colours of their clothes, as seen in `lighting`. It is never stored.
     pose: None while it cannot be read. `posed_at` is the last tick at which it could.
-    detected_before: True once a run of the detector has seen them.
-    misses: the runs of the detector since it last saw them.
+    first_box: where they were first detected.
+    vouched_for: True once the large detector has seen them.
+    elusive: True if it last saw them where the small one did not.
+    misses: the runs of a detector since one last saw them.
     hidden: True while they are out of sight, but remembered in case they come back.
     """
 
@@ -36,12 +38,16 @@ class Person:
         self.pose: Pose | None = None
         self.posed_at = -np.inf
         self.pose_cache = PoseCache(settings.pose_cache)
-        self.detected_before = False
+        self.first_box = box
+        self.vouched_for = False
+        self.elusive = False
         self.misses = 0
         self.hidden = False
         self._course_box = box
         self._course_tick = tick
         self._ticks_followed = 1
+        self._search_due = tick
+        self._search_pause = settings.min_search_pause
 
     def predicted_box(self, tick: int) -> Floats:
         """Return their box if they kept their velocity since their course was last corrected."""
@@ -52,6 +58,30 @@ class Person:
         """Record where they are, without correcting their course."""
         self.box = box
         self.placed_at = tick
+
+    def shift(self, by: Floats) -> None:
+        """Move all that is known of their place by the (2,) pixels of the camera's own motion."""
+        corners = np.tile(by, 2)
+        self.box, self.first_box = self.box + corners, self.first_box + corners
+        self._course_box = self._course_box + corners
+        self.pose = self.pose and self.pose.moved(by)
+        self.pose_cache.shift(by)
+
+    def is_search_due(self, tick: int) -> bool:
+        """Tell whether their pose may be sought afresh."""
+        return tick >= self._search_due
+
+    def mark_searched(self, tick: int, found: bool) -> None:
+        """Record a search for their pose. Each one that fails puts the next further off."""
+        settings = self._settings
+        self._search_due = tick if found else tick + self._search_pause
+        longer = min(2 * self._search_pause, settings.max_search_pause)
+        self._search_pause = settings.min_search_pause if found else longer
+
+    def has_moved(self) -> bool:
+        """Tell whether they have left the place at which they were first detected."""
+        distance = np.linalg.norm(boxes.centre(self.box) - boxes.centre(self.first_box))
+        return bool(distance > self._settings.min_travel * boxes.extent(self.box).max())
 
     def correct_course(self, box: Floats, tick: int, trust: float = 1.0) -> None:
         """Move their course towards a box by the share `trust`, and update their velocity."""

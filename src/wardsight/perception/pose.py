@@ -73,6 +73,9 @@ class PoseEstimator(Protocol):
     def find(self, pixels: Pixels, box: Floats) -> Pose | None:
         """Return the pose of whoever fills a box, be they standing, lying or cut off, or None if it cannot be read."""
 
+    def find_in(self, pixels: Pixels, box: Floats, region: Region) -> Pose | None:
+        """Do as `find` does, but try only one region, which takes a fraction of the time."""
+
     def read(self, pixels: Pixels, region: Region) -> Pose | None:
         """Return the pose in the region of an earlier one, or None if nobody can be read there."""
 
@@ -134,11 +137,20 @@ class BlazePose:
         for region in self._likely_regions(pixels, box):
             rough = self.read(pixels, region)
             pose = rough and self.read(pixels, rough.region)
-            if pose and (fit := float(boxes.iou(pose.box, box)) * pose.presence) > best_fit:
+            if (fit := _fit(pose, box)) > best_fit:
                 best, best_fit = pose, fit
                 if fit > self._settings.good_fit:
                     break
         return best
+
+    def find_in(self, pixels: Pixels, box: Floats, region: Region) -> Pose | None:
+        """Return the pose in a region if it fills the box. One that fits poorly is read again, in its own region."""
+        if boxes.extent(box).max() < self._settings.min_metre:
+            return None
+        pose = self.read(pixels, region)
+        if pose and _fit(pose, box) <= self._settings.good_fit:
+            pose = self.read(pixels, pose.region)
+        return pose if _fit(pose, box) > self._settings.min_fit else None
 
     def read(self, pixels: Pixels, region: Region) -> Pose | None:
         """Return the pose in a region, or None if nobody can be read there."""
@@ -186,6 +198,10 @@ class BlazePose:
 
     def _region_around(self, hips: Floats, top: Floats) -> Region:
         return Region(hips, (top - hips) * self._settings.region_scale)
+
+
+def _fit(pose: Pose | None, box: Floats) -> float:
+    return float(boxes.iou(pose.box, box)) * pose.presence if pose else 0.0
 
 
 def _to_picture(points: Floats, back: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from wardsight.core import boxes
 from wardsight.core.arrays import Floats, Pixels
+from wardsight.perception.camera_motion import change_since, corners_in, scaled_levels
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class ChangeSettings:
 
 
 SETTINGS = ChangeSettings()
+_MEAN_LEVEL = 64  # that of a signature in bytes
 
 
 def signature_of(grey: Pixels) -> Floats:
@@ -43,6 +45,20 @@ def signature_within(grey: Pixels, box: Floats) -> Floats:
 
 def has_changed(before: Floats, after: Floats) -> bool:
     """Return whether two signatures are of different pictures."""
+    return before.shape != after.shape or _shows_change(np.abs(before - after))
+
+
+def has_changed_beyond_shake(before: Floats, after: Floats) -> bool:
+    """Return whether two signatures of whole pictures differ by more than the camera's own motion accounts for."""
     if before.shape != after.shape:
         return True
-    return bool(np.mean(np.abs(before - after) > SETTINGS.cell_change) > SETTINGS.changed_cells)
+    if not has_changed(before, after):
+        return False
+    earlier, later = scaled_levels(before, _MEAN_LEVEL), scaled_levels(after, _MEAN_LEVEL)
+    beyond_camera = change_since(earlier, later, corners_in(earlier)) / _MEAN_LEVEL
+    clipped = np.maximum(earlier, later) == 255  # too bright to be compared in bytes
+    return _shows_change(np.where(clipped, np.abs(before - after), beyond_camera))
+
+
+def _shows_change(differences: Floats) -> bool:
+    return bool(np.mean(differences > SETTINGS.cell_change) > SETTINGS.changed_cells)

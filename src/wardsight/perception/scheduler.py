@@ -28,6 +28,7 @@ class DetectionScheduler:
         self._last_run = tick
         self._last_full_search = tick
         self._background_motion = np.zeros(thumbnail.grey.shape, bool)  # where movement has held nobody
+        self._unchecked_motion = self._background_motion.copy()  # the same, where only the small detector has looked
         self._fruitless_runs = 0  # runs in a row that found nobody new
         # A site's cameras start together, and would otherwise all call the detector together.
         self._empty_pause = self._settings.empty + (random.randrange(self._settings.empty // 2) if live else 0)
@@ -65,11 +66,21 @@ class DetectionScheduler:
         self._changes.explain(_visible_boxes(people))
         yield
         self._changes.explain(_visible_boxes(people))
+        self._unchecked_motion |= unexplained & ~self._background_motion
+        self._unchecked_motion &= ~self._changes.near_people
         if len(people) > known:
             self._forget_background_motion()
         else:
             self._fruitless_runs += 1
             self._background_motion |= cv2.dilate(unexplained.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
+
+    def has_unchecked_motion(self) -> bool:
+        """Tell whether something has begun to move in which the small detector has found nobody."""
+        return self._changes.could_be_person(self._unchecked_motion)
+
+    def mark_checked(self) -> None:
+        """Record that the large detector has searched all that moved."""
+        self._unchecked_motion[:] = False
 
     def _forget_background_motion(self) -> None:
         self._fruitless_runs = 0

@@ -22,6 +22,9 @@ class MotionSettings:
     """The share of a box that must differ for its person to have moved."""
     limb_margin: float = 0.2
     """How far around their box a person explains changes, since limbs swing."""
+    min_shake_change: int = 6
+    min_shaken_share: float = 0.004
+    """The camera may have moved if this share of the picture, away from people, changes so much in one frame."""
 
 
 @dataclass(frozen=True)
@@ -46,15 +49,15 @@ class LightingSettings:
 class ScheduleSettings:
     """These numbers are mostly the pauses between runs of the detector.
 
-    They were chosen on crowds pasted together from training clips (`benchmarks/crowds.py`).
+    They were chosen for the small detector, on crowds pasted together from training clips (`benchmarks/crowds.py`).
     """
 
     urgent: int = 2
     """Someone has just lost their pose, or is yet to be confirmed."""
-    busy: int = 4
+    busy: int = 2
     """People pass each other, or something has begun to move."""
     crowd_size: int = 3
-    crowd_factor: float = 1.5
+    crowd_factor: float = 1.0
     """From `crowd_size` people on, someone is always passing or losing a pose, so those two pauses are longer."""
     unexplained_motion: int = 10
     """Movement goes on in which the detector has found nobody new, `max_fruitless_runs` times in a row."""
@@ -76,6 +79,28 @@ class ScheduleSettings:
 
 
 @dataclass(frozen=True)
+class SecondOpinionSettings:
+    """These numbers say when the large detector checks the small one. They were set by hand."""
+
+    patience: int = 8
+    """How long the small detector is given to clear up a doubt that is not pressing."""
+    routine: int = 15 * FPS
+    """The large detector joins any run that comes this long after its last."""
+    burst: int = 4
+    pause: int = 2 * FPS
+    """It may run `burst` times in a row, but on average only once in this time."""
+    crowd_pause: int = 10 * FPS
+    """The same where `ScheduleSettings.crowd_size` people or more are in view."""
+    min_doubtful_score: float = 0.5
+    """Until its first run, a box of nobody known raises a doubt from this score on. Later, newcomers have to move."""
+    min_support: float = 0.5
+    """It refutes a box unless this much of it lies within one of its own."""
+    same_place: float = 0.6
+    """Boxes that overlap a refuted one by more are ignored, until the large detector sees someone there."""
+    max_refuted: int = 40
+
+
+@dataclass(frozen=True)
 class PoseCacheSettings:
     """These numbers say when a pose need not be read again. They were set by hand."""
 
@@ -83,10 +108,14 @@ class PoseCacheSettings:
     """How long a pose is kept while the picture of it does not change."""
     max_change: int = 12
     """Grey levels by which no part of that picture may differ."""
+    max_shaken_change: int = 24
+    """The same if the camera has moved since, as the picture is then blurred and compressed anew."""
     active_ticks: int = FPS // 2
     """How long every frame is read after any of the three signs of an action below."""
     raised_wrist: float = 0.25
     """A wrist comes within so many metres of the shoulders' height, with more than `min_wrist_confidence`."""
+    near_face: float = 0.3
+    """In a crowd the only sign is a wrist within so many metres of the nose, since far, half hidden poses jitter."""
     min_wrist_confidence: float = 0.2
     nod: float = 0.02
     """The nose moves so many metres against the shoulders in one tick."""
@@ -105,6 +134,9 @@ class TrackerSettings:
     min_nested_score: float = 0.98
     """The score that a newcomer needs if over `max_nesting` of their box and someone else's coincide."""
     max_nesting: float = 0.75
+    min_certain_score: float = 0.94
+    min_travel: float = 0.15
+    """Someone whom only the small detector has seen needs this score and a pose, or must move by so many lengths."""
     max_misses: int = 2
     """Runs of the detector in a row that must miss someone before they count as hidden."""
     max_misses_with_pose: int = 4
@@ -142,6 +174,11 @@ class TrackerSettings:
     """A pose that overlaps its owner's detection less is sought afresh."""
     min_pose_cover: float = 0.6
     """If none is found then, the old pose is kept only if this much of it lies within the detection."""
+    min_search_pause: int = 3
+    max_search_pause: int = 2 * FPS
+    """After a search for a pose fails, the next waits for the first time, which then doubles up to the second."""
+    max_search_cover: float = 0.4
+    """No pose is sought for someone if more of their box lies behind someone who has one."""
     same_body_metres: float = 0.12
     """Two poses are of one body if their trunks lie closer."""
 
@@ -176,7 +213,10 @@ class TrackerSettings:
     motion: MotionSettings = MotionSettings()
     lighting: LightingSettings = LightingSettings()
     schedule: ScheduleSettings = ScheduleSettings()
+    second_opinion: SecondOpinionSettings = SecondOpinionSettings()
     pose_cache: PoseCacheSettings = PoseCacheSettings()
 
 
 TRACKER_SETTINGS = TrackerSettings()
+LARGE_DETECTOR_SETTINGS = TrackerSettings(schedule=ScheduleSettings(busy=4, crowd_factor=1.5))
+"""These suit a tracker that has no small detector."""

@@ -14,7 +14,7 @@ from wardsight.core.arrays import Floats
 from wardsight.core.frame import FPS, Frame
 from wardsight.core.records import Disconnected, Summary
 from wardsight.perception.person_search import SearchResult, search_for_people
-from wardsight.perception.scene_change import has_changed, signature_of
+from wardsight.perception.scene_change import has_changed, has_changed_beyond_shake, signature_of
 from wardsight.pipeline.background import BackgroundTask
 from wardsight.pipeline.observations import Observation, Opened, Problem, Searched, Seen
 
@@ -88,7 +88,8 @@ class PresenceScanner:
         if len(self._frames) < SETTINGS.averaged or frame.tick < self._due:
             return
         last = self._last_search
-        if last and (last.tick <= self._interrupted or has_changed(last.signature, signature_of(frame.grey))):
+        signature = signature_of(frame.grey)
+        if last and (last.tick <= self._interrupted or has_changed_beyond_shake(last.signature, signature)):
             last = None
         if (last is None or frame.tick - last.tick >= SETTINGS.refresh) and self._task.can_start(seen.delay):
             self._start(list(self._frames))
@@ -112,12 +113,13 @@ class PresenceScanner:
                 last
                 and search.result.empty
                 and not last.result.empty
-                and not has_changed(last.signature, search.signature)
+                and not has_changed_beyond_shake(last.signature, search.signature)
             ):
                 search = replace(search, result=last.result)
             self._last_search, rearranged = search, False
             if search.result.empty:
-                rearranged = self._last_empty is not None and has_changed(self._last_empty, search.signature)
+                before = self._last_empty
+                rearranged = before is not None and has_changed_beyond_shake(before, search.signature)
                 self._last_empty = search.signature
             yield Searched(search.tick, search.result, rearranged)
 

@@ -93,6 +93,12 @@ def _pooled(node: Attributes, planes: Tensor) -> Tensor:
     return functional.max_pool2d(padded, node["kernel"], node["strides"])
 
 
+def _enlarged(node: Attributes, planes: Tensor, by: Tensor, *_: object) -> Tensor:
+    if node["mode"] == "nearest":
+        return functional.interpolate(planes, scale_factor=by.tolist())
+    return functional.interpolate(planes, node["shape"][2:], mode="bilinear")
+
+
 def _depth_to_space(node: Attributes, planes: Tensor) -> Tensor:
     block = node["block_size"]
     return functional.pixel_shuffle(planes.unflatten(1, (block**2, -1)).transpose(1, 2).flatten(1, 2), block)
@@ -111,7 +117,7 @@ _OPERATIONS: dict[str, Callable[..., Tensor]] = {
     "Divide": lambda _, one, other: one / other,
     "Gelu": lambda node, values: functional.gelu(values, approximate=_GELUS[node["approximation_mode"]]),
     "GroupConvolution": _convolved,
-    "Interpolate": lambda node, planes, *_: functional.interpolate(planes, node["shape"][2:], mode="bilinear"),
+    "Interpolate": _enlarged,
     "MatMul": lambda node, values, matrix: values @ (matrix.mT if node["transpose_b"] else matrix),
     "MaxPool": _pooled,
     "Multiply": lambda _, one, other: one * other,

@@ -30,6 +30,10 @@ class DescentSettings:
     lost_for: how long someone is still looked at, and may be found under a new number, after the tracker lost them.
     near: the margin around their last box in which they may be found.
     body_metres: a body is at least this long, which gives the scale of someone who is cut off.
+    crowd: from so many people on, boxes keep shrinking and vanishing as they pass each other.
+    tall, crowd_drop: there, a box that is this much taller than wide is of someone who stands, unless its top has come
+        down this far.
+    behind, behind_for: someone lost with this much of that box behind another's is given so long to come back.
     """
 
     interval: int = 5
@@ -43,6 +47,11 @@ class DescentSettings:
     lost_for: int = 3 * FPS
     near: float = 0.3
     body_metres: float = 1.5
+    crowd: int = 3
+    tall: float = 1.8
+    crowd_drop: float = 0.35
+    behind: float = 0.15
+    behind_for: int = 25
 
 
 SETTINGS = DescentSettings()
@@ -82,6 +91,7 @@ class _Track:
 
     looks_left, looked_at: how often their descent is still to be given, and when it last was.
     rest: their box when they last came to rest after a descent.
+    others: the (n, 4) boxes of everyone else when they were last seen.
     """
 
     born: int
@@ -91,6 +101,7 @@ class _Track:
     looked_at: float = -math.inf
     rest: Floats | None = None
     noticed_lost: bool = False
+    others: Floats = field(default_factory=lambda: np.zeros((0, 4)))
 
 
 class DescentFinder:
@@ -106,6 +117,7 @@ class DescentFinder:
         for number, seen in sightings(people).items():
             track = self._tracks.setdefault(number, _Track(people.tick))
             track.seen.append(seen)
+            track.others = people.xyxy[people.ids != number]
             track.posed_at, track.noticed_lost = seen.tick if seen.metre else track.posed_at, False
 
     def look(self, people: People, last_chance: bool) -> list[Descent]:
@@ -127,7 +139,7 @@ class DescentFinder:
             before = [seen for seen in other.seen if seen.tick < track.born] if (other := earlier[number]) else []
             whole = (*before, *track.seen)
             descent = Descent(number, tick, people.size, whole, _body_length(whole))
-            if self._is_due(track, descent, last_chance):
+            if not _stands_in_crowd(descent, track.others) and self._is_due(track, descent, last_chance):
                 track.looks_left, track.looked_at = track.looks_left - 1, tick
                 found.append(descent)
         return found
@@ -172,6 +184,21 @@ class DescentFinder:
                 if share > best_share:
                     best, best_share = other, share
         return best
+
+
+def _stands_in_crowd(descent: Descent, others: Floats) -> bool:
+    """Return whether someone without a clear pose is still on their feet in a crowd, or has walked out of sight so."""
+    box = descent.last.box
+    width, height = boxes.extent(box)
+    if len(others) + 1 < SETTINGS.crowd or height < SETTINGS.tall * width:
+        return False
+    at_side = box[0] < 1 or box[2] > descent.size[0] - 1
+    if box[1] - min(seen.box[1] for seen in descent.track) >= SETTINGS.crowd_drop * descent.length:
+        return False
+    if at_side or not descent.lost:
+        return True
+    behind = (boxes.covered(box, others) > SETTINGS.behind).any()
+    return bool(behind and descent.tick - descent.last.tick < SETTINGS.behind_for)
 
 
 def drop(earlier: Floats, later: Floats) -> Floats:
