@@ -1,4 +1,4 @@
-"""The share of events that stay the same in a lower precision, on every seventh BIISC training clip.
+"""The share of events that stay the same in a lower precision, on every thirteenth BIISC training clip.
 
 python benchmarks/precision.py [PRECISION...]    int8 unless others are named; bf16 needs a CPU that has it
 """
@@ -23,7 +23,7 @@ def same(one, other):
 
 
 if __name__ == "__main__":
-    files = [row["file"] for row in rows("biisc", "train")[::7]]
+    files = [row["file"] for row in rows("biisc", "train")[::13]]
     exact = events_in(files, "f32")
     for precision in sys.argv[1:] or ["int8"]:
         found = events_in(files, precision)

@@ -137,6 +137,9 @@ def test_someone_who_stands_or_walks_across_costs_no_picture():
     assert not candidates(steps((1, walking)))
 
 
+SINKING = [np.array([0, 20, 20, 100.0])] * 20 + [np.array([0, 40, 20, 100.0])] * 2
+
+
 def bystanders(ticks=90):
     return [(number, [STANDING + np.array([right, 0, right, 0])] * ticks) for number, right in ((2, 8), (3, 200))]
 
@@ -155,8 +158,8 @@ def test_someone_who_stays_on_their_feet_in_a_crowd_costs_no_picture(path):
 
 @pytest.mark.parametrize(
     "path",
-    [falling(), [STANDING] * 20 + [np.array([42, 66, 58, 110.0])] * 70, [STANDING] * 20],
-    ids=["sideways", "towards the camera", "out of sight behind someone"],
+    [falling(), [STANDING] * 20 + [np.array([42, 66, 58, 110.0])] * 70, [STANDING] * 20, SINKING],
+    ids=["sideways", "towards the camera", "out of sight behind someone", "out at the side"],
 )
 def test_a_fall_in_a_crowd_is_looked_at(path):
     assert any(

@@ -29,7 +29,7 @@ def detections(monkeypatch):
 
 
 class Stuck:
-    """This small detector gives the same boxes whatever it is shown."""
+    """This detector gives the same boxes whatever it is shown."""
 
     def __init__(self, *xyxy):
         self.found = Detections(np.reshape(xyxy, (-1, 4)).astype(float), np.ones(len(xyxy)))
@@ -83,10 +83,27 @@ def test_someone_whom_the_small_detector_cannot_see_is_found_and_kept(frames, de
     assert len(detections) <= 3
 
 
+def test_someone_still_and_unreadable_whom_only_the_large_detector_sees_is_counted_beside_another(frames, monkeypatch):
+    standing, lying = [230, 60, 310, 250], [20, 240, 150, 280]
+    monkeypatch.setattr(DETECTOR, "detect", Stuck(standing, lying).detect)
+    seen = follow([frames[0].pixels] * 60, Tracker(small_detector=Stuck(standing), live=True))
+    assert all(people.readable.tolist() == [True, False] for people in seen[10:])
+
+
 def test_what_only_the_small_detector_takes_for_someone_is_nobody(frames, detections):
     seen = follow([without_person(frames[0].pixels)] * 100, Tracker(small_detector=Stuck([30, 60, 90, 220])))
     assert not any(len(people.ids) for people in seen)
     assert len(detections) == 1
+
+
+def test_a_shadow_that_moves_is_nobody(frames):
+    class Following(Stuck):
+        def detect(self, pixels, within=None):
+            self.found = replace(self.found, xyxy=self.found.xyxy + np.array([8, 0, 8, 0]))
+            return self.found
+
+    seen = follow([without_person(frames[0].pixels)] * 30, Tracker(small_detector=Following([30, 200, 150, 250])))
+    assert not any(len(people.ids) for people in seen)
 
 
 def test_the_large_detector_alone_finds_the_same_person(frames):

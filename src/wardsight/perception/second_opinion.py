@@ -15,12 +15,15 @@ from wardsight.perception.tracks import Tracks
 
 
 class SecondOpinions:
-    """This class times the large detector's runs in one unbroken stretch of frames, which begins at `tick`."""
+    """This class times the large detector's runs in one unbroken stretch of frames, which begins at `tick`.
 
-    def __init__(self, tick: int, settings: SecondOpinionSettings) -> None:
+    live: True to check the first frame as well. A camera runs for days, where a recording may last only seconds.
+    """
+
+    def __init__(self, tick: int, settings: SecondOpinionSettings, live: bool) -> None:
         self._given = False
         self._settings = settings
-        self._last = tick
+        self._last = -math.inf if live else tick
         self._wanted_at = math.inf
         self._pressing = False
         self._paid_off_at = -math.inf  # each run puts this further off, which limits their rate but allows a burst
@@ -29,7 +32,9 @@ class SecondOpinions:
     @property
     def due(self) -> float:
         """This is the tick at which a doubt must be settled, or infinity if there is none."""
-        return max(self._wanted_at, self._paid_off_at - (self._settings.burst - 1) * self._settings.pause)
+        settings = self._settings
+        credit = settings.crowd_pause if self._pressing else (settings.burst - 1) * settings.pause
+        return max(self._wanted_at, self._paid_off_at - credit)
 
     def weigh(self, frame: Frame, tracks: Tracks, found: Detections, missed: Sequence[Person], motion: bool) -> None:
         """Note what a run of the small detector leaves in doubt. A doubt that is not pressing may clear up by itself.

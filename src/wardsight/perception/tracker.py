@@ -84,7 +84,7 @@ class Tracker:
             due: float = frame.tick
             if previous is None:
                 scheduler = DetectionScheduler(frame.tick, thumbnail, self._settings, self._live)
-                opinions = SecondOpinions(frame.tick, self._settings.second_opinion)
+                opinions = SecondOpinions(frame.tick, self._settings.second_opinion, self._live)
             else:
                 due = min(scheduler.next_run(frame, thumbnail, tracks.people), opinions.due)
             if light_step > self._settings.lighting.recovery_step and not all(person.pose for person in tracks.people):
@@ -132,11 +132,13 @@ class Tracker:
                 checked = self._checker.detect(frame.pixels)
                 opinions.record(tick, found, checked, tracks.crowded)
                 scheduler.mark_checked()
-                missed_by_small, missed = missed, tracks.update(frame, checked, final=True)
+                seen_by_small = set(tracks.visible()) - set(missed)
+                missed = tracks.update(frame, checked, final=True)
                 for person in tracks.visible():
-                    person.elusive = person in missed_by_small and person not in missed
+                    person.elusive = person not in seen_by_small and person not in missed
             else:
-                missed = [person for person in missed if not person.elusive]
+                awaiting_check = [] if tracks.crowded else tracks.unaccounted_for(missed, frame)
+                missed = [person for person in missed if not (person.elusive or person in awaiting_check)]
         for person in missed:
             person.mark_missed()
 

@@ -90,7 +90,7 @@ class SecondOpinionSettings:
     pause: int = 2 * FPS
     """It may run `burst` times in a row, but on average only once in this time."""
     crowd_pause: int = 10 * FPS
-    """The same where `ScheduleSettings.crowd_size` people or more are in view."""
+    """That time in a crowd. A pressing doubt may be settled this much sooner than the average allows."""
     min_doubtful_score: float = 0.5
     """Until its first run, a box of nobody known raises a doubt from this score on. Later, newcomers have to move."""
     min_support: float = 0.5
@@ -136,7 +136,7 @@ class TrackerSettings:
     max_nesting: float = 0.75
     min_certain_score: float = 0.94
     min_travel: float = 0.15
-    """Someone whom only the small detector has seen needs this score and a pose, or must move by so many lengths."""
+    """Someone whom only the small detector has seen counts with a pose, and this score or so many lengths of travel."""
     max_misses: int = 2
     """Runs of the detector in a row that must miss someone before they count as hidden."""
     max_misses_with_pose: int = 4

@@ -87,7 +87,8 @@ class Tracks:
             person.mark_detected(box, appearance, candidates.lighting, tick, passing=person in passing)
             person.vouched_for |= final
             certain = person.pose and detections.scores[index] >= self._settings.min_certain_score
-            believed = person.vouched_for or certain or person.has_moved()
+            # Shadows and reflections move too, so movement alone counts only where the large detector is seldom free.
+            believed = person.vouched_for or certain or (person.has_moved() and (person.pose or self.crowded))
             if not person.number and believed and (person.pose or person in known):
                 person.number = next(self._numbers)
         return missed

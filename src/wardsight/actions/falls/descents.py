@@ -187,15 +187,16 @@ class DescentFinder:
 
 
 def _stands_in_crowd(descent: Descent, others: Floats) -> bool:
-    """Return whether someone without a clear pose is still on their feet in a crowd, or has walked out of sight so."""
+    """Return whether someone's box shows them still on their feet in a crowd, or that they walked out of sight so."""
     box = descent.last.box
     width, height = boxes.extent(box)
     if len(others) + 1 < SETTINGS.crowd or height < SETTINGS.tall * width:
         return False
     at_side = box[0] < 1 or box[2] > descent.size[0] - 1
-    if box[1] - min(seen.box[1] for seen in descent.track) >= SETTINGS.crowd_drop * descent.length:
+    sunk = (box[1] - min(seen.box[1] for seen in descent.track)) / descent.length
+    if sunk >= SETTINGS.crowd_drop:
         return False
-    if at_side or not descent.lost:
+    if not descent.lost or (at_side and sunk < SETTINGS.min_drop):
         return True
     behind = (boxes.covered(box, others) > SETTINGS.behind).any()
     return bool(behind and descent.tick - descent.last.tick < SETTINGS.behind_for)
