@@ -43,12 +43,11 @@ class SecondOpinions:
         """
         vanished = tracks.unaccounted_for(missed, frame)
         unproven = [each for each in tracks.visible() if not each.number or not (each.pose or each.vouched_for)]
-        pressing = any(not person.pose for person in vanished)
+        half_proven = any(person.vouched_for for person in unproven)
+        pressing = half_proven or any(not person.pose for person in vanished)
+        if not self._given:  # whoever was there from the start has no need to move, so any sign of them counts
+            pressing |= bool(unproven) or not tracks.people or tracks.shows_stranger(found.xyxy)
         doubtful = bool(vanished or unproven or motion)
-        if not self._given:  # whoever was there from the start has no need to move
-            likely = found.xyxy[found.scores >= self._settings.min_doubtful_score]
-            pressing |= any(person.pose for person in unproven)
-            doubtful |= not tracks.people or tracks.shows_stranger(likely)
         self._pressing |= pressing
         if doubtful or self._pressing:
             self._wanted_at = min(self._wanted_at, frame.tick + (0 if pressing else self._settings.patience))

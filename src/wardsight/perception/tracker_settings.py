@@ -91,8 +91,6 @@ class SecondOpinionSettings:
     """It may run `burst` times in a row, but on average only once in this time."""
     crowd_pause: int = 10 * FPS
     """That time in a crowd. A pressing doubt may be settled this much sooner than the average allows."""
-    min_doubtful_score: float = 0.5
-    """Until its first run, a box of nobody known raises a doubt from this score on. Later, newcomers have to move."""
     min_support: float = 0.5
     """It refutes a box unless this much of it lies within one of its own."""
     same_place: float = 0.6
