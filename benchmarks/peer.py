@@ -59,7 +59,7 @@ def tuned(module, example, path, **quantising):
     """Every way of running it that OpenVINO offers on this CPU."""
     paths = {"float": path.with_suffix(".float.xml"), "int8": path.with_suffix(".int8.xml")}
     if not paths["int8"].exists():
-        model = ov.convert_model(module, example_input=example, input=list(example.shape))
+        model = ov.convert_model(torch.export.export(module, (example,)), input=list(example.shape))
         ov.save_model(model, paths["float"])
         ov.save_model(nncf.quantize(model, nncf.Dataset([example.numpy()]), subset_size=1, **quantising), paths["int8"])
     times = {}

@@ -17,7 +17,7 @@ import numpy as np
 from common import COMMAND, DATA, rows, wardsight
 from prometheus_client.parser import text_string_to_metric_families
 
-from wardsight.site.config import SAMPLE
+from wardsight.site.setup.settings_file import SAMPLE
 from wardsight.site.store.database import DAY, HOUR, Database
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
