@@ -8,15 +8,13 @@ from torch.nn import functional
 
 from wardsight.core.arrays import Tensors
 from wardsight.runtime.architectures.small_detector import CHANNELS, GREY, SCORE, SIDES, SPREAD, forward
-from wardsight.runtime.weights import TENSORS, Weights
+from wardsight.runtime.weights import TENSORS, timm_weights
 
-MOBILENET = Weights(
+MOBILENET = timm_weights(
     name="mobilenetv4_conv_small.e2400_r224_in1k",
     role="where training the small detector starts",
-    source="timm/mobilenetv4_conv_small.e2400_r224_in1k",
     revision="331fb803779522b685cf942e15f914fb6741c1eb",
-    licence="Apache-2.0",
-    files={TENSORS: "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4"},
+    sha256="7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4",
 )
 HEAD = {
     "head.coarse": (128, 128, 3),

@@ -238,11 +238,12 @@ MINILM = Weights(
 )
 
 
-def _timm(name: str, role: str, revision: str, sha256: str, licence: str = "Apache-2.0") -> Weights:
+def timm_weights(name: str, role: str, revision: str, sha256: str, licence: str = "Apache-2.0") -> Weights:
+    """Return the record of one of timm's models on the hub."""
     return Weights(name, role, f"timm/{name}", revision, licence, {"model.safetensors": sha256})
 
 
-RESNET = _timm(
+RESNET = timm_weights(
     "resnet18.tv_in1k",
     "where training flunet starts",
     "bbd144b3e5565108aad885f145491d11bc6ce807",
@@ -250,20 +251,20 @@ RESNET = _timm(
     "BSD-3-Clause",
 )
 
-EFFICIENTNET = _timm(
+EFFICIENTNET = timm_weights(
     "efficientnet_b0.ra_in1k",
     "where training hybridhr starts",
     "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",
     "d569899762ea9b1384ee07f4af64805cf8caa1c55f9253ebb1080dc40e87a2cd",
 )
 
-CONVNEXT = _timm(
+CONVNEXT = timm_weights(
     "convnext_tiny.fb_in22k_ft_in1k",
     "a member of scenefusion",
     "bc48a87f119bae1b06418f5340bfa97ef75d4609",
     "77b619e187de71bce58721689da0c009e84cc20677293d7d43105307e34d868a",
 )
-SWIN = _timm(
+SWIN = timm_weights(
     "swin_tiny_patch4_window7_224.ms_in22k_ft_in1k",
     "a member of scenefusion",
     "d80a6aa3419a7f825d780d7dfe7fbf78f4a65039",
